@@ -1,0 +1,1 @@
+"""Stream a large document in and get the passages that matter back while it uploads."""

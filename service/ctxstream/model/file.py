@@ -1,0 +1,24 @@
+"""How a file is read, and how far the reading has come."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Format = Literal["text", "markdown", "json", "jsonl", "csv", "html", "figma"]
+DecodeErrors = Literal["strict", "replace"]
+
+
+@dataclass(frozen=True, slots=True)
+class FileSpec:
+    format: Format
+    encoding: str = "utf-8"
+    """A web encoding label. A byte order mark overrides it."""
+    errors: DecodeErrors = "strict"
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpoint:
+    """A place between passages: all bytes before `offset` are in passages, and none after."""
+
+    offset: int = 0
+    line: int = 1
+    """The line that the byte at `offset` is on."""
