@@ -1,0 +1,1 @@
+"""Bytes to passages: one push parser a format. Nothing here does I/O."""

@@ -1,0 +1,85 @@
+"""JSON lines: a readable line for each record, and any other line as it is."""
+
+from collections.abc import Iterator
+
+from ctxstream.errors import TooLarge
+from ctxstream.formats.cutting import TARGET_BYTES
+from ctxstream.formats.splitting import split_text
+from ctxstream.model.passage import Passage
+
+
+class JsonLinesParser:
+    """Packs short records together. A line is held until it ends."""
+
+    def __init__(self, line: int, max_line_bytes: int) -> None:
+        self.line = line
+        self.given_bytes = 0
+        self._max_line_bytes = max_line_bytes
+        self._lines = b""
+        self._unfinished = bytearray()
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._lines) + len(self._unfinished)
+
+    @property
+    def has_waiting_line(self) -> bool:
+        return bool(self._lines)
+
+    def feed(self, data: bytes) -> Iterator[Passage]:
+        if end := data.rfind(b"\n") + 1:
+            self._lines += self._unfinished + data[:end]
+            self._unfinished.clear()
+        self._unfinished += data[end:]
+        yield from self._give(keep_bytes=TARGET_BYTES)
+        if len(self._unfinished) > self._max_line_bytes:
+            yield from self.salvage()
+            raise self._too_long()
+
+    def close(self) -> Iterator[Passage]:
+        self._lines += self._unfinished
+        self._unfinished.clear()
+        return self.salvage()
+
+    def salvage(self) -> Iterator[Passage]:
+        """Give up the complete lines. Reading may go on afterwards."""
+        return self._give(keep_bytes=0)
+
+    def _give(self, keep_bytes: int) -> Iterator[Passage]:
+        data, start = self._lines, 0
+        try:
+            while len(data) - start > keep_bytes:
+                end = _end_of_pack(data, start)
+                lines = data[start:end].split(b"\n")
+                if max(map(len, lines)) > self._max_line_bytes:
+                    raise self._too_long()
+                for passage in split_text("\n".join(map(_readable, lines))):
+                    passage.line = self.line + (passage.line or 1) - 1
+                    passage.end_line = self.line + (passage.end_line or 1) - 1
+                    yield passage
+                self.line += len(lines) - 1
+                start = end
+        finally:
+            self._lines = data[start:]
+            self.given_bytes += start
+
+    def _too_long(self) -> TooLarge:
+        return TooLarge(
+            "too_large",
+            f"A line at or after line {self.line} is longer than {self._max_line_bytes} bytes. "
+            "Send one record a line, or use format=json or format=text.",
+        )
+
+
+def _end_of_pack(data: bytes, start: int) -> int:
+    if len(data) - start <= TARGET_BYTES:
+        return len(data)
+    return (
+        data.rfind(b"\n", start, start + TARGET_BYTES) + 1
+        or data.find(b"\n", start) + 1
+        or len(data)
+    )
+
+
+def _readable(line: bytes) -> str:
+    return line.decode("utf-8", "replace")

@@ -1,0 +1,109 @@
+"""A file's bytes, as they arrive, to passages."""
+
+from collections.abc import Iterator
+
+from ctxstream.formats.binary import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
+from ctxstream.formats.decoding import Decoder, encoding_name
+from ctxstream.formats.json_lines import JsonLinesParser
+from ctxstream.formats.parser import Parser
+from ctxstream.formats.text import TextParser
+from ctxstream.model.file import Checkpoint, FileSpec
+from ctxstream.model.passage import Passage
+
+_BEGINNING = Checkpoint()
+
+
+class FileReader:
+    """Refuses binary files, decodes, and runs the format's parser.
+
+    Exhaust each iterator before the next call. On bad input, one yields what came before the fault
+    and then raises. `start` continues a `text` or `jsonl` document.
+    """
+
+    def __init__(
+        self,
+        spec: FileSpec,
+        *,
+        max_string_bytes: int,
+        max_depth: int,
+        start: Checkpoint = _BEGINNING,
+    ) -> None:
+        self._spec = spec
+        self._encoding = encoding_name(spec.encoding)
+        self._start = start
+        self._head = b""
+        self._decoder: Decoder | None = None
+        self._parser = _parser_for(spec, start.line, max_string_bytes, max_depth)
+        self._by_line = (
+            self._parser if isinstance(self._parser, TextParser | JsonLinesParser) else None
+        )
+
+    def feed(self, data: bytes) -> Iterator[Passage]:
+        if self._decoder is None and len(self._head) + len(data) < HEAD_BYTES:
+            self._head += data
+        else:
+            yield from self._read(data)
+
+    def flush(self) -> Iterator[Passage]:
+        """Give up the complete lines that are held, in `text` and `jsonl`."""
+        if self.has_waiting_line:
+            yield from self._read(b"")
+            yield from self._parser.salvage()
+
+    def close(self) -> Iterator[Passage]:
+        yield from self._read(b"", final=True)
+        yield from self._parser.close()
+
+    @property
+    def has_waiting_line(self) -> bool:
+        if self._by_line is None:
+            return False
+        return b"\n" in self._head or self._by_line.has_waiting_line
+
+    @property
+    def checkpoint(self) -> Checkpoint | None:
+        """Where to resume, or None if only the beginning will do."""
+        if self._by_line is None or self._encoding != "utf-8":
+            return None
+        if self._decoder is None:
+            return self._start
+        if self._decoder.encoding != "utf-8":
+            return None
+        given_bytes = self._decoder.mark_bytes + self._by_line.given_bytes
+        return Checkpoint(self._start.offset + given_bytes, self._by_line.line)
+
+    @property
+    def line(self) -> int:
+        """After `close`, the line that a next byte would be on."""
+        return self._decoder.line if self._decoder else self._start.line
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._head) + self._parser.held_bytes
+
+    def _read(self, data: bytes, *, final: bool = False) -> Iterator[Passage]:
+        if self._decoder is None:
+            data, self._head = self._head + data, b""
+            self._decoder = self._open(data[:HEAD_BYTES])
+        yield from self._parser.feed(self._decoder.decode(data, final=final))
+        if self._decoder.fault:
+            yield from self._parser.salvage()
+            raise self._decoder.fault
+
+    def _open(self, head: bytes) -> Decoder:
+        if self._start.offset == 0:
+            refuse_known_binary(head)
+            refuse_zero_bytes(head, self._encoding)
+        elif b"\0" in head or not head.isascii():
+            # An appended file may be binary, but a resumed log may start with any line.
+            refuse_known_binary(head)
+        spec = FileSpec(self._spec.format, self._encoding, self._spec.errors)
+        return Decoder(spec, head, self._start.line, keep_offsets=self._by_line is not None)
+
+
+def _parser_for(spec: FileSpec, line: int, max_string_bytes: int, max_depth: int) -> Parser:
+    match spec.format:
+        case "jsonl":
+            return JsonLinesParser(line, max_string_bytes)
+        case _:
+            return TextParser(line)

@@ -1,0 +1,17 @@
+"""A string that is too long for one passage."""
+
+from collections.abc import Iterator
+
+from ctxstream.formats.strings import without_surrogates
+from ctxstream.formats.text import TextParser
+from ctxstream.model.passage import Passage
+
+_STEP_CHARS = 64 * 1024
+
+
+def split_text(text: str) -> Iterator[Passage]:
+    """Cut `text` as a text file is cut, with lines counted from 1. Blank text gives nothing."""
+    parser = TextParser()
+    for start in range(0, len(text), _STEP_CHARS):
+        yield from parser.feed(without_surrogates(text[start : start + _STEP_CHARS]).encode())
+    yield from parser.close()
