@@ -9,7 +9,7 @@ from ctxstream.model.file import FileSpec
 
 # No decoder gives a lone surrogate, so one marks the fault and the text before it is kept.
 _MARK_FAULT = "ctxstream.mark_fault"
-codecs.register_error(_MARK_FAULT, lambda error: ("\udfff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_FAULT, lambda error: ("\udfff", error.end))
 
 
 def encoding_name(label: str) -> str:

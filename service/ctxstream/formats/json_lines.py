@@ -1,11 +1,20 @@
 """JSON lines: a readable line for each record, and any other line as it is."""
 
+import json
 from collections.abc import Iterator
 
 from ctxstream.errors import TooLarge
 from ctxstream.formats.cutting import TARGET_BYTES
 from ctxstream.formats.splitting import split_text
+from ctxstream.formats.text import without_terminal_codes
 from ctxstream.model.passage import Passage
+
+_STEP_CHARS = 64 * 1024
+_MAX_CHECKED_CHARS = 1024 * 1024
+"""Parsed JSON takes many times the room of its text, so a longer line is judged by its ends."""
+
+_check = json.JSONDecoder(parse_int=str, parse_float=str).decode
+_unescape = json.JSONDecoder(strict=False).decode
 
 
 class JsonLinesParser:
@@ -82,4 +91,44 @@ def _end_of_pack(data: bytes, start: int) -> int:
 
 
 def _readable(line: bytes) -> str:
-    return line.decode("utf-8", "replace")
+    """`{"a":"b","c":[1]}` as `a: b, c: [1]`, made from the text so that numbers stay exact."""
+    text = without_terminal_codes(line.decode("utf-8", "replace"))
+    record = text.strip().removeprefix("\ufeff")
+    if not _is_json(record):
+        return text
+    if record.startswith("{"):
+        record = record[1:-1].strip()
+    # Valid JSON has no control characters, so two of them can stand in for the awkward escapes.
+    record = record.replace("\\\\", "\1").replace('\\"', "\2")
+    unquoted = _without_quotes(record).replace("\1", "\\\\").replace("\2", '\\"')
+    if "\\" not in unquoted:
+        return unquoted
+    try:
+        return str(_unescape(f'"{unquoted}"')).replace("\n", " ")
+    except ValueError:
+        return text
+
+
+def _is_json(text: str) -> bool:
+    if not text.startswith(("{", "[", '"')):
+        return False
+    if len(text) > _MAX_CHECKED_CHARS:
+        return text.endswith(("}", "]", '"'))
+    try:
+        _check(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _without_quotes(record: str) -> str:
+    """Drop the quotes, and put one space after each colon and comma that is outside them."""
+    pieces, in_string = [], 0
+    for start in range(0, len(record), _STEP_CHARS):
+        parts = record[start : start + _STEP_CHARS].split('"')
+        if between := parts[in_string::2]:
+            spaced = '"'.join(between).replace(":", ": ").replace(",", ", ").replace("  ", " ")
+            parts[in_string::2] = spaced.split('"')
+        pieces.append("".join(parts))
+        in_string = (in_string + len(parts) - 1) % 2
+    return "".join(pieces)

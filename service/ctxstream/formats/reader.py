@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 
 from ctxstream.formats.binary import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
+from ctxstream.formats.csv_rows import CsvParser
 from ctxstream.formats.decoding import Decoder, encoding_name
+from ctxstream.formats.html_text import HtmlParser
+from ctxstream.formats.json_document import JsonParser
 from ctxstream.formats.json_lines import JsonLinesParser
+from ctxstream.formats.markdown import MarkdownParser
 from ctxstream.formats.parser import Parser
 from ctxstream.formats.text import TextParser
 from ctxstream.model.file import Checkpoint, FileSpec
@@ -103,7 +107,15 @@ class FileReader:
 
 def _parser_for(spec: FileSpec, line: int, max_string_bytes: int, max_depth: int) -> Parser:
     match spec.format:
+        case "text":
+            return TextParser(line)
         case "jsonl":
             return JsonLinesParser(line, max_string_bytes)
-        case _:
-            return TextParser(line)
+        case "json" | "figma":
+            return JsonParser(max_string_bytes, max_depth, expect_figma=spec.format == "figma")
+        case "markdown":
+            return MarkdownParser()
+        case "csv":
+            return CsvParser(max_string_bytes)
+        case "html":
+            return HtmlParser(max_string_bytes)

@@ -1,0 +1,83 @@
+"""How is a table laid out? Its first rows tell the separator and where the column names are."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+SAMPLE_BYTES = 16 * 1024
+
+_SEPARATORS = "\t;,|"
+_DECLARED = re.compile(r'"?sep=([^\w\s"]|\t)"?\s*')
+_NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_MAX_TITLE_ROWS = 20
+
+Row = list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    separator: str
+    header_row: int | None
+    """Counted from 0, with empty rows."""
+
+
+def read_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def find_layout(lines: list[str]) -> Layout:
+    declared = _DECLARED.fullmatch(lines[0]) if lines else None
+    tables = {
+        separator: list(read_rows(lines, separator))
+        for separator in (declared[1] if declared else _SEPARATORS)
+    }
+    if declared:
+        tables[declared[1]][0] = []
+    separator = max(tables, key=lambda separator: _regularity(tables[separator]))
+    if not declared and _is_one_column(tables[separator]):
+        return Layout("\t", _header_row(tables["\t"]))
+    return Layout(separator, _header_row(tables[separator]))
+
+
+def _regularity(rows: list[Row]) -> tuple[int, int]:
+    """How many rows agree on a width above one, and that width."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+
+
+def _is_one_column(rows: list[Row]) -> bool:
+    widths = [len(row) for row in rows if row]
+    return widths.count(1) * 2 > len(widths) and widths[-1] == 1
+
+
+def _header_row(rows: list[Row]) -> int | None:
+    """The first row that is about as full as the rest. Titles and notes above it are shorter."""
+    filled = [(index, row) for index, row in enumerate(rows) if _width(row)]
+    if not filled:
+        return None
+    widths = Counter(_width(row) for _, row in filled)
+    usual = max(widths, key=lambda width: (width > 1, widths[width], width))
+    for place, (index, row) in enumerate(filled[:_MAX_TITLE_ROWS]):
+        below = rows[index + 1] if index + 1 < len(rows) else []
+        cells = sum(1 for cell in row if cell.strip())
+        nearly = cells >= max(usual - 1, 3) and _width(below)
+        if nearly or (_width(row) >= usual and cells * 2 >= usual):
+            is_data = place + 1 < len(filled) and _are_alike(row, filled[place + 1][1])
+            return None if is_data else index
+    return filled[0][0]
+
+
+def _width(row: Row) -> int:
+    return max((index for index, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _are_alike(first: Row, second: Row) -> bool:
+    """Numbers in the same columns mean that the table starts with data. Years can be names."""
+    numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in first]
+    return numbers == [bool(_NUMBER.fullmatch(cell.strip())) for cell in second] and any(
+        is_number and not _YEAR.fullmatch(cell.strip())
+        for cell, is_number in zip(first, numbers, strict=True)
+    )

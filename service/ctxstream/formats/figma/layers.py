@@ -1,0 +1,126 @@
+"""A tree of nodes as passages that know their ancestors."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ctxstream.formats.figma.account import account, colours
+from ctxstream.formats.figma.schema import NODE_FIELDS, SHAPE_TYPES, Node, is_node
+from ctxstream.formats.json_packing import readable
+from ctxstream.formats.splitting import fitting_pieces
+from ctxstream.formats.strings import MAX_TITLE_CHARS, shortened, without_surrogates
+from ctxstream.model.passage import Passage
+
+_SEARCHED_ANCESTORS = 3
+_MAX_FOLDED_COLOURS = 12
+
+# What drawing tools call a shape that nobody has named.
+_DEFAULT_NAME = re.compile(
+    r"(?:Vector|Path|Shape|Combined Shape|Fill|Stroke|Line|Arrow|Ellipse|Oval|Polygon|Star|Group"
+    r"|Union|Subtract|Intersect|Exclude|Rectangle|) ?(\d*)(?: \(Stroke\))?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Parent:
+    """A node, as its children see it."""
+
+    link: str
+    is_known: bool
+    """Whether its id, name and type came before its children."""
+    names: list[str]
+    """Its own and its ancestors', outermost first, as far out as they are known."""
+    has_all_names: bool
+    children: int = 0
+    folded: int = 0
+    folded_colours: dict[str, None] = field(default_factory=dict)
+    lone_vector: list[Passage] = field(default_factory=list)
+    """A "Vector 7" that is folded only if it proves to be one of a run."""
+
+
+class Layers:
+    def __init__(self, give: Callable[[Passage], None]) -> None:
+        self.count = 0
+        self._give = give
+        self._links = 0
+
+    def begin(self, node: Node | None, parent: Parent | None) -> Parent:
+        """Prepare for the children of `node`, which is None if they come before its name."""
+        self._links += 1
+        link = f"#{self._links}"
+        if node is None:
+            return Parent(link, is_known=False, names=[], has_all_names=False)
+        title = _title(node)
+        names = (parent.names if parent else []) + ([title] if title else [])
+        return Parent(link, True, names, parent is None or parent.has_all_names)
+
+    def add(self, node: Node, parent: Parent | None, own: Parent | None = None) -> None:
+        """Give the passages of `node` and the children in it. `own` is from an earlier `begin`."""
+        self.count += 1
+        own = own or self.begin(node, parent)
+        strays = []
+        children = node.get("children") or []
+        for child in children if isinstance(children, list) else [children]:
+            if isinstance(child, dict) and is_node(child, expected=True):
+                self.add(child, own)
+            else:
+                strays.append(readable(child))
+        if parent:
+            parent.children += 1
+            if not strays and self._fold(node, own, parent):
+                return
+        for passage in own.lone_vector + _passages(node, own, parent, strays):
+            self._give(passage)
+
+    def _fold(self, node: Node, own: Parent, parent: Parent) -> bool:
+        """Leave an unnamed vector, or a group of nothing else, to its parent's passage."""
+        is_drawing = node["type"] in SHAPE_TYPES or (node["type"] == "GROUP" and own.folded)
+        default_name = _DEFAULT_NAME.fullmatch(node["name"]) if is_drawing else None
+        if not default_name:
+            return False
+        if node.get("visible") is not False and not node.get("isMask"):
+            # A boolean operation paints over the shapes that it combines.
+            for colour in colours(node) or own.folded_colours:
+                if len(parent.folded_colours) < _MAX_FOLDED_COLOURS:
+                    parent.folded_colours[colour] = None
+        is_numbered = bool(default_name[1])
+        is_backdrop = is_numbered and node["type"] == "RECTANGLE"  # worth asking about by itself
+        has_text = "characters" in node or not NODE_FIELDS.issuperset(node)
+        if is_backdrop or has_text or own.folded < own.children:
+            return False
+        parent.folded += 1
+        is_lone = is_numbered and parent.folded == 1
+        parent.lone_vector = _passages(node, own, parent, []) if is_lone else []
+        return True
+
+
+def _title(node: Node) -> str:
+    return "" if node["type"] == "DOCUMENT" else without_surrogates(shortened(node["name"]))
+
+
+def _passages(node: Node, own: Parent, parent: Parent | None, strays: list[str]) -> list[Passage]:
+    name, text = node["name"], readable(node.get("characters", ""))
+    lines = [text, account(node, list(own.folded_colours)), *strays]
+    is_cut = len(name) > MAX_TITLE_CHARS or (node["type"] == "DOCUMENT" and name != "Document")
+    if is_cut and name.split() != text.split():
+        lines.append(name)
+    names = parent.names if parent else []
+    component_id = node.get("componentId")
+    return [
+        Passage(
+            content,
+            _title(node),
+            keywords="\n".join(names[-_SEARCHED_ANCESTORS:]),
+            node_id=without_surrogates(node["id"]),
+            link=own.link,
+            parent_link=parent.link if parent else None,
+            trail=names if parent is None or parent.has_all_names else None,
+            component_id=(
+                without_surrogates(shortened(component_id))
+                if isinstance(component_id, str)
+                else None
+            ),
+        )
+        for content in fitting_pieces("\n".join(filter(None, lines)))
+    ]

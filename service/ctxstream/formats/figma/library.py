@@ -1,0 +1,38 @@
+"""The tables of components and styles that come with a file's nodes."""
+
+from ctxstream.formats.figma.schema import NODE_ID, Node
+from ctxstream.formats.json_packing import readable
+from ctxstream.formats.splitting import fitting_pieces
+from ctxstream.formats.strings import shortened, without_surrogates
+from ctxstream.model.passage import Passage
+
+_KINDS = {"components": "component", "componentSets": "component set", "styles": "style"}
+_PLAIN_FIELDS = {"key", "name", "description", "remote", "styleType", "componentSetId"}
+
+
+def is_library_entry(table: str, node_id: str, entry: Node) -> bool:
+    return (
+        table in _KINDS
+        and bool(NODE_ID.fullmatch(node_id[:1024]))
+        and all(isinstance(entry.get(key), str) for key in ("key", "name"))
+    )
+
+
+def library_passages(table: str, node_id: str, entry: Node) -> list[Passage]:
+    """Nothing for a component whose layer is in the file and says it all."""
+    notes = [readable(entry.get("description") or "")]
+    notes += [
+        f"{key}: {readable(value)}"
+        for key, value in sorted(entry.items())
+        if value and key not in _PLAIN_FIELDS
+    ]
+    if not any(notes) and table != "styles" and entry.get("remote") is False:
+        return []
+    kind = f"{readable(entry.get('styleType', '')).lower()} {_KINDS[table]}".strip()
+    # Not the bare name, so that the layer itself wins a search for that.
+    title = without_surrogates(shortened(f"{entry['name']} ({kind})"))
+    text = "\n".join(filter(None, [*notes, f"{kind} {node_id}"]))
+    return [
+        Passage(content, title, node_id=node_id[:1024], trail=[])
+        for content in fitting_pieces(text)
+    ]

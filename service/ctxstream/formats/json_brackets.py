@@ -1,0 +1,32 @@
+"""Where does a JSON array or object end? Answered for a whole block at once, without parsing."""
+
+from bisect import bisect_left
+
+import numpy as np
+
+
+class Brackets:
+    """The brackets of `data[start:stop]` that are outside strings.
+
+    `start` is outside a string, and no quote in `data` is an escaped one.
+    """
+
+    def __init__(self, data: bytes, start: int, stop: int) -> None:
+        self.stop = stop
+        codes = np.frombuffer(data, np.uint8)[start:stop]
+        curly = codes | 0x20  # turns [ and ] into { and }
+        places = np.flatnonzero((curly == ord("{")) | (curly == ord("}")))
+        quotes_before = np.flatnonzero(codes == ord('"')).searchsorted(places)
+        places = places[quotes_before % 2 == 0]
+        self._places: list[int] = (places + start).tolist()
+        self._depths: list[int] = np.where(curly[places] == ord("{"), 1, -1).cumsum().tolist()
+
+    def span(self, start: int, stop: int) -> tuple[int, int] | None:
+        """The end and depth of the value that opens at `start`, if it closes before `stop`."""
+        first = bisect_left(self._places, start)
+        outside = self._depths[first] - 1
+        try:
+            last = self._depths.index(outside, first, bisect_left(self._places, stop))
+        except ValueError:
+            return None
+        return self._places[last] + 1, max(self._depths[first:last]) - outside
