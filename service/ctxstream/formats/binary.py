@@ -14,8 +14,8 @@ _EXPORT = "Export its text and send that."
 _SIGNATURES = [
     (re.compile(signature, re.DOTALL), kind, advice)
     for signature, kind, advice in [
-        (rb"%PDF-\d", "a PDF", "Extract its text first, with pdftotext for one."),
-        (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*", "an image", ""),
+        (rb"%PDF-\d\.\d *[\r\n%]", "a PDF", "Extract its text first, with pdftotext for one."),
+        (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,6}\0|RIFF....WEBP|II\*\0|MM\0\*", "an image", ""),
         (rb"PK\x03\x04|PK\x05\x06", "a zip archive or an Office file", _EXPORT),
         (rb"\xd0\xcf\x11\xe0", "an Office file", _EXPORT),
         (rb"fig-kiwi", "a .fig file", "Send the JSON from Figma's REST API."),

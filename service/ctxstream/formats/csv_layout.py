@@ -61,12 +61,14 @@ def _header_row(rows: list[Row]) -> int | None:
     widths = Counter(_width(row) for _, row in filled)
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
     for place, (index, row) in enumerate(filled[:_MAX_TITLE_ROWS]):
-        below = rows[index + 1] if index + 1 < len(rows) else []
+        below = [row for _, row in filled[place + 1 : place + 3]]
+        stands_apart = bool(below) and filled[place + 1][0] > index + 1
         cells = sum(1 for cell in row if cell.strip())
-        nearly = cells >= max(usual - 1, 3) and _width(below)
-        if nearly or (_width(row) >= usual and cells * 2 >= usual):
-            is_data = place + 1 < len(filled) and _are_alike(row, filled[place + 1][1])
-            return None if is_data else index
+        if (stands_apart or cells < usual) and len(below) == 2 and _heads_numbers(*below):
+            continue
+        lacks_one_name = cells >= max(usual - 1, 3) and not stands_apart
+        if lacks_one_name or (_width(row) >= usual and cells * 2 >= usual):
+            return None if below and _are_both_data(row, below[0]) else index
     return filled[0][0]
 
 
@@ -74,10 +76,19 @@ def _width(row: Row) -> int:
     return max((index for index, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
-def _are_alike(first: Row, second: Row) -> bool:
-    """Numbers in the same columns mean that the table starts with data. Years can be names."""
-    numbers = [bool(_NUMBER.fullmatch(cell.strip())) for cell in first]
-    return numbers == [bool(_NUMBER.fullmatch(cell.strip())) for cell in second] and any(
-        is_number and not _YEAR.fullmatch(cell.strip())
-        for cell, is_number in zip(first, numbers, strict=True)
+def _number_columns(row: Row) -> set[int]:
+    return {index for index, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip())}
+
+
+def _heads_numbers(first: Row, second: Row) -> bool:
+    columns = _number_columns(second)
+    names = [cell for index, cell in enumerate(first) if index in columns]
+    return bool(names) and all(names) and not _number_columns(first)
+
+
+def _are_both_data(first: Row, second: Row) -> bool:
+    """They have numbers in the same columns. Years do not count, since they can be names."""
+    columns = _number_columns(first)
+    return columns == _number_columns(second) and any(
+        not _YEAR.fullmatch(first[index].strip()) for index in columns
     )

@@ -11,6 +11,8 @@ from ctxstream.formats.text import TextParser
 from ctxstream.model.passage import Passage
 
 _MAX_LABEL_CHARS = 64
+_MAX_ROW_BYTES = 4 * 1024 * 1024
+"""A row of tiny cells or lines takes thirty times its size in memory."""
 
 # The module's own limit is 128 KiB and can only be set for the process. Rows are limited below.
 csv.field_size_limit(2**31 - 1)
@@ -19,8 +21,8 @@ csv.field_size_limit(2**31 - 1)
 class CsvParser:
     """A row keeps its line breaks, so the text parser's line numbers are the file's."""
 
-    def __init__(self, max_row_bytes: int) -> None:
-        self._max_row_bytes = max_row_bytes
+    def __init__(self, max_string_bytes: int) -> None:
+        self._max_row_bytes = min(max_string_bytes, _MAX_ROW_BYTES)
         self._text = TextParser()
         self._held = bytearray()
         self._wanted_bytes = SAMPLE_BYTES + 1

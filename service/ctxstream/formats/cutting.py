@@ -27,15 +27,16 @@ def _last(ending: bytes, least: int, most: int) -> re.Pattern[bytes]:
 _PARAGRAPH = _last(rb"\n\r?" + _RECORD_END, SHORT_BYTES, TARGET_BYTES)
 _RECORD = _last(_RECORD_END, SHORT_BYTES, TARGET_BYTES)
 _NEXT_RECORD = re.compile(_RECORD_END)
-_LESSER_CUTS = (
-    _last(_RECORD_END, 0, SHORT_BYTES),
-    _last(rb"\n", SHORT_BYTES, TARGET_BYTES),
-    _last(rb"\n", 0, LONG_BYTES),
-    _last(rb"[ \t\r]", SHORT_BYTES, TARGET_BYTES),
-    _last(rb"[ \t\r]", 0, LONG_BYTES),
-    _last("[,|>})]|。|，|、|　".encode(), SHORT_BYTES, TARGET_BYTES),
-    _last(rb"(?=\x1b)", TARGET_BYTES - 64, TARGET_BYTES),  # not inside a colour code
-    _last(rb"(?![\x80-\xbf])", TARGET_BYTES - 3, TARGET_BYTES),  # not inside a character
+_EARLY_RECORD = _last(_RECORD_END, 0, SHORT_BYTES)
+
+_SPACES = (b" ", b"\t", b"\r")
+_PUNCTUATION = tuple(mark.encode() for mark in ",|>})。，、　")
+_LESSER_CUTS = (  # after the last of these marks, between these distances from the start
+    ((b"\n",), SHORT_BYTES, TARGET_BYTES),
+    ((b"\n",), 0, LONG_BYTES),
+    (_SPACES, SHORT_BYTES, TARGET_BYTES),
+    (_SPACES, 0, LONG_BYTES),
+    (_PUNCTUATION, SHORT_BYTES, TARGET_BYTES),
 )
 
 
@@ -51,7 +52,18 @@ def find_cut(data: bytes, start: int) -> int:
         return found.end()
     if left <= LONG_BYTES and data.find(b"\n", start) >= 0:
         return len(data)
-    for rule in _LESSER_CUTS:
-        if found := rule.match(data, start):
-            return found.end()
-    return start + TARGET_BYTES
+    if found := _EARLY_RECORD.match(data, start):
+        return found.end()
+    return _cut_within_record(data, start)
+
+
+def _cut_within_record(data: bytes, start: int) -> int:
+    for marks, least, most in _LESSER_CUTS:
+        place, mark = max((data.rfind(mark, start + least, start + most), mark) for mark in marks)
+        if place >= 0:
+            return place + len(mark)
+    end = start + TARGET_BYTES
+    if (colour_code := data.rfind(b"\x1b", end - 64, end)) >= 0:
+        return colour_code
+    character_starts = (place for place in range(end, end - 4, -1) if data[place] & 0xC0 != 0x80)
+    return next(character_starts, end)

@@ -11,20 +11,6 @@ from ctxstream.model.file import FileSpec
 _MARK_FAULT = "ctxstream.mark_fault"
 codecs.register_error(_MARK_FAULT, lambda error: ("\udfff", error.end))
 
-
-def encoding_name(label: str) -> str:
-    """The standard name for a web label (`latin1`) or a Python one (`utf_8`, `cp932`)."""
-    encoding = webencodings.lookup(label) or webencodings.lookup(_ALIASES.get(label.lower(), ""))
-    encoding = encoding or webencodings.lookup(label.replace("_", "-"))
-    if encoding is None or encoding.name == "replacement":
-        raise BadRequest(
-            "bad_request",
-            f"The encoding {label[:40]!r} is not known. Use a name such as utf-8, utf-16le, "
-            "windows-1252, gbk or shift_jis.",
-        )
-    return str(encoding.name)
-
-
 _ALIASES = {
     "utf-8-sig": "utf-8",
     "utf-16-le": "utf-16le",
@@ -35,6 +21,20 @@ _ALIASES = {
     "cp949": "euc-kr",
     "cp950": "big5",
 }
+
+
+def encoding_name(label: str) -> str:
+    """The standard name for a web label (`latin1`) or a Python one (`utf_8`, `cp932`)."""
+    label = label.encode("ascii", "replace").decode().lower()
+    dashed = label.replace("_", "-")
+    encoding = webencodings.lookup(label) or webencodings.lookup(_ALIASES.get(dashed, dashed))
+    if encoding is None or encoding.name == "replacement":
+        raise BadRequest(
+            "bad_request",
+            f"The encoding {label[:40]!r} is not known. Use a name such as utf-8, utf-16le, "
+            "windows-1252, gbk or shift_jis.",
+        )
+    return str(encoding.name)
 
 
 class Decoder:
@@ -61,22 +61,22 @@ class Decoder:
         try:
             decoded = text.encode("utf-8", self._writing)
         except UnicodeEncodeError as error:
-            text = text[: error.start]
-            self._advance(text)
+            decoded = text[: error.start].encode()
+            self._advance(decoded, text[: error.start])
             self.fault = BadContent(
                 "bad_encoding",
                 f"Line {self.line}, character {self._column} is not valid {self.encoding}. Name "
                 "the file's encoding with encoding= (gbk or windows-1252, for example), or pass "
                 "errors=replace to read past such bytes.",
             )
-            return text.encode()
-        self._advance(text)
+        else:
+            self._advance(decoded, text)
         return decoded
 
-    def _advance(self, text: str) -> None:
+    def _advance(self, decoded: bytes, text: str) -> None:
         last = text.rfind("\n")
         if last < 0:
             self._column += len(text)
         else:
-            self.line += text.count("\n")
+            self.line += decoded.count(b"\n")
             self._column = len(text) - last

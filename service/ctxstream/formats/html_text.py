@@ -26,7 +26,9 @@ _BLOCKS = frozenset(
     section summary table title tr ul""".split()  # noqa: SIM905
 )
 _WORD_ENDS = frozenset({"button", "img", "input", "label", "rt", "td", "text", "textarea", "th"})
-_ALT = re.compile(rb"""\salt\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""", re.IGNORECASE)
+_ALT = re.compile(
+    rb"""\salt\s*+=\s*+(?:"([^"]{0,16384}+)"|'([^']{0,16384}+)'|(\w{1,256}+))""", re.IGNORECASE
+)
 _ENTITY = re.compile(r"&#?\w{1,32};?")
 _SPACES = re.compile(r"[ \t\r\f]{2,}|[\t\r\f]")
 

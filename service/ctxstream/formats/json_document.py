@@ -18,6 +18,8 @@ from ctxstream.model.passage import Passage
 
 _MAX_NODE_BYTES = 4 * WHOLE_BYTES
 """Once this much of a node is held, its further unknown members are packed as plain JSON."""
+_LONG_FIELDS = ("name", "characters")
+"""So is any long string but these."""
 
 
 @dataclass(slots=True)
@@ -111,10 +113,10 @@ class JsonParser:
             return
         if key in outer.fields:
             self._pack_fields(outer)
-        if key not in NODE_FIELDS:
+        if key not in NODE_FIELDS or (size_bytes > WHOLE_BYTES and key not in _LONG_FIELDS):
             if not self._looks_like_node(outer):
                 self._pack_fields(outer)
-            if not outer.unpacked or outer.size_bytes + size_bytes + len(key) > _MAX_NODE_BYTES:
+            if not outer.unpacked or size_bytes > WHOLE_BYTES or outer.size_bytes > _MAX_NODE_BYTES:
                 self._whole(key, value, outer.key, None)
                 return
         if key not in outer.fields:
@@ -147,6 +149,7 @@ class JsonParser:
                 self._whole(str(index), item, key, None)
             self._packer.close()
         elif self._is_node(value, parent):
+            self._scanner.keys_may_repeat = False  # not in what Figma wrote
             self._layers.add(value, parent)
         elif is_library_entry(outer_key, key, value):
             self._ready += library_passages(outer_key, key, value)

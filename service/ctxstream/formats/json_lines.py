@@ -24,6 +24,7 @@ class JsonLinesParser:
         self.line = line
         self.given_bytes = 0
         self._max_line_bytes = max_line_bytes
+        self._pack_bytes = min(TARGET_BYTES, max_line_bytes)
         self._lines = b""
         self._unfinished = bytearray()
 
@@ -40,7 +41,7 @@ class JsonLinesParser:
             self._lines += self._unfinished + data[:end]
             self._unfinished.clear()
         self._unfinished += data[end:]
-        yield from self._give(keep_bytes=TARGET_BYTES)
+        yield from self._give(keep_bytes=self._pack_bytes)
         if len(self._unfinished) > self._max_line_bytes:
             yield from self.salvage()
             raise self._too_long()
@@ -58,11 +59,11 @@ class JsonLinesParser:
         data, start = self._lines, 0
         try:
             while len(data) - start > keep_bytes:
-                end = _end_of_pack(data, start)
+                end = _end_of_pack(data, start, self._pack_bytes)
                 lines = data[start:end].split(b"\n")
-                if max(map(len, lines)) > self._max_line_bytes:
+                if len(lines[0]) > self._max_line_bytes:
                     raise self._too_long()
-                for passage in split_text("\n".join(map(_readable, lines))):
+                for passage in split_text("\n".join(map(_readable_line, lines))):
                     passage.line = self.line + (passage.line or 1) - 1
                     passage.end_line = self.line + (passage.end_line or 1) - 1
                     yield passage
@@ -75,25 +76,28 @@ class JsonLinesParser:
     def _too_long(self) -> TooLarge:
         return TooLarge(
             "too_large",
-            f"A line at or after line {self.line} is longer than {self._max_line_bytes} bytes. "
+            f"Line {self.line} is longer than {self._max_line_bytes} bytes. "
             "Send one record a line, or use format=json or format=text.",
         )
 
 
-def _end_of_pack(data: bytes, start: int) -> int:
-    if len(data) - start <= TARGET_BYTES:
+def _end_of_pack(data: bytes, start: int, pack_bytes: int) -> int:
+    if len(data) - start <= pack_bytes:
         return len(data)
     return (
-        data.rfind(b"\n", start, start + TARGET_BYTES) + 1
-        or data.find(b"\n", start) + 1
-        or len(data)
+        data.rfind(b"\n", start, start + pack_bytes) + 1 or data.find(b"\n", start) + 1 or len(data)
     )
 
 
-def _readable(line: bytes) -> str:
-    """`{"a":"b","c":[1]}` as `a: b, c: [1]`, made from the text so that numbers stay exact."""
+def _readable_line(line: bytes) -> str:
     text = without_terminal_codes(line.decode("utf-8", "replace"))
-    record = text.strip().removeprefix("\ufeff")
+    # A lone CR ends a record too, though it does not count as a line.
+    return "\r".join(map(_readable, text.split("\r"))) if "\r" in text else _readable(text)
+
+
+def _readable(text: str) -> str:
+    """`{"a":"b","c":[1]}` as `a: b, c: [1]`, made from the text so that numbers stay exact."""
+    record = text.strip().removeprefix("\ufeff").removesuffix(",")
     if not _is_json(record):
         return text
     if record.startswith("{"):

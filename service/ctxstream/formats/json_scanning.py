@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from typing import Any, NamedTuple
 
 from ctxstream.errors import BadContent, TooLarge
@@ -68,19 +69,19 @@ def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-_parse = json.JSONDecoder(
-    parse_int=str,
-    parse_float=str,
-    parse_constant=str,
-    object_pairs_hook=_unique_members,
-    strict=False,
-).decode
+_decoder = partial(
+    json.JSONDecoder, parse_int=str, parse_float=str, parse_constant=str, strict=False
+)
+_parse = _decoder().decode
+_parse_checking_keys = _decoder(object_pairs_hook=_unique_members).decode
 
 
 class JsonScanner:
     """Turns any number of JSON values in a row into events."""
 
     def __init__(self, max_string_bytes: int, max_depth: int) -> None:
+        self.keys_may_repeat = True
+        """Watching for a repeated key takes a good part of the time."""
         self._max_string_bytes = max_string_bytes
         self._max_depth = max_depth
         self._whole_bytes = min(WHOLE_BYTES, max_string_bytes)
@@ -155,8 +156,9 @@ class JsonScanner:
         room = self._max_depth - len(self._open)
         if span and span[1] <= min(room, _WHOLE_DEPTH):
             end = span[0]
+            parse = _parse_checking_keys if self.keys_may_repeat else _parse
             try:
-                return Value(key, _parse(data[start:end].decode()), end - start), end
+                return Value(key, parse(data[start:end].decode()), end - start), end
             except ValueError:
                 pass  # entering it keeps what is sound and finds the exact place of what is not
         if room < 1:

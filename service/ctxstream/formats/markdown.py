@@ -68,6 +68,9 @@ class MarkdownParser:
                 self._after_break = False
                 self._lines_read += 2
             elif heading := self._heading(line, above):
+                if not _UNDERLINE.fullmatch(line):
+                    self._body.append(above)
+                    above = b""
                 yield from self._give_body()
                 yield from self._section.close()
                 self._outline.enter(heading[0], _plain(heading[1]))

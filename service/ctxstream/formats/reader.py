@@ -1,6 +1,7 @@
 """A file's bytes, as they arrive, to passages."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ctxstream.formats.binary import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
 from ctxstream.formats.csv_rows import CsvParser
@@ -32,8 +33,7 @@ class FileReader:
         max_depth: int,
         start: Checkpoint = _BEGINNING,
     ) -> None:
-        self._spec = spec
-        self._encoding = encoding_name(spec.encoding)
+        self._spec = replace(spec, encoding=encoding_name(spec.encoding))
         self._start = start
         self._head = b""
         self._decoder: Decoder | None = None
@@ -67,7 +67,7 @@ class FileReader:
     @property
     def checkpoint(self) -> Checkpoint | None:
         """Where to resume, or None if only the beginning will do."""
-        if self._by_line is None or self._encoding != "utf-8":
+        if self._by_line is None or self._spec.encoding != "utf-8":
             return None
         if self._decoder is None:
             return self._start
@@ -95,14 +95,10 @@ class FileReader:
             raise self._decoder.fault
 
     def _open(self, head: bytes) -> Decoder:
-        if self._start.offset == 0:
-            refuse_known_binary(head)
-            refuse_zero_bytes(head, self._encoding)
-        elif b"\0" in head or not head.isascii():
-            # An appended file may be binary, but a resumed log may start with any line.
-            refuse_known_binary(head)
-        spec = FileSpec(self._spec.format, self._encoding, self._spec.errors)
-        return Decoder(spec, head, self._start.line, keep_offsets=self._by_line is not None)
+        refuse_known_binary(head)
+        if self._start.offset == 0:  # a log may be resumed anywhere, also at damage
+            refuse_zero_bytes(head, self._spec.encoding)
+        return Decoder(self._spec, head, self._start.line, keep_offsets=self._by_line is not None)
 
 
 def _parser_for(spec: FileSpec, line: int, max_string_bytes: int, max_depth: int) -> Parser:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctxstream.formats.strings import without_surrogates
-from ctxstream.formats.text import TextParser
+from ctxstream.formats.text import TextParser, without_terminal_codes
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 
 _STEP_CHARS = 64 * 1024
@@ -21,4 +21,5 @@ def fitting_pieces(text: str) -> list[str]:
     """`text` as the content of passages: whole if it is short, and nothing if it is blank."""
     if len(text) * 4 > MAX_PASSAGE_BYTES:
         return [passage.content for passage in split_text(text)]
+    text = without_terminal_codes(text)
     return [without_surrogates(text)] if text.strip() else []

@@ -10,6 +10,7 @@ from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B]|[78=>])?"
 )
+_CARRIAGE_RETURN = ord("\r")
 
 
 def without_terminal_codes(text: str) -> str:
@@ -48,7 +49,10 @@ class TextParser:
         start, stop = 0, len(data) - keep_bytes
         while start < stop:
             end = find_cut(data, start)
-            text = data[start:end].decode("utf-8", "replace")
+            block = data[start:end]
+            if _CARRIAGE_RETURN in block:
+                block = block.replace(b"\r\n", b"\n")
+            text = block.decode("utf-8", "replace")
             if len(text) * 3 > MAX_PASSAGE_BYTES and len(text.encode()) > MAX_PASSAGE_BYTES:
                 # Each undecodable byte has grown into the three of U+FFFD.
                 again = TextParser(self.line, self._title)
@@ -62,8 +66,6 @@ class TextParser:
 
     def _passage(self, text: str) -> Passage | None:
         text = without_terminal_codes(text)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n")
         if "\0" in text:
             text = text.replace("\0", " ")
         line = self.line

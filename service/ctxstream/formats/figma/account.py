@@ -19,7 +19,8 @@ def account(node: Node, folded_colours: list[str]) -> str:
     if folded_colours:
         parts.append("vectors: " + ", ".join(folded_colours))
     parts += _described(node, _DETAILS)
-    parts += (f"{key}: {readable(node[key])}" for key in sorted(node.keys() - NODE_FIELDS))
+    if not NODE_FIELDS.issuperset(node):
+        parts += (f"{key}: {readable(node[key])}" for key in sorted(node.keys() - NODE_FIELDS))
     return "; ".join(parts)
 
 
@@ -35,12 +36,11 @@ _Describer = Callable[[Node], Iterator[str]]
 
 def _described(node: Node, describers: dict[str, _Describer]) -> list[str]:
     parts: list[str] = []
-    for key, describe in describers.items():
-        if node.get(key):
-            try:
-                parts += describe(node)
-            except _MALFORMED:
-                parts.append(f"{key}: {readable(node[key])}")
+    for key in filter(node.get, describers):
+        try:
+            parts += describers[key](node)
+        except _MALFORMED:
+            parts.append(f"{key}: {readable(node[key])}")
     return parts
 
 

@@ -107,20 +107,13 @@ def _passages(node: Node, own: Parent, parent: Parent | None, strays: list[str])
         lines.append(name)
     names = parent.names if parent else []
     component_id = node.get("componentId")
-    return [
-        Passage(
-            content,
-            _title(node),
-            keywords="\n".join(names[-_SEARCHED_ANCESTORS:]),
-            node_id=without_surrogates(node["id"]),
-            link=own.link,
-            parent_link=parent.link if parent else None,
-            trail=names if parent is None or parent.has_all_names else None,
-            component_id=(
-                without_surrogates(shortened(component_id))
-                if isinstance(component_id, str)
-                else None
-            ),
-        )
-        for content in fitting_pieces("\n".join(filter(None, lines)))
-    ]
+    passages = []
+    for content in fitting_pieces("\n".join(filter(None, lines))):
+        passage = Passage(content, _title(node), "\n".join(names[-_SEARCHED_ANCESTORS:]))
+        passage.node_id, passage.link = without_surrogates(node["id"]), own.link
+        passage.parent_link = parent.link if parent else None
+        passage.trail = names if parent is None or parent.has_all_names else None
+        if isinstance(component_id, str):
+            passage.component_id = without_surrogates(shortened(component_id))
+        passages.append(passage)
+    return passages

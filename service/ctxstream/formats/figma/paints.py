@@ -1,14 +1,17 @@
 """Figma's numbers, colours and effects, spelled as in CSS."""
 
+from functools import lru_cache
 from typing import Any
 
 from ctxstream.formats.figma.schema import Node
 
 
+@lru_cache(maxsize=1024)
 def number(value: str) -> str:
     return f"{float(value):.2f}".rstrip("0").rstrip(".")
 
 
+@lru_cache(maxsize=1024)
 def pixels(value: str) -> str:
     return number(value) + "px"
 
@@ -45,7 +48,11 @@ def _paint(item: Node) -> str:
 
 def _colour(rgba: Node, opacity: Any = 1) -> str:
     """Opacity stands apart from the six digits, so that a search for them finds every use."""
-    red, green, blue = (int(float(rgba[channel]) * 255 + 0.5) for channel in "rgb")
+    digits = _hex(rgba["r"], rgba["g"], rgba["b"])
     alpha = float(rgba.get("a", 1)) * float(opacity)
-    digits = f"#{red:02x}{green:02x}{blue:02x}"
     return digits if alpha > 0.995 else f"{digits} {alpha:.0%}"
+
+
+@lru_cache(maxsize=256)
+def _hex(*channels: str) -> str:
+    return "#" + bytes(int(float(channel) * 255 + 0.5) for channel in channels).hex()

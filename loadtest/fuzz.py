@@ -1,0 +1,150 @@
+"""Damage small files at random and feed them to the parsers: `python -m loadtest.fuzz`.
+
+Only a CtxstreamError may come out, every passage must be fit to store, and the cutting must not
+matter. A failure names the seed that repeats it.
+"""
+
+import gzip
+import json
+import random
+from collections import Counter
+from dataclasses import asdict
+
+import click
+import orjson
+
+from ctxstream.errors import CtxstreamError
+from ctxstream.formats.compression import Inflater, zstd
+from ctxstream.formats.reader import FileReader
+from ctxstream.formats.strings import MAX_TITLE_CHARS
+from ctxstream.model.file import FileSpec, Format
+from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
+
+MAX_FILE_BYTES = 100_000
+
+_PAINT = {"type": "SOLID", "color": {"r": 1, "g": 0.5, "b": 0, "a": 1}}
+_LAYERS = [
+    {"id": "1:2", "name": "Vector 1", "type": "VECTOR", "fills": [_PAINT]},
+    {"id": "1:3", "name": "Hi", "type": "TEXT", "characters": "你好", "style": {"fontSize": 9}},
+]
+_FRAME = {
+    "id": "1:1",
+    "name": "Card",
+    "type": "FRAME",
+    "children": _LAYERS,
+    "absoluteBoundingBox": {"width": 9, "height": 9},
+    "strokes": [_PAINT],
+    "layoutMode": "VERTICAL",
+    "effects": [{"type": "LAYER_BLUR", "radius": 2}],
+    "componentId": "2:2",
+    "componentProperties": {"Size": {"value": "Large"}},
+}
+_DESIGN = {"document": _FRAME, "styles": {"2:1": {"key": "k", "name": "Red", "description": "d"}}}
+
+SAMPLES: dict[Format, str] = {
+    "text": "\x1b[31mERROR\x1b[0m café\r\n\tat Main.run\n\n超时 again\n",
+    "markdown": "---\na: b\n---\n# One\n\nTwo\n---\n```\n# code\n```\n<!--\n-->\n## [x](y) &amp;\n",
+    "json": '{"a": [1, 2.5e3, true, null, "x\\n\\ud83d"], "b/": {"children": [{"id": "é"}]}}\n',
+    "jsonl": '{"m": "a\\"b\\u00e9", "n": [1, {}]}\n\nstray line\n"text"\n',
+    "csv": 'Title\n\nname;note\r\nAda;"two\nlines ""quoted"""\nBo;1,5\n',
+    "html": "<title>T</title><h1>A &amp; b</h1><p x='>'>é<img alt=i><!-- c --><script>1</script>",
+    "figma": json.dumps(_DESIGN),
+}
+INSERTS = [
+    *(bytes([byte]) for byte in b"\"'\\[]{}<>,;:&#\r\n\t \0\x1b\xff\xe4-9"),
+    *(
+        b"\\ud83d",
+        b"\\u0000",
+        b"\xef\xbb\xbf",
+        b"\xff\xfe",
+        b"<!--",
+        b"<![",
+        b"&#",
+        b"```",
+        b"e999",
+    ),
+]
+VALUES = [b"null", b"true", b"[]", b"[1]", b'{"a":1}', b'"\\ud83d"', b"NaN", b"1e999", b'""']
+
+
+def damaged(sample: bytes, dice: random.Random) -> bytes:
+    data = bytearray(sample)
+    for _ in range(dice.randint(1, 4)):
+        start = dice.randint(0, len(data))
+        end = start + dice.choice([0, 1, 5, 60])
+        times = dice.choice([1, 1, 1, 30, 3000])
+        match dice.randrange(4):
+            case 0:
+                data[start:end] = dice.choice(INSERTS) * times
+            case 1:
+                data[start:end] *= times
+            case 2:
+                del data[start:end]
+            case 3:  # a value of another type, in JSON that may well stay valid
+                colon = data.find(b": ", start)
+                data[colon + 2 : colon + 2] = dice.choice(VALUES) + b', "x%d": ' % start
+        del data[MAX_FILE_BYTES:]
+    return bytes(data)
+
+
+def outcome(data: bytes, spec: FileSpec, limit: int, step: int) -> tuple[list[Passage], str]:
+    reader = FileReader(spec, max_string_bytes=limit, max_depth=200)
+    passages: list[Passage] = []
+    try:
+        for start in range(0, len(data), step):
+            passages.extend(reader.feed(data[start : start + step]))
+        passages.extend(reader.close())
+    except CtxstreamError as error:
+        error.message.encode()
+        return passages, error.code
+    return passages, "read"
+
+
+def check_parser(dice: random.Random) -> str:
+    format = dice.choice(list(SAMPLES))
+    encoding = dice.choice(["utf-8"] * 6 + ["utf-16le", "gb18030", "iso-2022-jp"])
+    spec = FileSpec(format, encoding, dice.choice(["strict", "replace"]))
+    data = damaged(SAMPLES[format].encode(encoding, "replace"), dice)
+    limit = dice.choice([300, 1 << 24])
+    passages, result = outcome(data, spec, limit, 65536)
+    step = dice.randint(1, 9) + len(data) // dice.choice([3, 300])
+    assert outcome(data, spec, limit, step) == (passages, result), "the cutting matters"
+    for passage in passages:
+        orjson.dumps(asdict(passage))  # refuses lone surrogates
+        assert len(passage.content.encode()) <= MAX_PASSAGE_BYTES, "the content is too long"
+        assert len(passage.title) <= MAX_TITLE_CHARS, "the title is too long"
+    return result
+
+
+def check_inflater(dice: random.Random) -> None:
+    text = SAMPLES["figma"].encode()
+    coding, data = dice.choice(
+        [("gzip", gzip.compress(text, mtime=0)), ("zstd", zstd.compress(text))]
+    )
+    inflater = Inflater(coding)
+    try:
+        for _ in inflater.feed(damaged(data, dice)):
+            pass
+        inflater.close()
+    except CtxstreamError:
+        pass
+
+
+@click.command(help=__doc__)
+@click.option("--seed", default=0, help="The first run's seed; each run has the next.")
+@click.option("--runs", default=5000)
+def main(seed: int, runs: int) -> None:
+    results: Counter[str] = Counter()
+    for run in range(seed, seed + runs):
+        dice = random.Random(run)
+        try:
+            results[check_parser(dice)] += 1
+            check_inflater(dice)
+        except Exception as error:
+            error.add_note(f"Repeat it with --seed {run} --runs 1")
+            raise
+    click.echo(", ".join(f"{count} {result}" for result, count in results.most_common()))
+
+
+if __name__ == "__main__":
+    main()

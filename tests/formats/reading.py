@@ -1,0 +1,51 @@
+"""Drives a FileReader as an upload would."""
+
+import re
+from itertools import pairwise
+
+from ctxstream.errors import CtxstreamError
+from ctxstream.formats.reader import FileReader
+from ctxstream.model.file import Checkpoint, FileSpec
+
+
+def new_reader(format, *, limit=16 << 20, depth=200, start=None, **spec):
+    return FileReader(
+        FileSpec(format, **spec),
+        max_string_bytes=limit,
+        max_depth=depth,
+        start=start or Checkpoint(),
+    )
+
+
+def attempt(source, format, *, cuts=(), step=65536, **options):
+    """The passages given, and the error that ended them if one did."""
+    data = source.encode() if isinstance(source, str) else source
+    edges = sorted({*range(0, len(data), step), *(c % (len(data) + 1) for c in cuts), len(data)})
+    reader, passages = new_reader(format, **options), []
+    try:
+        for start, end in pairwise(edges):
+            passages.extend(reader.feed(data[start:end]))
+        passages.extend(reader.close())
+    except CtxstreamError as error:
+        return passages, error
+    return passages, None
+
+
+def read(source, format, **options):
+    passages, error = attempt(source, format, **options)
+    if error:
+        raise error
+    return passages
+
+
+def contents(source, format, **options):
+    return [passage.content for passage in read(source, format, **options)]
+
+
+def words(text):
+    return re.findall(r"\w+", text)
+
+
+def holding(passages, text):
+    [passage] = [passage for passage in passages if text in passage.content]
+    return passage

@@ -1,0 +1,69 @@
+import pytest
+
+from ctxstream.errors import TooLarge
+from tests.formats.reading import attempt, contents, holding, read
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        'item,price\nTea,"1,50"\nJam,"2,25"\n',
+        "item;price\r\nTea;1,50\r\nJam;2,25",
+        "item\tprice\rTea\t1,50\rJam\t2,25\r",
+        "item | price\nTea | 1,50\nJam | 2,25\n",
+        '"item", "price"\n"Tea", "1,50"\n"Jam", "2,25"\n',
+        "sep=;\nitem;price\nTea;1,50\nJam;2,25\n",
+        "Prices, May\n\nitem;price\nTea;1,50\n\nJam;2,25\n",
+        "Prices;;\n;;\nitem;price;\nTea;1,50;\nJam;2,25;\nend of report",
+        'Prices, May\n\nitem,price\nTea,"1,50"\nJam,"2,25"\n',
+    ],
+)
+def test_rows_have_their_column_names_however_the_table_was_saved(source):
+    [content] = contents(source, "csv")
+    assert {"item: Tea; price: 1,50", "item: Jam; price: 2,25"} <= set(content.splitlines())
+
+
+def test_a_row_that_groups_columns_is_not_the_header():
+    [content] = contents("Who,,Sums,\nname,city,net,tax\nAda,Oslo,5,1\n", "csv")
+    assert content.endswith("name: Ada; city: Oslo; net: 5; tax: 1")
+
+
+def test_a_table_without_a_header_gets_no_names():
+    assert contents("Tea,150\nJam,225\n", "csv") == ["Tea; 150\nJam; 225"]
+
+
+def test_years_can_be_column_names():
+    assert contents("city,2023\nOslo,7\n", "csv") == ["city; 2023\ncity: Oslo; 2023: 7"]
+
+
+def test_one_column_may_hold_commas():
+    assert contents("note\nfirst\nyes, really\nlast\n", "csv") == [
+        "note\nnote: first\nnote: yes, really\nnote: last"
+    ]
+
+
+def test_empty_cells_go_and_extra_cells_stay():
+    assert contents("a,b,c\nx,,z\nx,y,z\nx,y,z,more\n", "csv")[0].splitlines()[1::2] == [
+        "a: x; c: z",
+        "a: x; b: y; c: z; more",
+    ]
+
+
+def test_line_breaks_in_cells_count():
+    rows = "".join(f'r{number}x,"two\r\nlines\n"\r\n' for number in range(2000))
+    passage = holding(read('id,"long\nnote"\r\n' + rows, "csv"), "r1500x")
+    lines = dict(enumerate(passage.content.split("\n"), passage.line))
+    assert lines[3 + 1500 * 3] == "id: r1500x; long note: two"
+
+
+def test_a_huge_cell_is_split():
+    pieces = contents('a,b\nx,y\nx,"' + "word " * 50_000 + '"\n', "csv")
+    assert "".join(pieces).count("word") == 50_000
+
+
+def test_an_unclosed_quote_is_placed():
+    source = 'a,b\nx,y\nz,"open\n' + "more,rows\n" * 3000
+    passages, error = attempt(source, "csv")
+    assert passages[0].content == "a; b\na: x; b: y"
+    assert (error.code, "line 3 is never closed" in error.message) == ("bad_document", True)
+    assert isinstance(attempt(source, "csv", limit=20_000)[1], TooLarge)
