@@ -11,7 +11,7 @@ class CtxstreamError(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
-        self.message = message
+        self.message = message.encode(errors="backslashreplace").decode()  # it may quote input
 
 
 class BadRequest(CtxstreamError):

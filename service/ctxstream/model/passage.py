@@ -1,12 +1,17 @@
 """What is indexed and ranked."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+import re
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+import orjson
 
 MAX_PASSAGE_BYTES = 8 * 1024
 """The most UTF-8 bytes in a passage's content."""
 
 Role = Literal["user", "assistant", "system"]
+Kind = Literal["document", "chat", "event"]
 
 
 @dataclass(slots=True)
@@ -39,3 +44,54 @@ class Passage:
     meta: dict[str, Any] | None = None
     syntax_tree: Any = None
     annotations: Any = None
+
+    @property
+    def kind(self) -> Kind:
+        if self.meta and self.meta.get("kind") == "event":
+            return "event"
+        return "chat" if self.role else "document"
+
+
+_DETAILS = [(field.name, field.default) for field in fields(Passage) if field.name != "content"]
+_details_of = attrgetter(*(name for name, _ in _DETAILS))
+
+
+def dump_details(passage: Passage) -> str:
+    """The stored form of all but the content. A change to it needs a migration."""
+    pairs = zip(_DETAILS, _details_of(passage), strict=True)
+    details = {name: value for (name, default), value in pairs if value != default}
+    return orjson.dumps(details).decode()
+
+
+def load_passage(content: str, details: str) -> Passage:
+    return Passage(content, **orjson.loads(details))
+
+
+class PassageId(NamedTuple):
+    """Sorts in reading order within a version."""
+
+    version: int
+    place: int
+    """The chunk's id, or the passage's number in its file."""
+    part: int = 0
+    """Counts the passages of a chunk that was split."""
+
+    def __str__(self) -> str:
+        return f"{self.version:x}.{self.place}" + (f".{self.part}" if self.part else "")
+
+    @classmethod
+    def parse(cls, text: str) -> "PassageId | None":
+        match = re.fullmatch(r"([0-9a-f]{1,16})\.([0-9]{1,19})(?:\.([0-9]{1,9}))?", text)
+        if match is None:
+            return None
+        parsed = cls(int(match[1], 16), int(match[2]), int(match[3] or 0))
+        return parsed if max(parsed) < 2**63 else None
+
+
+@dataclass(slots=True)
+class StoredPassage:
+    id: PassageId
+    session: str
+    document: str
+    arrived_us: int
+    passage: Passage

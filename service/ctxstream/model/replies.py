@@ -1,0 +1,139 @@
+"""The objects that the service answers with, exactly as they appear in JSON."""
+
+from typing import Any, NotRequired
+
+from typing_extensions import TypedDict
+
+from ctxstream.errors import CtxstreamError
+from ctxstream.model.document import Reason, State
+from ctxstream.model.passage import Role
+
+Event = dict[str, Any]
+"""A receipt's, a ranking's or an error's fields, and `event`, which says which."""
+
+
+class ErrorDetail(TypedDict):
+    code: str
+    message: str
+
+
+class ErrorReply(TypedDict):
+    error: ErrorDetail
+
+
+def error_reply(error: CtxstreamError) -> ErrorReply:
+    return {"error": {"code": error.code, "message": error.message}}
+
+
+class Location(TypedDict, total=False):
+    line: int
+    end_line: int
+    pointer: str
+    node_id: str
+    trail: list[str]
+
+
+class PassageFields(TypedDict):
+    passage_id: str
+    session: str
+    document: str
+    chunk_id: int | None
+    title: str
+    location: Location
+    meta: dict[str, Any]
+    role: NotRequired[Role]
+    file_path: NotRequired[str]
+
+
+class FullPassage(PassageFields):
+    content: str
+    syntax_tree: NotRequired[Any]
+    annotations: NotRequired[Any]
+
+
+class RelatedPassage(FullPassage):
+    relation: str
+
+
+class Hit(PassageFields):
+    score: float
+    snippet: str
+    highlights: list[list[int]]
+    snippet_line: NotRequired[int]
+    related: NotRequired[list[RelatedPassage]]
+
+
+class Source(TypedDict):
+    source: str
+    score: float
+    hits: int
+
+
+class Ranking(TypedDict):
+    query: str
+    final: bool
+    complete: bool
+    passages: int
+    matches: int
+    hits: list[Hit]
+    sources: list[Source]
+    next_cursor: str | None
+    context_ref: str
+
+
+class Rejection(TypedDict):
+    line: int
+    code: str
+    message: str
+
+
+class Receipt(TypedDict):
+    session: str
+    document: str
+    generation: str
+    state: State
+    reason: Reason | None
+    chunks: int
+    passages: int
+    bytes: int
+    missing: list[list[int]]
+    next_chunk_id: int
+    resume_offset: int
+    pending: "Receipt | None"
+    accepted: int
+    duplicates: int
+    rejected: list[Rejection]
+    ranking: Ranking | None
+    error: NotRequired[ErrorDetail]
+
+
+class SessionTotals(TypedDict):
+    session: str
+    documents: int
+    passages: int
+    bytes: int
+    complete: bool
+
+
+class SessionList(TypedDict):
+    sessions: list[SessionTotals]
+    next_cursor: str | None
+
+
+class DocumentList(TypedDict):
+    documents: list[Receipt]
+    next_cursor: str | None
+
+
+class PassageList(TypedDict):
+    passages: list[FullPassage]
+
+
+class CheckReport(TypedDict):
+    ok: bool
+    passages: int
+    problems: list[str]
+
+
+class RebuildReport(TypedDict):
+    passages: int
