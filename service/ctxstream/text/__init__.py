@@ -1,0 +1,1 @@
+"""Text to terms, queries and snippets. No I/O."""

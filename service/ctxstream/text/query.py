@@ -1,0 +1,185 @@
+"""From what a person types to what a passage must, may and must not contain."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import regex
+
+from ctxstream.text.analysis import TokenTerms, token_terms, whole_title_term
+from ctxstream.text.english import is_stop_word, stems_cut_short
+from ctxstream.text.words import MAX_TERM_CHARS, Word, fold, words_of
+
+Field = Literal["content", "title"]
+
+# A sign counts at the start of a word; a minus only before a letter or a quote.
+_CLAUSE = re.compile(
+    r"""(?P<sign> (?<!\S) (?: \+ | -(?=[^\W\d_]|["“]) ) )?
+        (?: ["“] (?P<phrase>[^"“”]*) ["”] | (?P<word>[^\s"“”]+) )""",
+    re.VERBOSE,
+)
+_MEANINGFUL_ALONE = regex.compile(r"[\p{Han}\p{Hangul}]")
+_HAN_WORD = regex.compile(r"\p{Han}{2}")
+_HYPHENATED = regex.compile(r"\p{L}+-\w+|\w+-\p{L}+")
+
+# Each is a multiple of an ordinary term's score.
+_HYPHENATED_BOOST = 0.3
+_IDENTIFIER_BOOST_PER_WORD = 1.5
+_WHOLE_TITLE_BOOST_PER_WORD = 3.0
+
+
+class Feature(NamedTuple):
+    """Something that a passage's field may contain: a term, terms in a row, or a term's start."""
+
+    field: Field
+    terms: tuple[bytes, ...]
+    is_prefix: bool = False
+
+    @property
+    def is_term(self) -> bool:
+        """A term's count is how often it occurs. Any other feature's is 1 or 0."""
+        return len(self.terms) == 1 and not self.is_prefix
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A passage matches with a scored feature, one of each required group and none excluded."""
+
+    text: str
+    title_weight: float
+    scored: dict[Feature, float] = field(default_factory=dict)
+    """Each with its boost, the title's weight included."""
+    required: list[tuple[Feature, ...]] = field(default_factory=list)
+    excluded: list[Feature] = field(default_factory=list)
+    compounds: dict[str, list[bytes]] = field(default_factory=dict)
+    """For snippets: each compound as typed, with the terms of its words."""
+    phrases: list[str] = field(default_factory=list)
+    """For snippets: text that, found as it is, marks the best place."""
+
+    @property
+    def features(self) -> list[Feature]:
+        required = (feature for group in self.required for feature in group)
+        return list(dict.fromkeys([*self.scored, *required, *self.excluded]))
+
+    def with_terms(self, boosts: Mapping[bytes, float]) -> "Query":
+        """The same query with more alternatives, looked for in the content."""
+        more = {Feature("content", (term,)): boost for term, boost in boosts.items()}
+        return replace(self, scored=more | self.scored)
+
+
+class _Clause(NamedTuple):
+    sign: str
+    text: str
+    words: list[Word]
+    is_phrase: bool
+
+    @property
+    def is_prefix(self) -> bool:
+        return not self.is_phrase and self.text.endswith("*") and not self.words[-1].unspaced
+
+
+def parse_query(text: str, title_weight: float = 0.75) -> Query:
+    """Any text is a query. One with no words in it matches nothing."""
+    clauses = list(_clauses(text))
+    if all(clause.sign == "-" for clause in clauses):
+        clauses = [clause._replace(sign="") for clause in clauses]
+    wanted = [clause for clause in clauses if clause.sign != "-"]
+    keep_stop_words = all(is_stop_word(w.text) for clause in wanted for w in clause.words)
+
+    query = Query(text, title_weight)
+    for clause in clauses:
+        if clause.sign == "-":
+            query.excluded.extend(_whole(query, clause))
+            continue
+        if clause.sign == "+" or clause.is_phrase:
+            query.required.append(_whole(query, clause))
+        _score_words(query, clause, keep_stop_words)
+        _score_compounds(query, clause)
+        if clause.is_phrase:
+            query.phrases.append(clause.text)
+    if len(wanted) > 1:
+        query.phrases.append(" ".join(clause.text for clause in wanted))
+    if wanted and title_weight:
+        boost = title_weight * _WHOLE_TITLE_BOOST_PER_WORD * sum(len(c.words) for c in wanted)
+        query.scored[Feature("title", (whole_title_term(text.strip().strip('"')),))] = boost
+    return query
+
+
+def _clauses(text: str) -> Iterator[_Clause]:
+    for match in _CLAUSE.finditer(text):
+        body = match["word"] or match["phrase"]
+        if words := list(words_of(body)):
+            yield _Clause(match["sign"] or "", body, words, match["word"] is None)
+
+
+def _in_fields(query: Query, terms: list[str], is_prefix: bool = False) -> tuple[Feature, ...]:
+    encoded = tuple(term.encode() for term in terms)
+    in_content = Feature("content", encoded, is_prefix)
+    return (in_content, in_content._replace(field="title")) if query.title_weight else (in_content,)
+
+
+def _whole(query: Query, clause: _Clause) -> tuple[Feature, ...]:
+    """The features of which any one means that the clause is there."""
+    if clause.is_prefix:
+        return _prefix_features(query, clause.words[-1])
+    terms = token_terms(clause.words)
+    if len(clause.words) == 1 and terms.parts and terms.parts[-1][-1] in "+#":
+        return _in_fields(query, terms.parts[-1:])
+    return _in_fields(query, terms.sequence)
+
+
+def _prefix_features(query: Query, word: Word) -> tuple[Feature, ...]:
+    prefix = fold(word.text[:MAX_TERM_CHARS]) or word.text
+    stems = (feature for term in stems_cut_short(prefix) for feature in _in_fields(query, [term]))
+    return (*_in_fields(query, [prefix], is_prefix=True), *stems)
+
+
+def _score(query: Query, features: tuple[Feature, ...], boost: float = 1.0) -> None:
+    for feature in features:
+        weighted = boost * query.title_weight if feature.field == "title" else boost
+        query.scored[feature] = max(weighted, query.scored.get(feature, 0.0))
+
+
+def _score_words(query: Query, clause: _Clause, keep_stop_words: bool) -> None:
+    words = clause.words
+    if clause.is_prefix:
+        _score(query, _prefix_features(query, words[-1]))
+        words = words[:-1]
+    for word in words:
+        terms = token_terms([word])
+        if word.unspaced:
+            chosen = _unspaced_terms(word.text, terms)
+        elif keep_stop_words or not is_stop_word(word.text):
+            chosen = terms.sequence + [part for part in terms.parts if not is_stop_word(part)]
+        else:
+            chosen = []
+        for term in chosen:
+            _score(query, _in_fields(query, [term]))
+
+
+def _unspaced_terms(run: str, terms: TokenTerms) -> list[str]:
+    if len(run) == 1:
+        return terms.sequence
+    if _HAN_WORD.fullmatch(run):  # two characters are one word, which neither alone stands for
+        return terms.parts
+    return terms.parts + _MEANINGFUL_ALONE.findall(run)
+
+
+def _score_compounds(query: Query, clause: _Clause) -> None:
+    """A compound found as typed scores extra; an id, enough to beat its scattered words."""
+    words = clause.words[:-1] if clause.is_prefix else clause.words
+    runs: list[list[Word]] = []
+    for word in words:
+        if runs and token_terms([runs[-1][-1], word]).joints:
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+    for run in runs:
+        if len(run) > 1:
+            terms = token_terms(run)
+            typed = run[0].text + "".join(word.before + word.text for word in run[1:])
+            is_prose = _HYPHENATED.fullmatch(typed)
+            boost = _HYPHENATED_BOOST if is_prose else _IDENTIFIER_BOOST_PER_WORD * len(run)
+            _score(query, _in_fields(query, terms.joints), boost)
+            query.compounds[typed] = [term.encode() for term in terms.sequence]
