@@ -1,0 +1,193 @@
+"""Where one chunk ends and the next begins, in a stream of bytes."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+from ctxstream.errors import BadContent, CtxstreamError, TooLarge
+
+# How far past the limit a line is read and thrown away, in the hope of good lines after it.
+MAX_SKIPPED_BYTES = 16 * 2**20
+
+
+class Frame(NamedTuple):
+    line: int
+    data: bytes | CtxstreamError
+    """One JSON value, or why there is none."""
+    is_fatal: bool = False
+    """Nothing after this fault can be trusted to start at a chunk."""
+
+
+class Framer(Protocol):
+    @property
+    def held_bytes(self) -> int: ...
+    def feed(self, data: bytes) -> Iterator[Frame]: ...
+    def close(self) -> Iterator[Frame]: ...
+
+
+def too_large(max_bytes: int) -> TooLarge:
+    return TooLarge(
+        "chunk_too_large", f"The chunk is over {max_bytes} bytes. Split it, or PUT it as a file."
+    )
+
+
+def too_deep(max_depth: int) -> TooLarge:
+    return TooLarge("too_deep", f"The chunk nests more than {max_depth} levels deep. Flatten it.")
+
+
+class MessageFramer:
+    """For a transport that delivers one chunk at a time. A line is then a message's number."""
+
+    held_bytes = 0
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._count = 0
+
+    def feed(self, data: bytes) -> Iterator[Frame]:
+        self._count += 1
+        yield Frame(
+            self._count, data if len(data) <= self._max_bytes else too_large(self._max_bytes)
+        )
+
+    def close(self) -> Iterator[Frame]:
+        yield from ()
+
+
+class LineFramer:
+    """One chunk a line. Blank lines count as lines and nothing else."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
+        self._line = 1
+        self._start = bytearray()
+        self._skipped_bytes = 0
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._start)
+
+    def feed(self, data: bytes) -> Iterator[Frame]:
+        *lines, rest = data.split(b"\n")
+        if lines:
+            if self._skipped_bytes:
+                lines[0] = b""
+                yield Frame(self._line, too_large(self._max_bytes))
+            elif self._start:
+                self._start += lines[0]
+                lines[0] = bytes(self._start)
+            self._start, self._skipped_bytes = bytearray(), 0
+            for number, line in enumerate(lines, self._line):
+                if len(line) > self._max_bytes and len(line.removesuffix(b"\r")) > self._max_bytes:
+                    yield Frame(number, too_large(self._max_bytes))
+                elif line := line.removeprefix(codecs.BOM_UTF8).strip():
+                    yield Frame(number, line)
+            self._line += len(lines)
+        self._start += rest
+        if self._skipped_bytes or len(self._start) > self._max_bytes + 1:
+            self._skipped_bytes += len(self._start)
+            self._start = bytearray()
+            if self._skipped_bytes > self._max_bytes + MAX_SKIPPED_BYTES:
+                yield Frame(self._line, too_large(self._max_bytes), is_fatal=True)
+
+    def close(self) -> Iterator[Frame]:
+        return self.feed(b"\n")
+
+
+_STRUCTURE = re.compile(rb'[{}\[\]"]')
+_STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_SPACE = re.compile(rb"(?:\s|\xef\xbb\xbf)*+")
+# Between chunks: where the reader is, the byte that comes, and where that leaves it.
+_MOVES = {
+    ("outside", "{"): "outside",
+    ("outside", "["): "array start",
+    ("array start", "{"): "after item",
+    ("array start", "]"): "outside",
+    ("after item", ","): "after comma",
+    ("after item", "]"): "outside",
+    ("after comma", "{"): "after item",
+}
+
+
+class ValueFramer:
+    """Objects back to back or in an array, in any layout. Finds their ends; orjson reads them."""
+
+    def __init__(self, max_bytes: int, max_depth: int) -> None:
+        self._max_bytes, self._max_depth = max_bytes, max_depth
+        self._buffer = bytearray()
+        self._line = 1
+        self._place = "outside"
+        self._scanned = 0
+        self._depth = 0
+        self._in_string = False
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._buffer)
+
+    def feed(self, data: bytes) -> Iterator[Frame]:
+        self._buffer += data
+        try:
+            while (self._depth or self._find_start()) and self._find_end():
+                yield Frame(self._line, self._take(self._scanned))
+        except CtxstreamError as fault:
+            yield Frame(self._line, fault, is_fatal=True)
+
+    def close(self) -> Iterator[Frame]:
+        if self._buffer or self._place != "outside":
+            fault = BadContent(
+                "bad_json", "The body ends in the middle of its JSON. Send the rest."
+            )
+            yield Frame(self._line, fault, is_fatal=True)
+
+    def _take(self, size: int) -> bytes:
+        taken = bytes(self._buffer[:size])
+        del self._buffer[:size]
+        self._line += taken.count(b"\n")
+        return taken
+
+    def _find_start(self) -> bool:
+        while True:
+            self._take(_end_of(_SPACE, self._buffer, 0))
+            if codecs.BOM_UTF8.startswith(self._buffer[:3]):  # nothing, or a mark's first bytes
+                return False
+            found = chr(self._buffer[0])
+            if (self._place, found) not in _MOVES:
+                raise BadContent(
+                    "bad_json",
+                    f"Found {found!r} between chunks. Send JSON objects in UTF-8, one after another"
+                    " or in an array.",
+                )
+            self._place = _MOVES[self._place, found]
+            if found == "{":
+                self._depth = self._scanned = 1
+                return True
+            self._take(1)
+
+    def _find_end(self) -> bool:
+        buffer = self._buffer
+        while self._depth and self._scanned <= self._max_bytes:
+            if self._in_string:
+                self._scanned = _end_of(_STRING_BODY, buffer, self._scanned)
+                if buffer[self._scanned : self._scanned + 1] != b'"':
+                    break
+                self._scanned += 1
+                self._in_string = False
+            elif match := _STRUCTURE.search(buffer, self._scanned):
+                self._scanned = match.end()
+                self._in_string = match[0] == b'"'
+                self._depth += (match[0] in b"{[") - (match[0] in b"}]")
+                if self._depth > self._max_depth:
+                    raise too_deep(self._max_depth)
+            else:
+                self._scanned = len(buffer)
+                break
+        if self._scanned > self._max_bytes:
+            raise too_large(self._max_bytes)
+        return not self._depth
+
+
+def _end_of(pattern: re.Pattern[bytes], data: bytearray, start: int) -> int:
+    match = pattern.match(data, start)
+    return match.end() if match else start
