@@ -1,0 +1,1 @@
+"""BM25, the rolling top-K and the aggregation. No I/O."""

@@ -1,0 +1,122 @@
+"""A top-K that follows a session as it grows, in bounded memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctxstream.model.passage import StoredPassage
+from ctxstream.ranking.bm25 import Floats, best_first
+from ctxstream.ranking.counting import Counts, count_features
+from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored
+from ctxstream.text.analysis import Terms, analyze
+from ctxstream.text.query import Feature
+
+
+def pool_size(k: int) -> int:
+    return k + min(max(3 * k, 30), 300)
+
+
+def can_roll(plan: Plan) -> bool:
+    """Whether new passages alone tell how the plan's answer changes."""
+    return plan.query is not None and plan.filter.is_local and plan.order in ("score", "newest")
+
+
+@dataclass(frozen=True, slots=True)
+class Arrivals:
+    """A commit's passages, counted once for all the queries on their session."""
+
+    passages: Sequence[StoredPassage]
+    columns: dict[Feature, int]
+    counts: Counts
+    sizes: Floats
+    """A row for each passage: its length, its title's length and its weight."""
+
+    @classmethod
+    def count(
+        cls, passages: Sequence[StoredPassage], terms: Sequence[Terms], features: Sequence[Feature]
+    ) -> "Arrivals":
+        sizes = [
+            (each.length, each.title_length, stored.passage.weight)
+            for stored, each in zip(passages, terms, strict=True)
+        ]
+        columns = {feature: column for column, feature in enumerate(features)}
+        return cls(passages, columns, count_features(features, terms), np.reshape(sizes, (-1, 3)))
+
+
+class Pool:
+    """The best few candidates for one query, with their counts.
+
+    It keeps counts and not scores: every commit shifts term rarity and the mean length, so old
+    scores are on another scale.
+    """
+
+    def __init__(self, plan: Plan, exact: Ranked) -> None:
+        """Start from an exact ranking of `plan.limit` candidates."""
+        assert plan.query is not None
+        self.features = plan.query.features
+        self.statistics = replace(exact.statistics, frequencies=dict(exact.statistics.frequencies))
+        self.matches = exact.matches
+        self._plan, self._query = plan, plan.query
+        self._newest_us = exact.newest_us
+        self._in_title = np.array([feature.field == "title" for feature in self.features], np.intp)
+
+        self._passages = sorted((hit.stored for hit in exact.hits), key=lambda s: s.arrived_us)
+        terms = [analyze(stored.passage) for stored in self._passages]
+        seeds = Arrivals.count(self._passages, terms, self.features)
+        self._counts, self._sizes = seeds.counts, seeds.sizes
+
+    def add(self, arrivals: Arrivals) -> None:
+        if arrivals.passages[-1].arrived_us <= self._newest_us:
+            return  # the exact ranking already saw this commit
+        counts = arrivals.counts[:, [arrivals.columns[feature] for feature in self.features]]
+        self._update_statistics(counts, arrivals.sizes)
+        rows = np.flatnonzero(self._matching(counts)).tolist()
+        if (wanted := self._plan.filter) != Filter():
+            new = arrivals.passages
+            rows = [row for row in rows if wanted.admits(new[row].document, new[row].passage)]
+        if not rows:
+            return
+        self.matches += len(rows)
+        self._passages += map(arrivals.passages.__getitem__, rows)
+        self._counts = np.concatenate([self._counts, counts[rows]])
+        self._sizes = np.concatenate([self._sizes, arrivals.sizes[rows]])
+        kept = np.sort(self._best(self._scores(), self._plan.limit))
+        self._passages = [self._passages[row] for row in kept]
+        self._counts, self._sizes = self._counts[kept], self._sizes[kept]
+
+    def top(self, k: int) -> list[Scored]:
+        scores = self._scores()
+        return [Scored(float(scores[row]), self._passages[row]) for row in self._best(scores, k)]
+
+    def _update_statistics(self, counts: Counts, sizes: Floats) -> None:
+        statistics = self.statistics
+        length, title_length, _ = sizes.sum(axis=0)
+        statistics.passages += len(counts)
+        statistics.length += int(length)
+        statistics.title_length += int(title_length)
+        for feature, having in zip(self.features, (counts > 0).sum(axis=0).tolist(), strict=True):
+            statistics.frequencies[feature] = statistics.frequencies.get(feature, 0) + having
+
+    def _matching(self, counts: Counts) -> NDArray[np.bool_]:
+        def has_any(features: Sequence[Feature]) -> NDArray[np.bool_]:
+            return np.asarray(counts[:, list(map(self.features.index, features))].any(axis=1))
+
+        matching = has_any(list(self._query.scored)) & ~has_any(self._query.excluded)
+        for group in self._query.required:
+            matching &= has_any(group)
+        return matching
+
+    def _scores(self) -> Floats:
+        worth = self.statistics.worth(self._query)
+        worths = np.array([worth.get(feature, 0.0) for feature in self.features])
+        means = np.array([self.statistics.mean_length(feature) for feature in self.features])
+        lengths = self._sizes[:, self._in_title]
+        shares = self._plan.bm25.saturation(np.maximum(self._counts, 1), lengths, means)
+        scores: Floats = (shares * (self._counts > 0) * worths).sum(axis=1) * self._sizes[:, 2]
+        return scores
+
+    def _best(self, scores: Floats, limit: int) -> NDArray[np.intp]:
+        by_arrival = self._plan.order == "newest"
+        return best_first(np.arange(len(scores)) if by_arrival else scores, limit)
