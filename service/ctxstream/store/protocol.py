@@ -1,0 +1,150 @@
+"""What the engine needs of a store.
+
+A store keeps document records and the passages of their versions. It decides nothing about a
+document: the engine reads a record, works out the next one, and commits it with the passages.
+Only the passages of a document's `current` version are searched, counted or read.
+"""
+
+from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from ctxstream.model.document import Address, Document
+from ctxstream.model.passage import Passage, PassageId, StoredPassage
+from ctxstream.model.replies import CheckReport, SessionTotals
+from ctxstream.ranking.plan import Plan, Ranked
+from ctxstream.text.analysis import Terms
+
+
+class Entry(NamedTuple):
+    """A passage that is ready to be stored. `place` and `part` are those of its `PassageId`."""
+
+    passage: Passage
+    terms: Terms
+    place: int
+    part: int = 0
+
+
+@dataclass(slots=True)
+class Addition:
+    version: int
+    entries: list[Entry]
+    arrived_us: int
+    """When the first entry arrived. Each one after it counts as a microsecond later."""
+    digests: dict[int, int] = field(default_factory=dict)
+    """For each new chunk id, a signed 64-bit digest of the chunk's data."""
+
+
+@dataclass(slots=True)
+class Change:
+    """One document's share of a batch. None stands for a document that does not exist."""
+
+    address: Address
+    before: Document | None
+    after: Document | None
+    additions: list[Addition]
+    """Only to versions of `after`, in order of arrival."""
+
+    @property
+    def dropped_versions(self) -> set[int]:
+        return _keys(self.before) - _keys(self.after)
+
+    @property
+    def swaps_version(self) -> bool:
+        """Whether passages that were searchable are no longer."""
+        return self.before is not None and (
+            self.after is None or self.after.current.key != self.before.current.key
+        )
+
+
+def _keys(document: Document | None) -> set[int]:
+    return {version.key for version in document.versions} if document else set()
+
+
+LinkField = Literal["link", "parent_link", "node_id"]
+
+
+class Store(Protocol):
+    """Fails only with a `CtxstreamError` where it knows the cause, such as a full disk."""
+
+    # Writing. One task calls these, one call at a time.
+
+    async def commit(self, changes: Sequence[Change]) -> set[Address]:
+        """Make the changes durable and searchable. The first write to a session makes it.
+
+        Returns the documents that were left alone because another process changed them since
+        `before` was read. After an exception, committing the same work again is safe.
+        """
+
+    async def delete_session(self, session: str) -> bool:
+        """Remove a session from sight at once, whatever its size. False if there is none."""
+
+    async def tidy(self, is_idle: bool) -> bool:
+        """Do one short step of put-off work, such as freeing space. True if more is due."""
+
+    # Documents and sessions.
+
+    async def documents(self, addresses: Collection[Address]) -> dict[Address, Document]:
+        """The latest record of each document that exists."""
+
+    async def digests(self, session: str, version: int, ids: Collection[int]) -> dict[int, int]:
+        """The digests of chunks that the version's record counts."""
+
+    async def list_documents(self, session: str, after: str, limit: int) -> list[Document]:
+        """In order of name."""
+
+    async def list_sessions(
+        self, after: str, limit: int, patterns: Collection[str] = ("*",)
+    ) -> list[SessionTotals]:
+        """In order of name, those that match a pattern, in which `*` and `?` are wildcards."""
+
+    async def session(self, session: str) -> SessionTotals | None:
+        """`bytes` counts staged versions too; `passages` and `complete` do not."""
+
+    async def open_documents(self, before_us: int) -> list[Document]:
+        """Some documents whose newest version is open and was last updated before then."""
+
+    async def idle_sessions(self, before_us: int) -> list[str]:
+        """Some sessions that were last written to before then."""
+
+    async def changed_elsewhere(self, sessions: Collection[str]) -> dict[str, list[Document]]:
+        """Sessions that other processes changed since the last call, with the documents changed."""
+
+    # Passages.
+
+    async def rank(self, plan: Plan) -> Ranked:
+        """The exact answer over all that is committed."""
+
+    async def around(
+        self, session: str, passage: PassageId, before: int, after: int
+    ) -> list[StoredPassage]:
+        """A passage and its neighbours in the order of their ids; empty if it is not there."""
+
+    async def linked(
+        self, session: str, version: int, by: LinkField, values: Collection[str], limit: int
+    ) -> list[StoredPassage]:
+        """The version's passages whose field `by` is one of `values`, in order of arrival."""
+
+    # Operation. Other calls go on meanwhile.
+
+    def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
+        """All passages of a version, staged or not, in batches and in order of arrival."""
+
+    async def reindex(self, session: str | None = None, version: int | None = None) -> int:
+        """Index stored passages anew: one version's, or all. Returns how many."""
+
+    async def check(self) -> CheckReport:
+        """Compare the index and the document records with the stored passages."""
+
+    def snapshot(self) -> AbstractAsyncContextManager[Path]:
+        """A consistent copy of everything, as a file that lasts as long as the context."""
+
+    async def ping(self) -> None:
+        """Raise `Unavailable` if the store cannot be reached."""
+
+    def log_bytes(self) -> int:
+        """The size of the write-ahead log; 0 where that is not this process's concern."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,118 @@
+"""Which passages of a session have a feature, and how often."""
+
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctxstream.errors import BadRequest
+from ctxstream.lru import Lru
+from ctxstream.ranking.counting import count_features
+from ctxstream.store.sqlite.columns import term_prefix
+from ctxstream.store.sqlite.database import Db, scalar, too_slow
+from ctxstream.store.sqlite.views import Rows, View
+from ctxstream.text.analysis import analyze
+from ctxstream.text.query import Feature
+
+# Up to this many new passages, analysing them again is cheaper than reading postings anew.
+_CATCH_UP_PASSAGES = 32
+
+
+class Postings(NamedTuple):
+    rows: Rows
+    counts: NDArray[np.uint16]
+    view_size: int
+    """How many of the view's rows were looked at."""
+
+    def within(self, size: int) -> "Postings":
+        if size == self.view_size:
+            return self
+        kept = np.searchsorted(self.rows, size)
+        return Postings(self.rows[:kept], self.counts[:kept], size)
+
+
+class PostingsCache:
+    def __init__(self, max_bytes: int, max_prefix_matches: int) -> None:
+        self._cache: Lru[tuple[int, int, Feature], Postings] = Lru(max_bytes)
+        self._max_prefix_matches = max_prefix_matches
+
+    def of(
+        self, db: Db, view: View, features: Sequence[Feature], deadline: float
+    ) -> dict[Feature, Postings]:
+        """The postings of those features that the session has."""
+        found: dict[Feature, Postings] = {}
+        behind: dict[Feature, Postings] = {}
+        for feature in features:
+            if feature.field == "title" and not view.title_length:
+                continue
+            cached = self._cache.get((view.session_id, view.epoch, feature))
+            if cached and cached.view_size >= view.size:
+                found[feature] = cached.within(view.size)
+            elif cached and view.size - cached.view_size <= _CATCH_UP_PASSAGES:
+                behind[feature] = cached
+            elif time.monotonic() > deadline:
+                raise too_slow()
+            else:
+                found[feature] = self._keep(view, feature, self._read(db, view, feature))
+        for feature, postings in _caught_up(db, view, behind).items():
+            found[feature] = self._keep(view, feature, postings)
+        return {feature: postings for feature, postings in found.items() if len(postings.rows)}
+
+    def _keep(self, view: View, feature: Feature, postings: Postings) -> Postings:
+        size_bytes = 700 + 50 * len(feature.terms) + postings.rows.nbytes + postings.counts.nbytes
+        self._cache.put((view.session_id, view.epoch, feature), postings, size_bytes)
+        return postings
+
+    def _read(self, db: Db, view: View, feature: Feature) -> Postings:
+        prefix = term_prefix(view.session_id, feature.field)
+        terms = " ".join((prefix + term).decode() for term in feature.terms)
+        if feature.is_prefix:
+            sql = """SELECT group_concat(doc - ?1) FROM
+                     (SELECT doc FROM occurrences WHERE term >= ?2 AND term < ?3 LIMIT ?4)"""
+            limit = self._max_prefix_matches
+            found = _numbers(scalar(db, sql, view.first_id, terms, terms + "\U0010ffff", limit + 1))
+            if len(found) > limit:
+                raise BadRequest(
+                    "prefix_too_broad",
+                    f"{feature.terms[0].decode()}* matches over {limit} words. Add a letter to it.",
+                )
+            positions = np.flatnonzero(np.bincount(found))
+            counts = np.ones(len(positions))
+        elif feature.is_term:
+            sql = "SELECT group_concat(doc - ?) FROM occurrences WHERE term = ?"
+            positions, counts = _run_lengths(_numbers(scalar(db, sql, view.first_id, terms)))
+        else:
+            sql = "SELECT group_concat(rowid - ?) FROM terms WHERE terms MATCH ?"
+            positions = _numbers(scalar(db, sql, view.first_id, f'"{terms}"'))
+            counts = np.ones(len(positions))
+        rows, which = view.locate(positions)
+        return Postings(rows, counts[which].astype(np.uint16), view.size)
+
+
+def _numbers(listed: str | None) -> NDArray[Any]:
+    return np.fromstring(listed, np.intp, sep=",") if listed else np.empty(0, np.intp)
+
+
+def _run_lengths(ascending: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    is_edge = np.ones(len(ascending) + 1, bool)
+    is_edge[1:-1] = ascending[1:] != ascending[:-1]
+    edges = np.flatnonzero(is_edge)
+    return ascending[edges[:-1]], edges[1:] - edges[:-1]
+
+
+def _caught_up(db: Db, view: View, behind: dict[Feature, Postings]) -> dict[Feature, Postings]:
+    if not behind:
+        return {}
+    rows = np.arange(min(postings.view_size for postings in behind.values()), view.size)
+    counts = count_features(list(behind), [analyze(s.passage) for s in view.fetch(db, rows)])
+    result = {}
+    for (feature, old), column in zip(behind.items(), counts.T, strict=True):
+        is_new = (column > 0) & (rows >= old.view_size)
+        result[feature] = Postings(
+            np.concatenate([old.rows, rows[is_new]]),
+            np.concatenate([old.counts, column[is_new].astype(np.uint16)]),
+            view.size,
+        )
+    return result

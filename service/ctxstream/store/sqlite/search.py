@@ -1,0 +1,160 @@
+"""The exact ranking: postings from FTS5, scores from NumPy, all on one snapshot."""
+
+import heapq
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.ranking.bm25 import Floats, Statistics, best_first
+from ctxstream.ranking.plan import Plan, Ranked, Scored, meta_order
+from ctxstream.settings import Settings
+from ctxstream.store.protocol import LinkField
+from ctxstream.store.sqlite import filters
+from ctxstream.store.sqlite.database import Db, as_json, too_slow
+from ctxstream.store.sqlite.postings import Postings, PostingsCache
+from ctxstream.store.sqlite.views import Rows, View, Views
+from ctxstream.text.query import Feature
+
+
+class _Candidate(NamedTuple):
+    order: tuple[Any, ...]
+    score: float
+    view: int
+    row: int
+
+
+class Searcher:
+    """Its methods run on the readers' threads, which share its caches."""
+
+    def __init__(self, settings: Settings) -> None:
+        half = settings.store.cache_bytes // 2
+        self._views = Views(half)
+        self._postings = PostingsCache(half, settings.limits.max_prefix_matches)
+
+    def rank(self, db: Db, plan: Plan, deadline: float) -> Ranked:
+        found = {session: self._views.of(db, session) for session in plan.sessions}
+        views = [view for view in found.values() if view]
+        features = plan.query.features if plan.query else []
+        postings = [self._postings.of(db, view, features, deadline) for view in views]
+        statistics = _statistics(views, postings)
+
+        matches = 0
+        best: list[_Candidate] = []
+        for index, view in enumerate(views):
+            scores, rows = _score(view, plan, postings[index], statistics, deadline)
+            rows = filters.passing(db, view, rows, plan.filter)
+            matches += len(rows)
+            best += _best(db, view, index, rows, scores[rows], plan)
+        page = sorted(best)[plan.offset : plan.offset + plan.limit]
+
+        stored = {
+            index: iter(views[index].fetch(db, np.array([c.row for c in page if c.view == index])))
+            for index in {candidate.view for candidate in page}
+        }
+        return Ranked(
+            hits=[Scored(candidate.score, next(stored[candidate.view])) for candidate in page],
+            matches=matches,
+            statistics=statistics,
+            complete=all(filters.is_complete(db, view, plan.filter) for view in views),
+            newest_us=max((int(view["arrived_us"][-1]) for view in views if view.size), default=0),
+            absent_sessions=tuple(session for session, view in found.items() if not view),
+        )
+
+    def around(
+        self, db: Db, session: str, passage: PassageId, before: int, after: int
+    ) -> list[StoredPassage]:
+        view = self._views.of(db, session)
+        if view is None:
+            return []
+        rows = np.flatnonzero(view["version"] == passage.version)
+        rows = rows[np.argsort(view["place"][rows], kind="stable")]  # parts arrive in order
+        first = int(np.searchsorted(view["place"][rows], passage.place))
+        index = first + passage.part
+        if view.passage_ids(rows[index : index + 1]) != [passage]:
+            return []
+        return view.fetch(db, rows[max(index - before, 0) : index + after + 1])
+
+    def linked(
+        self, db: Db, session: str, version: int, by: LinkField, values: list[str], limit: int
+    ) -> list[StoredPassage]:
+        view = self._views.of(db, session)
+        if view is None:
+            return []
+        found = db.execute(
+            f"""SELECT id FROM links WHERE version = ? AND id >> 32 = ?
+                AND {by} IN (SELECT value FROM json_each(?)) ORDER BY +id LIMIT ?""",
+            (version, view.session_id, as_json(values), limit),
+        ).fetchall()
+        return view.fetch(db, view.rows_of([rowid for (rowid,) in found]))
+
+
+def _statistics(views: list[View], postings: list[dict[Feature, Postings]]) -> Statistics:
+    statistics = Statistics()
+    for view, features in zip(views, postings, strict=True):
+        statistics.passages += view.size
+        statistics.length += view.length
+        statistics.title_length += view.title_length
+        for feature, each in features.items():
+            statistics.frequencies[feature] = statistics.frequencies.get(feature, 0) + len(
+                each.rows
+            )
+    return statistics
+
+
+def _score(
+    view: View, plan: Plan, postings: dict[Feature, Postings], stats: Statistics, deadline: float
+) -> tuple[Floats, Rows]:
+    """A score for every row, and the rows that match."""
+    scores = np.zeros(view.size)
+    if plan.query is None:
+        return scores, np.arange(view.size)
+
+    def rows_with(features: Iterable[Feature]) -> list[Rows]:
+        return [postings[feature].rows for feature in features if feature in postings]
+
+    for feature, boost in plan.query.scored.items():
+        if time.monotonic() > deadline:
+            raise too_slow()
+        if feature in postings:
+            rows, counts, _ = postings[feature]
+            lengths = view["title_length" if feature.field == "title" else "length"][rows]
+            shares = plan.bm25.saturation(counts, lengths, stats.mean_length(feature))
+            np.add.at(scores, rows, boost * stats.idf(feature) * shares)
+    is_match = scores > 0
+    for group in plan.query.required:
+        has_one = np.zeros(view.size, bool)
+        for rows in rows_with(group):
+            has_one[rows] = True
+        is_match &= has_one
+    for rows in rows_with(plan.query.excluded):
+        is_match[rows] = False
+    if view.is_weighted:
+        scores *= view["weight"]
+    return scores, np.flatnonzero(is_match)
+
+
+def _best(
+    db: Db, view: View, index: int, rows: Rows, scores: Floats, plan: Plan
+) -> list[_Candidate]:
+    """The view's rows that may reach the page."""
+    limit = plan.offset + plan.limit
+    if not plan.order.startswith("meta."):
+        kept = best_first(rows if plan.order == "newest" else scores, limit)
+        rows, scores = rows[kept], scores[kept]
+    arrivals = view["arrived_us"][rows].tolist()
+    firsts: Iterable[Any] = [0] * len(rows)
+    if plan.order == "newest":
+        firsts = (-arrived_us for arrived_us in arrivals)
+    elif plan.order != "score":
+        key = plan.order.removeprefix("meta.")
+        firsts = (meta_order(meta and meta.get(key)) for meta in filters.metas(db, view, rows))
+    candidates = (
+        _Candidate((first, -score, arrived_us), score, index, row)
+        for first, score, arrived_us, row in zip(
+            firsts, scores.tolist(), arrivals, rows.tolist(), strict=True
+        )
+    )
+    return heapq.nsmallest(limit, candidates)

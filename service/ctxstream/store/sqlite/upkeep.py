@@ -1,0 +1,66 @@
+"""Put-off work, each step short enough to run between two commits."""
+
+from ctxstream.store.sqlite.database import Db, scalar
+
+_ROWS_A_STEP = 2048
+_DOCUMENTS_A_STEP = 256
+_MERGE_PAGES_A_STEP = 64
+
+
+def clear_some_garbage(db: Db) -> bool:
+    """Remove rows that deletes and replacements left behind. False once there are none."""
+    return _clear_dropped_versions(db) or _clear_deleted_session(db)
+
+
+def merge_some(db: Db) -> bool:
+    """FTS5 has no thread of its own to merge segments. False once none are worth merging."""
+    before = db.total_changes
+    db.execute("INSERT INTO terms (terms, rank) VALUES ('merge', ?)", (_MERGE_PAGES_A_STEP,))
+    return db.total_changes - before > 1
+
+
+def reset_log(db: Db) -> None:
+    """Readers that always overlap keep the log from starting over, so wait for the present ones."""
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+
+def _clear_dropped_versions(db: Db) -> bool:
+    sql = "SELECT version FROM dropped_versions LIMIT ?"
+    versions = db.execute(sql, (_DOCUMENTS_A_STEP,)).fetchall()
+    budget = _ROWS_A_STEP
+    for (version,) in versions:
+        runs = db.execute(
+            "SELECT id, size FROM runs WHERE version = ? ORDER BY id LIMIT ?", (version, budget)
+        ).fetchall()
+        for first, size in runs:
+            span = (first, first + size - 1)
+            for table in ("terms", "passages", "links", "runs"):
+                db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
+            budget -= size + 8  # a run costs more than its rows
+            if budget <= 0:
+                return True
+        cleared = db.execute(
+            """DELETE FROM chunks WHERE version = ?1
+               AND id IN (SELECT id FROM chunks WHERE version = ?1 LIMIT ?2)""",
+            (version, 8 * _ROWS_A_STEP),
+        ).rowcount
+        if cleared == 8 * _ROWS_A_STEP:
+            return True
+        db.execute("DELETE FROM dropped_versions WHERE version = ?", (version,))
+    return bool(versions)
+
+
+def _clear_deleted_session(db: Db) -> bool:
+    session = scalar(db, "SELECT id FROM sessions WHERE name IS NULL LIMIT 1")
+    if session is None:
+        return False
+    versions = db.execute(
+        """DELETE FROM documents WHERE rowid IN
+           (SELECT rowid FROM documents WHERE session = ? LIMIT ?) RETURNING version, pending""",
+        (session, _DOCUMENTS_A_STEP),
+    ).fetchall()
+    keys = [(key,) for pair in versions for key in pair if key is not None]
+    db.executemany("INSERT INTO dropped_versions VALUES (?)", keys)
+    if not versions:
+        db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+    return True

@@ -1,0 +1,156 @@
+"""A session's searchable passages as arrays, kept in step with whichever snapshot asks."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from ctxstream.lru import Lru
+from ctxstream.model.passage import PassageId, StoredPassage, load_passage
+from ctxstream.store.sqlite.columns import COLUMNS
+from ctxstream.store.sqlite.database import Db, as_json, scalar
+from ctxstream.store.sqlite.schema import POSITION_BITS
+
+Rows = NDArray[Any]
+"""Indexes into a view."""
+Columns = dict[str, NDArray[Any]]
+_NAMES = COLUMNS.names or ()
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """A row for each searchable passage, in order of arrival.
+
+    Within an epoch rows are only ever added, so a row means the same passage in every view of it.
+    """
+
+    session: str
+    session_id: int
+    epoch: int
+    next_position: int = 0
+    size: int = 0
+    length: int = 0
+    title_length: int = 0
+    is_weighted: bool = False
+    _columns: Columns | None = None
+    """Longer than `size`, and shared with later views, which fill the rest."""
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column][: self.size] if self._columns else np.empty(0, COLUMNS[column])
+
+    @property
+    def first_id(self) -> int:
+        return self.session_id << POSITION_BITS
+
+    def ids_of(self, rows: Rows) -> list[int]:
+        ids: list[int] = (self["position"][rows].astype(np.int64) + self.first_id).tolist()
+        return ids
+
+    def locate(self, positions: NDArray[Any]) -> tuple[Rows, NDArray[np.bool_] | slice]:
+        """The rows of those positions that are searchable, and which of the positions they are."""
+        if self.size == self.next_position:
+            return positions, slice(None)
+        known = self["position"]
+        rows = np.searchsorted(known, positions.astype(known.dtype))
+        is_there = rows < self.size
+        is_there[is_there] = known[rows[is_there]] == positions[is_there]
+        return rows[is_there], is_there
+
+    def rows_of(self, ids: Collection[int]) -> Rows:
+        return self.locate(np.fromiter(ids, np.int64, len(ids)) - self.first_id)[0]
+
+    def rows_named(self, ids: Iterable[PassageId]) -> Rows:
+        wanted = set(ids)
+        rows = np.flatnonzero(np.isin(self["place"], [each.place for each in wanted]))
+        rows = rows[np.isin(self["version"][rows], [each.version for each in wanted])]
+        return rows[[each in wanted for each in self.passage_ids(rows)]]
+
+    def passage_ids(self, rows: Rows) -> list[PassageId]:
+        return list(map(PassageId, *(self[name][rows].tolist() for name in PassageId._fields)))
+
+    def fetch(self, db: Db, rows: Rows) -> list[StoredPassage]:
+        ids = self.passage_ids(rows)
+        # One row for all, because each row that comes back waits its turn for the GIL.
+        found = scalar(
+            db,
+            """SELECT json_group_array(json_array(name, content, details) ORDER BY wanted.key)
+               FROM json_each(?) AS wanted
+               CROSS JOIN passages ON passages.id = wanted.value ->> 0
+               CROSS JOIN documents ON documents.version = wanted.value ->> 1""",
+            as_json(list(zip(self.ids_of(rows), (each.version for each in ids), strict=True))),
+        )
+        return [
+            StoredPassage(each, self.session, document, arrived_us, load_passage(content, details))
+            for each, arrived_us, (document, content, details) in zip(
+                ids, self["arrived_us"][rows].tolist(), orjson.loads(found), strict=True
+            )
+        ]
+
+    def extended(self, db: Db, next_position: int) -> "View":
+        packed = bytearray()
+        for (blob,) in db.execute(
+            """SELECT columns FROM runs WHERE id >= ? AND id < ?
+               AND EXISTS (SELECT 1 FROM documents WHERE version = runs.version) ORDER BY id""",
+            (self.first_id + self.next_position, self.first_id + next_position),
+        ):
+            packed += blob
+        new = np.frombuffer(packed, COLUMNS)
+        size = self.size + len(new)
+        columns = self._columns
+        if columns is None or size > len(columns["position"]):
+            columns = {name: np.empty(size + size // 4 + 16, COLUMNS[name]) for name in _NAMES}
+            for name in _NAMES:
+                columns[name][: self.size] = self[name]
+        for name in _NAMES:
+            columns[name][self.size : size] = new[name]
+        return View(
+            *(self.session, self.session_id, self.epoch, next_position, size),
+            self.length + int(new["length"].sum()),
+            self.title_length + int(new["title_length"].sum()),
+            self.is_weighted or bool((new["weight"] != 1).any()),
+            columns,
+        )
+
+
+class Views:
+    def __init__(self, max_bytes: int) -> None:
+        self._cache: Lru[int, View] = Lru(max_bytes)
+        self._locks = [Lock() for _ in range(16)]
+
+    def of(self, db: Db, session: str) -> View | None:
+        """The session as the snapshot of `db` has it."""
+        found = db.execute(
+            "SELECT id, epoch, next_position FROM sessions WHERE name = ?", (session,)
+        ).fetchall()
+        if not found:
+            return None
+        session_id, epoch, next_position = found[0]
+        with self._locks[session_id % len(self._locks)]:
+            view = self._cache.get(session_id)
+            if view and view.epoch == epoch:
+                if view.next_position >= next_position:
+                    return _as_of(view, next_position)
+            else:
+                self._cache.discard(session_id)
+                view = View(session, session_id, epoch)
+            view = view.extended(db, next_position)
+            self._cache.put(session_id, view, 3000 + view.size * COLUMNS.itemsize)
+            return view
+
+
+def _as_of(view: View, next_position: int) -> View:
+    """Cut a view back for a reader whose snapshot is older than the cached one."""
+    if view.next_position == next_position:
+        return view
+    size = int(np.searchsorted(view["position"], np.uint32(next_position)))
+    return View(
+        *(view.session, view.session_id, view.epoch, next_position, size),
+        view.length - int(view["length"][size:].sum()),
+        view.title_length - int(view["title_length"][size:].sum()),
+        view.is_weighted,
+        view._columns,
+    )
