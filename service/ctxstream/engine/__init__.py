@@ -1,0 +1,1 @@
+"""The service itself: uploads, the writer, finalizing, watches and search."""

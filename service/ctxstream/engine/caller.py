@@ -1,0 +1,183 @@
+"""Everything that a client can ask for. This is the one place where rights are checked."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+
+from ctxstream.engine import references, targets
+from ctxstream.engine.chunk_upload import ChunkUpload
+from ctxstream.engine.engine import Engine
+from ctxstream.engine.file_upload import FileUpload
+from ctxstream.engine.grants import Grant
+from ctxstream.engine.mailbox import Mailbox
+from ctxstream.engine.operations import Delete, Finish
+from ctxstream.engine.receipts import receipt_of
+from ctxstream.engine.search import Search
+from ctxstream.engine.upload import Body, new_key
+from ctxstream.engine.writer import no_such_session
+from ctxstream.errors import Conflict
+from ctxstream.formats.choice import choose_spec
+from ctxstream.model.document import Address
+from ctxstream.model.options import (
+    ChunkOptions,
+    FileOptions,
+    FinishOptions,
+    ListOptions,
+    ReadOptions,
+    SearchOptions,
+    UploadOptions,
+    check_document_name,
+    check_session_name,
+)
+from ctxstream.model.replies import (
+    CheckReport,
+    DocumentList,
+    PassageList,
+    Ranking,
+    RebuildReport,
+    Receipt,
+    SessionList,
+    SessionTotals,
+)
+from ctxstream.settings import Right
+
+
+class Caller:
+    def __init__(self, engine: Engine, grant: Grant) -> None:
+        self.grant = grant
+        self._engine = engine
+        self._store = engine.store
+
+    # Writing. An upload is entered with `async with`, and then run.
+
+    async def send_chunks(self, address: Address, options: ChunkOptions, body: Body) -> ChunkUpload:
+        search = await self._admit_write(address, options)
+        return ChunkUpload(self._engine.plumbing, address, options, body, search, "stream")
+
+    async def send_file(self, address: Address, options: FileOptions, body: Body) -> FileUpload:
+        search = await self._admit_write(address, options)
+        spec = choose_spec(
+            address.document,
+            format=options.format,
+            content_type=body.content_type,
+            encoding=options.encoding,
+            errors=options.errors,
+        )
+        target: targets.Target = targets.NewFile(new_key(), spec, options.generation)
+        if options.append:
+            target = targets.Append(new_key(), spec, options.format is not None, options.generation)
+        return FileUpload(self._engine.plumbing, address, target, body, search, options.live)
+
+    async def resume_file(
+        self, address: Address, offset: int, options: UploadOptions, body: Body
+    ) -> FileUpload:
+        search = await self._admit_write(address, options)
+        target = targets.Resume(new_key(), offset, options.generation)
+        return FileUpload(self._engine.plumbing, address, target, body, search, options.live)
+
+    async def finish(self, address: Address, options: FinishOptions) -> Receipt:
+        search = await self._admit_write(address, options)
+        if self._engine.finalizer.uploads_to(address):
+            raise Conflict(
+                "upload_in_progress", "An upload to this document is running. End it, then finish."
+            )
+        finish = Finish(options.last_chunk_id, options.generation)
+        step = await self._engine.writer.perform(address, finish)
+        assert step.document
+        receipt = receipt_of(step.document, step.version)
+        if search:
+            receipt["ranking"] = await self._engine.searches.run(search, may_wait=True)
+        return receipt
+
+    async def delete_document(self, address: Address) -> None:
+        self._admit("write", *address)
+        for upload in self._engine.finalizer.uploads_to(address):
+            upload.abort(targets.deleted())
+        await self._engine.writer.perform(address, Delete())
+
+    async def delete_session(self, session: str) -> None:
+        self._admit("write", session)
+        await self._engine.delete_session(session)
+
+    # Reading.
+
+    async def search(self, sessions: Sequence[str], options: SearchOptions) -> Ranking:
+        return await self._engine.searches.run(await self._prepare(sessions, options))
+
+    @asynccontextmanager
+    async def watch(self, session: str, options: SearchOptions) -> AsyncIterator[Mailbox]:
+        search = await self._prepare([session], options)
+        self._engine.require_running()
+        mailbox = Mailbox()
+        with self._engine.watches.follow(search, mailbox, is_watch=True):
+            yield mailbox
+
+    async def read(self, session: str, passage_id: str, options: ReadOptions) -> PassageList:
+        self._admit("read", session)
+        return {"passages": await self._engine.searches.read(session, passage_id, options)}
+
+    async def document(self, address: Address) -> Receipt:
+        """A token that may only write needs this too, to resume."""
+        self._admit("write" if "write" in self.grant.rights else "read", *address)
+        found = await self._store.documents([address])
+        if address not in found:
+            raise targets.no_such_document(address)
+        return receipt_of(found[address])
+
+    async def session(self, session: str) -> SessionTotals:
+        self._admit("read", session)
+        if (totals := await self._store.session(session)) is None:
+            raise no_such_session(session)
+        return totals
+
+    async def list_sessions(self, options: ListOptions) -> SessionList:
+        self.grant.require("read")
+        after = references.name_after(options.cursor)
+        found = await self._store.list_sessions(after, options.limit + 1, self.grant.sessions)
+        page = found[: options.limit]
+        cursor = references.name_cursor(page[-1]["session"]) if found != page else None
+        return {"sessions": page, "next_cursor": cursor}
+
+    async def list_documents(self, session: str, options: ListOptions) -> DocumentList:
+        self._admit("read", session)
+        after = references.name_after(options.cursor)
+        found = await self._store.list_documents(session, after, options.limit + 1)
+        if not found:
+            await self.session(session)
+        page = [receipt_of(document) for document in found[: options.limit]]
+        cursor = references.name_cursor(page[-1]["document"]) if len(found) > len(page) else None
+        return {"documents": page, "next_cursor": cursor}
+
+    # Operation. These concern the whole store, whatever sessions the token covers.
+
+    def backup(self) -> AbstractAsyncContextManager[Path]:
+        self.grant.require("admin")
+        return self._store.snapshot()
+
+    async def check(self) -> CheckReport:
+        self.grant.require("admin")
+        return await self._store.check()
+
+    async def rebuild(self) -> RebuildReport:
+        self.grant.require("admin")
+        return {"passages": await self._store.reindex()}
+
+    def _admit(self, right: Right, session: str, document: str | None = None) -> None:
+        check_session_name(session)
+        if document is not None:
+            check_document_name(document)
+        self.grant.require(right, session)
+
+    async def _admit_write(
+        self, address: Address, options: UploadOptions | FinishOptions
+    ) -> Search | None:
+        self._admit("write", *address)
+        self._engine.require_running()
+        if options.q is None:
+            return None
+        return await self._prepare([address.session], SearchOptions(q=options.q, k=options.k))
+
+    async def _prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
+        for session in sessions:
+            self._admit("read", session)
+        return await self._engine.searches.prepare(sessions, options)

@@ -1,0 +1,144 @@
+"""An upload of chunks."""
+
+import asyncio
+from collections.abc import Iterable
+from operator import itemgetter
+
+from ctxstream.engine.mailbox import Message
+from ctxstream.engine.operations import AddChunks, ReadyChunk, Step
+from ctxstream.engine.receipts import MAX_REJECTIONS_LISTED
+from ctxstream.engine.search import Search
+from ctxstream.engine.targets import Chunks
+from ctxstream.engine.upload import ENTRY_BYTES, Body, Plumbing, Upload, new_key
+from ctxstream.errors import BadContent, CtxstreamError, TooLarge
+from ctxstream.formats.chunks import parse_chunk
+from ctxstream.formats.framing import Frame, Framer, LineFramer, MessageFramer, ValueFramer
+from ctxstream.model.chunk import Keeps
+from ctxstream.model.document import Address, Version
+from ctxstream.model.options import ChunkOptions
+from ctxstream.model.replies import Receipt
+from ctxstream.store.protocol import Entry
+from ctxstream.text.analysis import analyze
+
+_OFF_LOOP_BYTES = 192 * 1024
+Faults = list[tuple[int, CtxstreamError]]
+
+
+class ChunkUpload(Upload):
+    def __init__(
+        self,
+        plumbing: Plumbing,
+        address: Address,
+        options: ChunkOptions,
+        body: Body,
+        search: Search | None,
+        keeps: Keeps,
+    ) -> None:
+        target = Chunks(new_key(), options.generation, options.replace, options.first_chunk_id)
+        super().__init__(plumbing, address, target, body, search, options.live)
+        self._keeps = keeps
+        self._framer = _framer_for(body, plumbing)
+        self._accepted = self._duplicates = self._rejections = 0
+        self._rejected: Faults = []
+
+    @property
+    def status(self) -> int:
+        """That of the receipt: 200, or an error's if any line was rejected."""
+        if not self._rejected:
+            return 200
+        only_size = all(isinstance(error, TooLarge) for _, error in self._rejected)
+        return TooLarge.status if only_size else BadContent.status
+
+    def _prepare(self, version: Version) -> None:
+        """Chunks say themselves where they belong."""
+
+    async def _read_body(self) -> None:
+        if await self._read_frames():
+            self._inflater.close()
+            await self._take(self._framer.close())
+        if self._written is None:
+            await self._submit(AddChunks(self._target, []), 0)
+
+    async def _read_frames(self) -> bool:
+        """False if a fault ended the reading early."""
+        while data := await self._read():
+            for piece in self._pieces(data):
+                self._hold(self._framer.held_bytes + len(piece))
+                if not await self._take(self._framer.feed(piece)):
+                    return False
+                self._hold(self._framer.held_bytes)
+                await asyncio.sleep(0)
+        return True
+
+    async def _take(self, frames: Iterable[Frame]) -> bool:
+        frames = list(frames)
+        if sum(len(f.data) for f in frames if isinstance(f.data, bytes)) > _OFF_LOOP_BYTES:
+            async with self._plumbing.large_chunks:
+                return await self._pass_on(*await asyncio.to_thread(self._analyze, frames))
+        return await self._pass_on(*self._analyze(frames))
+
+    async def _pass_on(self, chunks: list[ReadyChunk], faults: Faults, may_go_on: bool) -> bool:
+        self._reject(faults)
+        if chunks:
+            size_bytes = sum(
+                c.chunk.size_bytes + ENTRY_BYTES * (len(c.entries) or 1) for c in chunks
+            )
+            await self._submit(AddChunks(self._target, chunks), size_bytes)
+        return may_go_on
+
+    def _analyze(self, frames: list[Frame]) -> tuple[list[ReadyChunk], Faults, bool]:
+        chunks: list[ReadyChunk] = []
+        faults: Faults = []
+        max_depth = self._plumbing.limits.max_json_depth
+        for line, data, is_fatal in frames:
+            try:
+                if isinstance(data, CtxstreamError):
+                    raise data
+                chunk = parse_chunk(data, self._keeps, max_depth)
+            except CtxstreamError as fault:
+                faults.append((line, fault.with_traceback(None)))
+                if is_fatal or (fault.code == "bad_json" and isinstance(self._framer, ValueFramer)):
+                    return chunks, faults, False
+                continue
+            entries = [Entry(p, analyze(p), chunk.id, n) for n, p in enumerate(chunk.passages)]
+            chunks.append(ReadyChunk(line, chunk, entries))
+        return chunks, faults, True
+
+    def _reject(self, faults: Faults) -> None:
+        if not faults:
+            return
+        self._rejections += len(faults)
+        self._rejected = sorted(self._rejected + faults, key=itemgetter(0))[:MAX_REJECTIONS_LISTED]
+        for line, fault in faults if self._body.is_messages else ():
+            error = {"code": fault.code, "message": f"Message {line}: {fault.message}"}
+            self._tell(Message("error", {"error": error, "line": line}))
+
+    def _count(self, step: Step) -> None:
+        self._accepted += len(step.digests)
+        self._duplicates += step.duplicates
+        self._reject(step.rejected)
+
+    def _add_counts(self, receipt: Receipt) -> None:
+        receipt["accepted"], receipt["duplicates"] = self._accepted, self._duplicates
+        receipt["rejected"] = [
+            {"line": line, "code": fault.code, "message": fault.message}
+            for line, fault in self._rejected
+        ]
+        if self._rejected and not self._body.is_messages:
+            line, first = self._rejected[0]
+            more = (
+                f" {self._rejections} lines were rejected in all." if self._rejections > 1 else ""
+            )
+            receipt["error"] = {
+                "code": first.code,
+                "message": f"Line {line}: {first.message}{more}",
+            }
+
+
+def _framer_for(body: Body, plumbing: Plumbing) -> Framer:
+    limits = plumbing.limits
+    if body.is_messages:
+        return MessageFramer(limits.max_chunk_bytes)
+    if (body.content_type or "").partition(";")[0].strip().lower() == "application/json":
+        return ValueFramer(limits.max_chunk_bytes, limits.max_json_depth)
+    return LineFramer(limits.max_chunk_bytes)

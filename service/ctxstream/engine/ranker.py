@@ -1,0 +1,161 @@
+"""One standing query: keeps its top-K current, and tells its consumers when that changes."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from ctxstream.engine.mailbox import Mailbox, Message
+from ctxstream.engine.search import Search, Searches
+from ctxstream.errors import CtxstreamError, Unavailable
+from ctxstream.model.passage import PassageId
+from ctxstream.model.replies import Ranking, error_reply
+from ctxstream.ranking.plan import Ranked
+from ctxstream.ranking.rolling import Arrivals, Pool, pool_size
+from ctxstream.text.query import Feature
+
+log = logging.getLogger(__name__)
+
+_INTERVAL_S = 0.05
+_RETRY_S = 1.0
+_MAX_BACKLOG = 8
+
+
+class Ranker:
+    """New passages update a pool. Whatever else happens, it asks the store and starts afresh."""
+
+    def __init__(self, searches: Searches, search: Search) -> None:
+        self.consumers: dict[Mailbox, bool] = {}
+        """Each with whether it is also told of documents that are finalized."""
+        self.final_ranking: Ranking | None = None
+        plan = search.plan
+        self.features: list[Feature] = plan.query.features if plan.query and search.can_roll else []
+        self._searches = searches
+        self._search = search
+        self._pool: Pool | None = None
+        self._backlog: list[Arrivals] | None = None
+        """Commits that came while the store was being asked."""
+        self._is_stale = True
+        self._is_complete = False
+        self._shown: list[PassageId] = []
+        self._newcomers: set[Mailbox] = set()
+        self._finalization: asyncio.Future[None] | None = None
+        self._is_due = asyncio.Event()
+        self._is_urgent = asyncio.Event()
+        self._is_due.set()
+        self._task = asyncio.create_task(self._run())
+
+    def close(self) -> None:
+        self._task.cancel()
+
+    def greet(self, mailbox: Mailbox) -> None:
+        """Send the current ranking, changed or not."""
+        self._newcomers.add(mailbox)
+        self.invalidate()
+
+    def add(self, arrivals: Arrivals) -> None:
+        if not self.features:
+            self._is_stale = True
+        elif self._backlog is not None:
+            self._is_stale |= len(self._backlog) >= _MAX_BACKLOG
+            if not self._is_stale:
+                self._backlog.append(arrivals)
+        elif self._pool and not self._is_stale:
+            self._roll(self._pool, arrivals)
+        self._is_due.set()
+
+    def invalidate(self) -> None:
+        self._is_stale = True
+        self._is_due.set()
+
+    async def finalize(self) -> None:
+        """Wait until an exact ranking, begun after this call, has gone out as final."""
+        self._finalization = self._finalization or asyncio.get_running_loop().create_future()
+        self.invalidate()
+        self._is_urgent.set()
+        await asyncio.wait([self._finalization, self._task], return_when="FIRST_COMPLETED")
+
+    async def _run(self) -> None:
+        while True:
+            await self._is_due.wait()
+            self._is_due.clear()
+            self._is_urgent.clear()
+            finalization, self._finalization = self._finalization, None
+            began = time.monotonic()
+            try:
+                await self._publish(is_finalizing=finalization is not None)
+                # A costly query takes at most a third of the time, however fast commits come.
+                rest_s = max(_INTERVAL_S, 2 * (time.monotonic() - began))
+            except Exception as error:
+                self._report(error)
+                rest_s = _RETRY_S
+            if finalization:
+                finalization.set_result(None)
+                await asyncio.sleep(min(time.monotonic() - began, _INTERVAL_S))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(rest_s):
+                    await self._is_urgent.wait()
+
+    async def _publish(self, is_finalizing: bool) -> None:
+        newcomers = set(self._newcomers)
+        is_final = is_finalizing
+        if self._is_stale or self._pool is None:
+            ranked = await self._rebuild()
+            is_final |= ranked.complete and ranked.statistics.passages > 0
+        else:
+            pool = self._pool
+            hits = pool.top(self._search.options.k)
+            ranked = Ranked(hits, pool.matches, pool.statistics, self._is_complete)
+
+        shown = [hit.stored.id for hit in ranked.hits]
+        is_news = is_finalizing or shown != self._shown
+        if is_news or newcomers:
+            ranking = await self._searches.present(self._search, ranked, is_final)
+            message = Message("ranking", ranking)
+            for mailbox in self.consumers:
+                if is_news or mailbox in newcomers:
+                    mailbox.put(message)
+            self._shown = shown
+            self._newcomers -= newcomers
+            if is_finalizing:
+                self.final_ranking = ranking
+
+    async def _rebuild(self) -> Ranked:
+        self._is_stale, self._pool = False, None
+        if not self.features:
+            return await self._searches.rank(self._search)
+        k = self._search.options.k
+        wide = replace(self._search, plan=replace(self._search.plan, limit=pool_size(k)))
+        self._backlog = []
+        try:
+            ranked = await self._searches.rank(wide)
+            pool = (
+                Pool(wide.plan, ranked)
+                if k <= 50
+                else await asyncio.to_thread(Pool, wide.plan, ranked)
+            )
+            self._is_complete = ranked.complete
+            for arrivals in self._backlog:
+                self._roll(pool, arrivals)
+        finally:
+            self._backlog = None
+        self._pool = pool
+        return replace(ranked, hits=ranked.hits[:k])
+
+    def _roll(self, pool: Pool, arrivals: Arrivals) -> None:
+        pool.add(arrivals)
+        # Passages reach only an unfinished document, or one whose finalization is on its way.
+        scope = self._search.plan.filter.documents
+        self._is_complete &= bool(scope) and all(s.document not in scope for s in arrivals.passages)
+
+    def _report(self, error: Exception) -> None:
+        if not isinstance(error, CtxstreamError):
+            log.error("a ranking failed", exc_info=error)
+            error = Unavailable("ranking_failed", "The ranking failed. It will be tried again.")
+        self._is_stale = True
+        self.final_ranking = None
+        if isinstance(error, Unavailable):
+            self._is_due.set()
+        for mailbox in self.consumers:
+            mailbox.put(Message("error", error_reply(error)))

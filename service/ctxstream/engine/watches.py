@@ -1,0 +1,127 @@
+"""The standing queries of every session, and what each commit means for them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ctxstream.engine.budgets import Allowance
+from ctxstream.engine.mailbox import Mailbox, Message
+from ctxstream.engine.ranker import Ranker
+from ctxstream.engine.receipts import receipt_of
+from ctxstream.engine.search import Search, Searches
+from ctxstream.errors import CtxstreamError
+from ctxstream.metrics import Metrics
+from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.model.replies import Ranking, Receipt, error_reply
+from ctxstream.ranking.rolling import Arrivals
+from ctxstream.settings import Limits
+from ctxstream.store.protocol import Addition, Change, Store
+
+_MAX_ROLLED_PASSAGES = 4096
+"""Counting more than this at once would hold the event loop; the store is asked instead."""
+
+
+class Watches:
+    def __init__(self, store: Store, searches: Searches, limits: Limits, metrics: Metrics) -> None:
+        self._store = store
+        self._searches = searches
+        self._rankers: dict[str, dict[str, Ranker]] = {}
+        self._watchers = Allowance(limits.max_watchers, "watchers")
+        metrics.watchers.set_function(lambda: self._watchers.used)
+        metrics.rankers.set_function(lambda: sum(map(len, self._rankers.values())))
+
+    @contextmanager
+    def follow(self, search: Search, mailbox: Mailbox, is_watch: bool = False) -> Iterator[None]:
+        """Rankings go to the mailbox. A watch also gets the current one first, and all receipts."""
+        (session,), key = search.plan.sessions, _key(search)
+        with self._watchers.one():
+            rankers = self._rankers.setdefault(session, {})
+            ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search)
+            ranker.consumers[mailbox] = is_watch
+            if is_watch:
+                ranker.greet(mailbox)
+            try:
+                yield
+            finally:
+                del ranker.consumers[mailbox]
+                if not ranker.consumers:
+                    rankers.pop(key).close()
+                if not rankers:
+                    del self._rankers[session]
+
+    def final_ranking(self, search: Search) -> Ranking | None:
+        ranker = self._rankers.get(search.plan.sessions[0], {}).get(_key(search))
+        return ranker.final_ranking if ranker else None
+
+    def committed(self, changes: list[Change]) -> None:
+        added: dict[str, list[tuple[str, Addition]]] = defaultdict(list)
+        for change in changes:
+            session, document = change.address
+            if session not in self._rankers:
+                continue
+            if change.swaps_version:
+                self.invalidate(session)
+            elif change.after:
+                current = change.after.current.key
+                added[session] += [(document, a) for a in change.additions if a.version == current]
+        for session, additions in added.items():
+            self._roll(session, sorted(additions, key=lambda pair: pair[1].arrived_us))
+
+    def invalidate(self, session: str) -> None:
+        for ranker in self._in(session):
+            ranker.invalidate()
+
+    async def finalize(self, session: str, receipt: Receipt) -> None:
+        """Give every query its exact ranking, and then its watchers the receipt."""
+        message = Message("receipt", receipt)
+
+        async def conclude(ranker: Ranker) -> None:
+            await ranker.finalize()
+            for mailbox, is_watch in ranker.consumers.items():
+                if is_watch:
+                    mailbox.put(message)
+
+        await asyncio.gather(*map(conclude, self._in(session)))
+
+    async def catch_up(self) -> None:
+        """Follow what other servers on the same store have written."""
+        if not self._rankers:
+            return
+        for session, documents in (
+            await self._store.changed_elsewhere(list(self._rankers))
+        ).items():
+            self.invalidate(session)
+            ended = [receipt_of(d, d.newest) for d in documents if d.newest.state != "open"]
+            await asyncio.gather(*(self.finalize(session, receipt) for receipt in ended))
+
+    def end_all(self, error: CtxstreamError) -> None:
+        for session in self._rankers:
+            for ranker in self._in(session):
+                for mailbox, is_watch in ranker.consumers.items():
+                    if is_watch:
+                        mailbox.put(Message("error", error_reply(error)))
+                        mailbox.close()
+
+    def _in(self, session: str) -> list[Ranker]:
+        return list(self._rankers.get(session, {}).values())
+
+    def _roll(self, session: str, additions: list[tuple[str, Addition]]) -> None:
+        terms = [entry.terms for _, addition in additions for entry in addition.entries]
+        if len(terms) > _MAX_ROLLED_PASSAGES:
+            self.invalidate(session)
+        elif terms:
+            passages = [
+                StoredPassage(PassageId(a.version, place, part), session, name, arrived_us, passage)
+                for name, a in additions
+                for arrived_us, (passage, _, place, part) in enumerate(a.entries, a.arrived_us)
+            ]
+            rankers = self._in(session)
+            features = list({feature for ranker in rankers for feature in ranker.features})
+            arrivals = Arrivals.count(passages, terms, features)
+            for ranker in rankers:
+                ranker.add(arrivals)
+
+
+def _key(search: Search) -> str:
+    return repr(search.options)
