@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: install dev demo test lint bench clean
+
+install: .venv/.test  ## The package and what its tests need, in .venv
+
+dev: .venv/.dev  ## The same with every extra, the linters and the browser driver
+
+demo: install  ## FILE= and Q= choose another file and query
+	@$(BIN)/python examples/demo.py
+
+test: install
+	$(BIN)/python -m pytest -q
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench  ## CORPUS= chooses a folder of text; see docs/performance.md
+	$(BIN)/python -m loadtest.bench $(if $(CORPUS),--corpus "$$CORPUS")
+
+clean:
+	rm -rf .venv build dist
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[$*]'
+	@touch $@

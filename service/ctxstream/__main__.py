@@ -1,0 +1,3 @@
+from ctxstream.cli import main
+
+main()

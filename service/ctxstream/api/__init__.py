@@ -1,0 +1,1 @@
+"""The transports. They translate, and leave every decision to the engine."""

@@ -1,0 +1,50 @@
+"""The aiohttp application: every route, behind the same checks."""
+
+from functools import cache, partial
+from typing import Any
+
+from aiohttp import web
+
+from ctxstream.api import routes
+from ctxstream.api.call import ENGINE, Call, Route
+from ctxstream.api.middleware import add_headers, around_request
+from ctxstream.api.openapi import describe
+from ctxstream.api.responses import json_response
+from ctxstream.engine.engine import Engine
+from ctxstream.model.options import Options
+
+
+async def openapi(call: Call, _: Options) -> dict[str, Any]:
+    """This description of the API."""
+    return _description()
+
+
+ROUTES = [
+    *routes.ROUTES,
+    Route("GET", "/openapi.json", openapi, reply=dict[str, Any], is_public=True),
+]
+
+
+def make_app(engine: Engine) -> web.Application:
+    app = web.Application(middlewares=[around_request])
+    app[ENGINE] = engine
+    app.on_response_prepare.append(add_headers)
+    resources: dict[str, web.Resource] = {}
+    for route in ROUTES:
+        if route.path not in resources:
+            # aiohttp's own pattern for a name would not take braces.
+            resources[route.path] = app.router.add_resource(route.path.replace("}", ":[^/]+}"))
+        resources[route.path].add_route(route.method, partial(_handle, route))
+    return app
+
+
+async def _handle(route: Route, request: web.Request) -> web.StreamResponse:
+    reply = await route.handler(*await route.admit(request))
+    if isinstance(reply, web.StreamResponse):
+        return reply
+    return web.Response(status=204) if reply is None else json_response(reply)
+
+
+@cache
+def _description() -> dict[str, Any]:
+    return describe(ROUTES)

@@ -1,0 +1,143 @@
+"""From an HTTP request to the plain values that the engine takes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from aiohttp import hdrs, web
+
+from ctxstream.api.connection import read_body
+from ctxstream.engine.caller import Caller
+from ctxstream.engine.engine import Engine
+from ctxstream.engine.grants import authenticate
+from ctxstream.engine.upload import Body
+from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
+from ctxstream.formats.chunks import load_object
+from ctxstream.model.document import Address
+from ctxstream.model.options import Options, parse_options
+from ctxstream.settings import MiB
+
+ENGINE = web.AppKey("engine", Engine)
+
+TOKEN_PARAMETER = "access_token"
+TOKEN_PROTOCOL = "bearer."
+_MAX_OPTIONS_BYTES = MiB
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    request: web.Request
+    secret: str | None
+
+    @property
+    def engine(self) -> Engine:
+        return self.request.app[ENGINE]
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.engine, authenticate(self.engine.settings.auth.tokens, self.secret))
+
+    @property
+    def session(self) -> str:
+        return self.request.match_info["session"]
+
+    @property
+    def address(self) -> Address:
+        return Address(self.session, self.request.match_info["document"])
+
+    @property
+    def body(self) -> Body:
+        headers = self.request.headers
+        return Body(
+            partial(read_body, self.request),
+            content_type=headers.get(hdrs.CONTENT_TYPE),
+            content_encoding=headers.get(hdrs.CONTENT_ENCODING),
+            length=self.request.content_length,
+        )
+
+    @property
+    def offered_protocols(self) -> list[str]:
+        return _offered_protocols(self.request)
+
+    async def json_object(self, max_bytes: int = _MAX_OPTIONS_BYTES) -> dict[str, Any]:
+        """A body that is one JSON object, or nothing."""
+        data = bytearray()
+        try:
+            async with asyncio.timeout(self.engine.settings.server.request_timeout_s):
+                while piece := await read_body(self.request):
+                    data += piece
+                    if len(data) > max_bytes:
+                        raise TooLarge("body_too_large", f"This body may have {max_bytes} bytes.")
+        except TimeoutError:
+            raise BadRequest("body_too_slow", "The body did not arrive in time.") from None
+        return self._load(bytes(data), "The body") if data.strip() else {}
+
+    def parameters(self) -> dict[str, Any]:
+        """A parameter that is given more than once becomes a list."""
+        query = self.request.query
+        values: dict[str, Any] = {
+            name: given[0] if len(given := query.getall(name)) == 1 else given for name in query
+        }
+        if isinstance(values.get("meta"), str):
+            values["meta"] = self._load(values["meta"].encode(errors="replace"), "meta")
+        return values
+
+    def _load(self, data: bytes, what: str) -> dict[str, Any]:
+        max_depth = self.engine.settings.limits.max_json_depth
+        try:
+            return load_object(data.removeprefix(b"\xef\xbb\xbf"), max_depth)
+        except CtxstreamError:
+            message = f"{what} must be one JSON object in UTF-8, at most {max_depth} levels deep."
+            raise BadRequest("bad_json", message) from None
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """All that the router, the validation and /openapi.json know of a route."""
+
+    method: str
+    path: str
+    handler: Callable[[Call, Any], Awaitable[object]]
+    """Its docstring describes the route. It returns a response, a value for JSON, or None."""
+    options: type[Options] = Options
+    reply: Any = None
+    """The type of a JSON reply."""
+    other_replies: tuple[str, ...] = ()
+    """Media types."""
+    bodies: Mapping[str, Any] = field(default_factory=dict)
+    """For each media type that is streamed in, the type of its JSON values, or None."""
+    headers: Mapping[str, Any] = field(default_factory=dict)
+    """Required headers, with their types."""
+    options_in_body: bool = False
+    token_in_url: bool = False
+    """For streams that a browser opens with no way to set a header."""
+    is_public: bool = False
+
+    async def admit(self, request: web.Request) -> tuple[Call, Options]:
+        call = Call(request, self._secret(request))
+        if not self.is_public:
+            authenticate(call.engine.settings.auth.tokens, call.secret)
+        values = call.parameters()
+        if self.token_in_url:
+            values.pop(TOKEN_PARAMETER, None)
+        if self.options_in_body:
+            values |= await call.json_object()
+        return call, parse_options(self.options, values)
+
+    def _secret(self, request: web.Request) -> str | None:
+        scheme, _, secret = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
+        if scheme.lower() == "bearer":
+            return secret.strip()
+        if not self.token_in_url:
+            return None
+        for protocol in _offered_protocols(request):
+            if protocol.startswith(TOKEN_PROTOCOL):
+                return protocol.removeprefix(TOKEN_PROTOCOL)
+        return request.query.get(TOKEN_PARAMETER)
+
+
+def _offered_protocols(request: web.Request) -> list[str]:
+    listed = request.headers.get(hdrs.SEC_WEBSOCKET_PROTOCOL, "")
+    return [name.strip() for name in listed.split(",") if name.strip()]
