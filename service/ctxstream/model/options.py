@@ -16,7 +16,7 @@ from pydantic import (
 
 from ctxstream.errors import BadRequest
 from ctxstream.model.file import DecodeErrors, Format
-from ctxstream.model.passage import Kind, Role
+from ctxstream.model.passage import MAX_PASSAGE_BYTES, Kind, Role
 
 MAX_K = 1000
 MAX_CHUNK_ID = 2**63 - 2
@@ -56,13 +56,19 @@ class SearchOptions(Options):
         description="Only within these node ids or JSON pointers.",
     )
     descendants: bool = Field(True, description="Whether `under` takes in what is below.")
+    passage_id: OneOrMore = Field([], description="Only these passages.")
     context_ref: Text | None = Field(None, description="Only the hits of an earlier answer.")
     order: str = Field("score", pattern=r"^(score|newest|meta\..+)$")
     max_chars: int | None = Field(None, ge=1, description="Cap on the returned text.")
+    snippet_chars: int | None = Field(
+        None, ge=1, le=MAX_PASSAGE_BYTES, description="A snippet's length; 8192 for all the text."
+    )
     cursor: Text | None = Field(None, description="The `next_cursor` of the page before.")
     related: Literal["none", "near", "tree"] = Field("none", description="Passages round a hit.")
     expand: bool = Field(False, description="Add terms from the top hits to the query.")
     rerank: bool = Field(False, description="Blend the top 50 with embedding similarity.")
+    blend: bool = Field(False, description="Weigh documents, the latest events and chat.")
+    all_sessions: bool = Field(False, description="Every readable session; needs `history`.")
     mode: Text | None = Field(None, description="A preset of these options.")
 
 
@@ -75,7 +81,7 @@ class UploadOptions(Options):
     k: K = 10
     live: bool = Field(False, description="Answer with events while the upload runs.")
     generation: Text | None = Field(None, description="Write to this version or not at all.")
-    mode: Text | None = Field(None, description="What the upload keeps.")
+    mode: Text | None = Field(None, description="What is kept, and a preset for `q`.")
 
 
 class ChunkOptions(UploadOptions):
@@ -95,6 +101,7 @@ class FinishOptions(Options):
     generation: Text | None = None
     q: Text | None = None
     k: K = 10
+    mode: Text | None = None
 
 
 class ReadOptions(Options):

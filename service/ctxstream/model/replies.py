@@ -69,6 +69,14 @@ class Source(TypedDict):
     hits: int
 
 
+class Weights(TypedDict):
+    """Of a blend's three lists: documents, events and chat."""
+
+    alpha: float
+    beta: float
+    gamma: float
+
+
 class Ranking(TypedDict):
     query: str
     final: bool
@@ -79,6 +87,7 @@ class Ranking(TypedDict):
     sources: list[Source]
     next_cursor: str | None
     context_ref: str
+    weights: NotRequired[Weights]
 
 
 class Rejection(TypedDict):
