@@ -1,0 +1,133 @@
+"""Whatever a caller wants uploaded, as bytes that can be sent again from a position."""
+
+import asyncio
+import io
+import os
+import secrets
+import time
+from collections.abc import AsyncIterable, AsyncIterator, Collection, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import IO, Any, Protocol, TypeAlias
+
+from ctxstream.client.backlog import Backlog
+from ctxstream.client.files import SeekableFile, in_thread, read_stream, unpacked
+from ctxstream.client.transport import to_json
+from ctxstream.errors import BadRequest
+
+Chunk: TypeAlias = str | Mapping[str, Any]
+Uploadable: TypeAlias = (
+    str
+    | os.PathLike[str]
+    | bytes
+    | IO[bytes]
+    | Iterable[bytes]
+    | AsyncIterable[bytes]
+    | Iterable[Chunk]
+    | AsyncIterable[Chunk]
+)
+
+_BYTES = (bytes, bytearray, memoryview)
+
+
+class Source(Protocol):
+    holds_chunks: bool
+    """If so positions are chunk ids, and otherwise byte offsets."""
+    length: int | None
+    """Known once all of it has been read."""
+
+    def pieces(self, start: int) -> AsyncIterator[bytes]: ...
+
+    def acknowledge(self, position: int) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+def fresh_name(prefix: str) -> str:
+    return f"{prefix}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}"
+
+
+def default_name(given: Uploadable) -> str:
+    return os.fspath(given) if isinstance(given, str | os.PathLike) else fresh_name("upload")
+
+
+@asynccontextmanager
+async def open_source(given: Uploadable, *, is_file: bool = False) -> AsyncIterator[Source]:
+    """`is_file` settles what an iterable without any item is."""
+    async with AsyncExitStack() as stack:
+        source: Source
+        if isinstance(given, str | os.PathLike):
+            path = Path(given)
+            file = stack.enter_context(await in_thread(lambda: path.open("rb", buffering=0)))
+            source = _from_file(stack.enter_context(unpacked(path, file)), file.seekable())
+        elif isinstance(given, _BYTES):
+            source = SeekableFile(io.BytesIO(given))
+        elif isinstance(given, io.RawIOBase | io.BufferedIOBase):
+            source = _from_file(given, given.seekable())
+        else:
+            source = await _from_items(given, is_file)
+        stack.push_async_callback(source.close)
+        yield source
+
+
+def _from_file(file: Any, is_seekable: bool) -> Source:
+    return SeekableFile(file) if is_seekable else Backlog(read_stream(file))
+
+
+async def _from_items(given: Iterable[Any] | AsyncIterable[Any], is_file: bool) -> Source:
+    if isinstance(given, Mapping):
+        raise BadRequest("bad_source", "A single chunk cannot be uploaded. Put it in a list.")
+    rest = aiter(given) if isinstance(given, AsyncIterable) else _taking_turns(given)
+    try:
+        head = [await anext(rest)]
+    except StopAsyncIteration:
+        head = []
+    if isinstance(head[0], _BYTES) if head else is_file:
+        return Backlog(_only_bytes(_chain(head, rest)))
+    return Backlog(_numbered(_chain(head, rest)), holds_chunks=True)
+
+
+async def _taking_turns(items: Iterable[Any]) -> AsyncIterator[Any]:
+    """It stays on this thread, as a database cursor must. Each item is sent before it can block."""
+    may_block = not isinstance(items, Collection)
+    for item in items:
+        yield item
+        if may_block:
+            await asyncio.sleep(0)
+
+
+async def _chain(head: list[Any], rest: AsyncIterator[Any]) -> AsyncIterator[Any]:
+    if head:
+        yield head.pop()
+        async for item in rest:
+            yield item
+
+
+async def _only_bytes(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
+    async for item in items:
+        if not isinstance(item, _BYTES):
+            raise _wrong_item(item, "bytes, like the first")
+        yield bytes(item)
+
+
+async def _numbered(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
+    """The last chunk is sent twice, since only the end of the source shows that it was last."""
+    chunk_id, line = 0, to_json({"chunk_id": 0})
+    async for item in items:
+        if not isinstance(item, str | Mapping):
+            raise _wrong_item(item, "a string or a mapping")
+        chunk = {"chunk_id": chunk_id, **({"content": item} if isinstance(item, str) else item)}
+        if chunk["chunk_id"] != chunk_id:
+            message = f"Chunk {chunk_id} has chunk_id {chunk['chunk_id']!r}. Leave chunk_id out."
+            raise BadRequest("bad_chunk", message)
+        try:
+            line = to_json(chunk)
+        except (TypeError, ValueError) as error:
+            raise BadRequest("bad_chunk", f"Chunk {chunk_id} is not JSON: {error}.") from None
+        yield line + b"\n"
+        chunk_id += 1
+    yield line.removesuffix(b"}") + b',"is_last":true}\n'  # the item itself may have been reused
+
+
+def _wrong_item(item: object, wanted: str) -> BadRequest:
+    return BadRequest("bad_source", f"An item is {type(item).__name__}. It must be {wanted}.")
