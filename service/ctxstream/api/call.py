@@ -16,11 +16,13 @@ from ctxstream.engine.upload import Body
 from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
 from ctxstream.formats.chunks import load_object
 from ctxstream.model.document import Address
+from ctxstream.model.modes import choose_mode
 from ctxstream.model.options import Options, parse_options
 from ctxstream.settings import MiB
 
 ENGINE = web.AppKey("engine", Engine)
 
+MODE_HEADER = "X-MCP-Context-Mode"
 TOKEN_PARAMETER = "access_token"
 TOKEN_PROTOCOL = "bearer."
 _MAX_OPTIONS_BYTES = MiB
@@ -122,9 +124,15 @@ class Route:
         values = call.parameters()
         if self.token_in_url:
             values.pop(TOKEN_PARAMETER, None)
-        if self.options_in_body:
-            values |= await call.json_object()
-        return call, parse_options(self.options, values)
+        body = await call.json_object() if self.options_in_body else {}
+        if "mode" in self.options.model_fields:
+            given = (
+                *_take_modes(values),
+                *_take_modes(body),
+                *request.headers.getall(MODE_HEADER, ()),
+            )
+            values["mode"] = choose_mode(*given)
+        return call, parse_options(self.options, values | body)
 
     def _secret(self, request: web.Request) -> str | None:
         scheme, _, secret = request.headers.get(hdrs.AUTHORIZATION, "").partition(" ")
@@ -136,6 +144,14 @@ class Route:
             if protocol.startswith(TOKEN_PROTOCOL):
                 return protocol.removeprefix(TOKEN_PROTOCOL)
         return request.query.get(TOKEN_PARAMETER)
+
+
+def _take_modes(values: dict[str, Any]) -> list[Any]:
+    """Remove `mode` and `context.mode`. Whatever else is in `context` stays, to be named."""
+    if isinstance(values.get("context"), dict):
+        values |= {f"context.{key}": value for key, value in values.pop("context").items()}
+    found = (values.pop(name, None) for name in ("mode", "context.mode"))
+    return [mode for each in found for mode in (each if isinstance(each, list) else [each])]
 
 
 def _offered_protocols(request: web.Request) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
-from ctxstream.engine import references, targets
+from ctxstream.engine import audit, references, targets
 from ctxstream.engine.chunk_upload import ChunkUpload
 from ctxstream.engine.engine import Engine
 from ctxstream.engine.file_upload import FileUpload
@@ -15,9 +15,10 @@ from ctxstream.engine.receipts import receipt_of
 from ctxstream.engine.search import Search
 from ctxstream.engine.upload import Body, new_key
 from ctxstream.engine.writer import no_such_session
-from ctxstream.errors import Conflict
+from ctxstream.errors import BadRequest, Conflict, TooLarge
 from ctxstream.formats.choice import choose_spec
 from ctxstream.model.document import Address
+from ctxstream.model.modes import mode_named, with_preset
 from ctxstream.model.options import (
     ChunkOptions,
     FileOptions,
@@ -41,6 +42,8 @@ from ctxstream.model.replies import (
 )
 from ctxstream.settings import Right
 
+_MAX_HISTORY_SESSIONS = 10_000
+
 
 class Caller:
     def __init__(self, engine: Engine, grant: Grant) -> None:
@@ -52,10 +55,11 @@ class Caller:
 
     async def send_chunks(self, address: Address, options: ChunkOptions, body: Body) -> ChunkUpload:
         search = await self._admit_write(address, options)
-        return ChunkUpload(self._engine.plumbing, address, options, body, search, "stream")
+        keeps = mode_named(options.mode).keeps
+        return ChunkUpload(self._engine.plumbing, address, options, body, search, keeps)
 
     async def send_file(self, address: Address, options: FileOptions, body: Body) -> FileUpload:
-        search = await self._admit_write(address, options)
+        search = await self._admit_file(address, options)
         spec = choose_spec(
             address.document,
             format=options.format,
@@ -71,7 +75,7 @@ class Caller:
     async def resume_file(
         self, address: Address, offset: int, options: UploadOptions, body: Body
     ) -> FileUpload:
-        search = await self._admit_write(address, options)
+        search = await self._admit_file(address, options)
         target = targets.Resume(new_key(), offset, options.generation)
         return FileUpload(self._engine.plumbing, address, target, body, search, options.live)
 
@@ -106,7 +110,7 @@ class Caller:
 
     @asynccontextmanager
     async def watch(self, session: str, options: SearchOptions) -> AsyncIterator[Mailbox]:
-        search = await self._prepare([session], options)
+        search = await self._prepare([session], options, is_live=True)
         self._engine.require_running()
         mailbox = Mailbox()
         with self._engine.watches.follow(search, mailbox, is_watch=True):
@@ -173,11 +177,58 @@ class Caller:
     ) -> Search | None:
         self._admit("write", *address)
         self._engine.require_running()
+        if mode_named(options.mode).requires_auth:
+            self._admit_history()
         if options.q is None:
             return None
-        return await self._prepare([address.session], SearchOptions(q=options.q, k=options.k))
+        wanted = SearchOptions(**options.model_dump(include={"q", "k", "mode"}, exclude_unset=True))
+        is_live = isinstance(options, UploadOptions) and options.live
+        return await self._prepare([address.session], wanted, is_live, writes=True)
 
-    async def _prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
+    async def _admit_file(self, address: Address, options: UploadOptions) -> Search | None:
+        if mode_named(options.mode).keeps == "narrow":
+            raise BadRequest(
+                "bad_mode",
+                "Mode narrow keeps the content and role of chunks, and a file has no roles."
+                " Send chunks, or leave out the mode.",
+            )
+        return await self._admit_write(address, options)
+
+    def _admit_history(self) -> None:
+        if "history" not in self.grant.rights:
+            audit.history_refused(self.grant)
+        self.grant.require("history")
+
+    async def _prepare(
+        self,
+        sessions: Sequence[str],
+        options: SearchOptions,
+        is_live: bool = False,
+        writes: bool = False,
+    ) -> Search:
+        """`writes` says that the sessions are about to be made, if they do not exist yet."""
+        options = with_preset(options)
+        if options.all_sessions:
+            sessions = [*await self._history(is_live), *(sessions if writes else ())]
         for session in sessions:
             self._admit("read", session)
-        return await self._engine.searches.prepare(sessions, options)
+        search = await self._engine.searches.prepare(sessions, options)
+        if options.all_sessions:
+            audit.history_searched(self.grant, len(search.plan.sessions))
+        return search
+
+    async def _history(self, is_live: bool) -> list[str]:
+        self._admit_history()
+        self.grant.require("read")
+        if is_live:
+            raise BadRequest(
+                "bad_parameter",
+                "A watch or a live upload follows one session. Use a search for the full history.",
+            )
+        found = await self._store.list_sessions("", _MAX_HISTORY_SESSIONS + 1, self.grant.sessions)
+        if len(found) > _MAX_HISTORY_SESSIONS:
+            raise TooLarge(
+                "too_many_sessions",
+                f"A search may cover {_MAX_HISTORY_SESSIONS} sessions. Use a narrower token.",
+            )
+        return [totals["session"] for totals in found]

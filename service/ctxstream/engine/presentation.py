@@ -30,21 +30,23 @@ def hits_within(
     highlighter: Highlighter | None,
     trails: Trails,
     related: Mapping[PassageId, Relations],
+    snippet_chars: int | None = None,
 ) -> list[Hit]:
     """As many hits as fit, counting titles and snippets. The first is cut down to fit.
 
     Related passages get what room is left, the best hit's first.
     """
     room = float("inf") if max_chars is None else max_chars
+    chars = snippet_chars or SNIPPET_CHARS
     hits: list[Hit] = []
     relations: list[Relations | None] = []
     for score, stored in scored:
-        hit = _hit(score, stored, highlighter, trails, SNIPPET_CHARS)
+        hit = _hit(score, stored, highlighter, trails, chars)
         if len(hit["title"]) + len(hit["snippet"]) > room:
             if hits:
                 break
             title = hit["title"][: int(room) // 2]
-            hit = _hit(score, stored, highlighter, trails, int(room) - len(title))
+            hit = _hit(score, stored, highlighter, trails, min(chars, int(room) - len(title)))
             hit["title"] = title
         room -= len(hit["title"]) + len(hit["snippet"])
         hits.append(hit)

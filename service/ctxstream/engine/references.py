@@ -29,14 +29,16 @@ def referenced_ids(ref: str) -> tuple[PassageId, ...]:
     return tuple(filter(None, ids))
 
 
-def page_cursor(offset: int) -> str:
-    return f"p{offset}"
+def page_cursor(offset: int, as_of_us: int | None = None) -> str:
+    """A ranking that changes with the clock holds it still from page to page."""
+    return f"p{offset}" + (f"t{as_of_us}" if as_of_us else "")
 
 
-def page_offset(cursor: str | None) -> int:
-    if cursor and not re.fullmatch(r"p[0-9]{1,9}", cursor):
+def page_start(cursor: str | None) -> tuple[int, int | None]:
+    match = re.fullmatch(r"p([0-9]{1,9})(?:t([0-9]{1,18}))?", cursor or "p0")
+    if match is None:
         raise _bad_cursor()
-    return int(cursor[1:]) if cursor else 0
+    return int(match[1]), int(match[2]) if match[2] else None
 
 
 def name_cursor(name: str) -> str:

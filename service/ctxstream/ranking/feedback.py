@@ -1,0 +1,53 @@
+"""Which terms of the best hits should join a query."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from heapq import nlargest
+
+from ctxstream.ranking.bm25 import Statistics
+from ctxstream.ranking.plan import Scored
+from ctxstream.text.analysis import terms_of
+from ctxstream.text.english import STOP_WORDS
+from ctxstream.text.query import Feature, Query
+from ctxstream.text.words import stem
+
+FEEDBACK_HITS = 10
+_CANDIDATES = 100
+_TERMS = 20
+_SHARE_OF_QUERY = 0.5
+_STOP_TERMS = frozenset(stem(word).encode() for word in STOP_WORDS)
+
+
+def frequent_terms(hits: Sequence[Scored]) -> dict[bytes, float]:
+    """Terms by their share of each hit's words. A better hit counts for more.
+
+    BM25 is a sum of log odds, so a clear winner speaks nearly alone, and close hits speak alike.
+    """
+    shares: dict[bytes, float] = defaultdict(float)
+    for score, stored in hits:
+        odds = math.exp(score - hits[0].score)
+        terms, length = terms_of(stored.passage.content)
+        for term, count in Counter(terms.split()).items():
+            if term not in _STOP_TERMS and len(term.decode()) > 1:
+                shares[term] += odds * count / max(length, 1)
+    return {term: shares[term] for term in nlargest(_CANDIDATES, shares, key=shares.__getitem__)}
+
+
+def with_feedback(query: Query, shares: Mapping[bytes, float], statistics: Statistics) -> Query:
+    """Add the most telling of the frequent terms, together at half the weight of the query's.
+
+    The query's own terms compete too, which keeps it from drifting to another subject.
+    """
+    features = {Feature("content", (term,)): share for term, share in shares.items() if share}
+    # A term that only one passage has leads to no other.
+    shared = [feature for feature in features if statistics.frequencies.get(feature, 0) > 1]
+    chosen = nlargest(_TERMS, shared, key=lambda each: features[each] * statistics.idf(each))
+    words = max(sum(each.field == "content" and each.is_term for each in query.scored), 1)
+    total = sum(features[feature] for feature in chosen)
+    scored = dict(query.scored)
+    for feature in chosen:
+        boost = _SHARE_OF_QUERY * words * features[feature] / total
+        scored[feature] = scored.get(feature, 0.0) + boost
+    return replace(query, scored=scored)
