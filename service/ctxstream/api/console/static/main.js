@@ -1,0 +1,155 @@
+// Ties the parts together round the view: what is being looked at, which the URL's fragment keeps.
+
+import { access, token } from "./api.js";
+import { $, fill, say } from "./dom.js";
+import { acceptDrops, acceptKeys } from "./gestures.js";
+import { documentListing, sessionListing } from "./library.js";
+import { follow, stopFollowing } from "./results.js";
+import { Uploads } from "./uploads.js";
+
+const DEFAULT_VIEW = { session: "default", q: "", document: "", order: "score", k: "10" };
+const TYPING_MS = 150;
+const POLL_MS = { busy: 500, idle: 5000 };
+
+const view = { ...DEFAULT_VIEW };
+const uploads = new Uploads(refreshSoon);
+const sessions = sessionListing({
+  view,
+  onChoose: openSession,
+  onDeleted: (name) => change(name === view.session ? { document: "" } : {}),
+});
+const documents = documentListing({
+  view,
+  onChoose: (name) => change({ document: name === view.document ? "" : name }),
+  onDeleted: (name) => change(name === view.document ? { document: "" } : {}),
+});
+let typingTimer, refreshTimer;
+let refreshDueAt = Infinity;
+let outage = "";
+
+function openSession(session) {
+  change({ session, document: "" });
+}
+
+function change(changes) {
+  const needsLists = !("q" in changes);
+  Object.assign(view, changes);
+  history.replaceState(null, "", `#${fragment()}`);
+  document.title = `${view.session} · ctxstream`;
+  fill(document, { "#session-name": view.session, "#clear-filter": `Only in ${view.document}` });
+  $("#clear-filter").hidden = !view.document;
+  say("#problem", outage);
+  if (!document.hidden) follow(view, refreshSoon);
+  if (needsLists) refresh();
+}
+
+function fragment() {
+  const isChosen = ([name, value]) => name === "session" || value !== DEFAULT_VIEW[name];
+  return new URLSearchParams(Object.entries(view).filter(isChosen));
+}
+
+/** With no session in the URL it opens the default one, or else the first that there is. */
+async function restore() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  for (const name in view) view[name] = given.get(name) || DEFAULT_VIEW[name];
+  for (const name of ["q", "order", "k"]) $(`#${name}`).value = view[name];
+  $("#forget-token").hidden = !token.get();
+  if (!given.get("session")) {
+    if ((await sessions.load())?.status === 401) return;
+    const names = sessions.items.map((totals) => totals.session);
+    if (names.length && !names.includes(view.session)) view.session = names[0];
+  }
+  change({});
+}
+
+async function refresh() {
+  clearTimeout(refreshTimer);
+  refreshDueAt = Infinity;
+  const errors = await Promise.all([sessions.load(), documents.load()]);
+  const message = errors.find((error) => error?.mayPass)?.message ?? "";
+  if (message !== outage) say("#problem", (outage = message));
+  const isBusy = uploads.isBusy || documents.items.some((receipt) => receipt.state === "open");
+  refreshWithin(isBusy ? POLL_MS.busy : POLL_MS.idle);
+}
+
+function refreshSoon() {
+  refreshWithin(200);
+}
+
+function refreshWithin(delayMs) {
+  const dueAt = performance.now() + delayMs;
+  if (document.hidden || !$("#token-form").hidden || dueAt >= refreshDueAt) return;
+  clearTimeout(refreshTimer);
+  [refreshTimer, refreshDueAt] = [setTimeout(refresh, delayMs), dueAt];
+}
+
+function search() {
+  clearTimeout(typingTimer);
+  change({ q: $("#q").value, order: $("#order").value, k: $("#k").value });
+}
+
+function upload(files) {
+  say("#problem", outage);
+  uploads.add(view.session, files);
+}
+
+function askForToken({ detail: error }) {
+  say("#token-problem", error.code === "bad_token" ? error.message : "");
+  if (!$("#token-form").hidden) return;
+  $("#token-form").hidden = false;
+  $("#token").focus();
+}
+
+function onSubmit(form, action) {
+  $(form).onsubmit = (event) => {
+    event.preventDefault();
+    action();
+  };
+}
+
+onSubmit("#search", search);
+$("#order").onchange = $("#k").onchange = search;
+$("#q").oninput = () => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(search, TYPING_MS);
+};
+$("#clear-filter").onclick = () => {
+  change({ document: "" });
+  $("#q").focus();
+};
+
+onSubmit("#session-form", () => {
+  openSession($("#session").value);
+  $("#session").value = "";
+  $("#q").focus();
+});
+
+$("#pick").onclick = () => $("#files").click();
+$("#files").onchange = ({ target }) => {
+  upload([...target.files]);
+  target.value = "";
+};
+
+access.addEventListener("unauthorized", askForToken);
+onSubmit("#token-form", () => {
+  token.set($("#token").value.trim());
+  $("#token").value = "";
+  $("#token-form").hidden = true;
+  $("#q").focus();
+  restore();
+});
+$("#forget-token").onclick = () => {
+  token.forget();
+  location.reload();
+};
+
+// A browser has about six connections to a host for all its tabs, so a hidden one gives up its watch.
+document.onvisibilitychange = () => (document.hidden ? stopFollowing() : change({}));
+window.onbeforeunload = (event) => {
+  if (uploads.isBusy) event.preventDefault();
+};
+window.onhashchange = restore;
+
+acceptDrops(upload);
+acceptKeys();
+restore();

@@ -1,0 +1,98 @@
+// A hit in its surroundings.
+
+import { get, sessionPath } from "./api.js";
+import { $, element, fill, fromTemplate, marked, say, showRows } from "./dom.js";
+import { heading, place } from "./words.js";
+
+const STEP = 3;
+const MAX_PASSAGES = 60;
+const list = $("#passages");
+const scroller = $("#reader-text");
+let hit = null;
+let passages = [];
+
+$("#earlier").onclick = () => extend("before", passages[0]);
+$("#later").onclick = () => extend("after", passages.at(-1));
+
+export async function openReader(chosen) {
+  hit = chosen;
+  say("#reader-title", hit.document);
+  show([]);
+  $("#earlier").hidden = $("#later").hidden = true;
+  $("#reader").showModal();
+  const found = await read(hit, { before: STEP, after: STEP });
+  if (!found) return;
+  const at = found.findIndex((passage) => passage.passage_id === hit.passage_id);
+  $("#earlier").hidden = at < STEP;
+  $("#later").hidden = found.length - at <= STEP;
+  show(found);
+  ($("mark", list) ?? $("[aria-current]", list)).scrollIntoView({ block: "center" });
+}
+
+async function extend(side, edge) {
+  const found = await read(edge, { [side]: STEP });
+  const isBefore = side === "before";
+  if (!found || edge !== passages.at(isBefore ? 0 : -1)) return;
+  const anchor = isBefore ? list.firstElementChild : list.lastElementChild;
+  const top = anchor.getBoundingClientRect().top;
+  if (isBefore) passages = [...found.slice(0, -1), ...passages];
+  else passages = [...passages, ...found.slice(1)];
+  if (passages.length > MAX_PASSAGES) $(isBefore ? "#later" : "#earlier").hidden = false;
+  show(isBefore ? passages.slice(0, MAX_PASSAGES) : passages.slice(-MAX_PASSAGES));
+  $(isBefore ? "#earlier" : "#later").hidden = found.length <= STEP;
+  scroller.scrollTop += anchor.getBoundingClientRect().top - top;
+  scroller.focus();
+}
+
+/** Nothing if it failed, or if another hit has been opened meanwhile. */
+async function read({ session, passage_id }, around) {
+  const asked = hit;
+  const path = `${sessionPath(session)}/passages/${encodeURIComponent(passage_id)}`;
+  const reply = await get(path, around).catch((error) => ({ error }));
+  if (asked !== hit) return;
+  say("#reader-problem", reply.error?.message ?? "");
+  return reply.passages;
+}
+
+function show(shown) {
+  passages = shown;
+  showRows(list, passages, { key: (passage) => passage.passage_id, create, update() {} });
+}
+
+function create(passage) {
+  const row = fromTemplate("passage");
+  const isHit = passage.passage_id === hit.passage_id;
+  if (isHit) row.setAttribute("aria-current", "true");
+  fill(row, {
+    ".title": heading(passage) || (passage.file_path ?? ""),
+    ".place": place(passage),
+    ".meta": Object.keys(passage.meta).length ? JSON.stringify(passage.meta) : "",
+  });
+  $(".content", row).append(...lines(passage, isHit ? highlightsIn(passage.content) : []));
+  return row;
+}
+
+/** Lines are numbered where they are the source's own, which those taken from HTML are not. */
+function lines({ content, location: { line, end_line } }, highlights) {
+  const texts = content.replace(/\n$/, "").split("\n");
+  const isNumbered = end_line - line === texts.length - 1;
+  let start = 0;
+  return texts.map((text, index) => {
+    const row = element("div", ...marked(text, shifted(highlights, -start)));
+    row.dir = "auto";
+    if (isNumbered) row.dataset.line = line + index;
+    start += Array.from(text).length + 1;
+    return row;
+  });
+}
+
+/** The hit's highlights, moved from its snippet to the passage that the snippet was cut from. */
+function highlightsIn(content) {
+  if (content === hit.snippet) return hit.highlights;
+  const [, opening, cut] = /^(… |)(.*?)(?: …)?$/s.exec(hit.snippet);
+  const at = content.indexOf(cut);
+  if (at < 0) return [];
+  return shifted(hit.highlights, Array.from(content.slice(0, at)).length - opening.length);
+}
+
+const shifted = (ranges, by) => ranges.map(([start, end]) => [start + by, end + by]);

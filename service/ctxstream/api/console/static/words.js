@@ -1,0 +1,51 @@
+// The server's values, in words.
+
+const UNITS = ["B", "kB", "MB", "GB", "TB"];
+const REASONS = {
+  timeout: "went quiet",
+  disconnect: "the connection dropped",
+  error: "stopped by an error",
+  restart: "the server restarted",
+};
+
+export function count(number, one, many = `${one}s`) {
+  return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+}
+
+export function size(bytes) {
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), UNITS.length - 1);
+  return `${(bytes / 1000 ** power).toFixed(power ? 1 : 0)} ${UNITS[power]}`;
+}
+
+export const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
+/** Where a passage is in its document. */
+export function place({ location, chunk_id, role }) {
+  const { line, end_line, pointer, node_id } = location;
+  const where = joined(
+    line && (end_line > line ? `lines ${line}–${end_line}` : `line ${line}`),
+    node_id ? `node ${node_id}` : pointer,
+  );
+  return joined(where || (chunk_id !== null && `chunk ${chunk_id}`), role);
+}
+
+/** A passage's title, after its ancestors' names if it is a node. */
+export function heading({ title, location, file_path }) {
+  const own = title === file_path ? "" : title;
+  return [...(location.trail ?? []), own].filter(Boolean).join(" › ");
+}
+
+export function source({ document, file_path }) {
+  return file_path ? `${document} › ${file_path}` : document;
+}
+
+export function standing({ state, reason, passages, bytes, missing, pending }) {
+  const gaps = missing.slice(0, 3).map(([low, high]) => (low < high ? `${low}–${high}` : low));
+  return joined(
+    count(passages, "passage"),
+    size(bytes),
+    state === "partial" && REASONS[reason],
+    gaps.length && `missing chunks: ${gaps.join(", ")}${missing.length > 3 ? ", …" : ""}`,
+    pending && `a new version is ${pending.state === "open" ? "arriving" : "unfinished"}`,
+  );
+}
