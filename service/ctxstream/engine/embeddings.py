@@ -58,8 +58,9 @@ class _Model:
         from huggingface_hub import hf_hub_download
         from tokenizers import Tokenizer, Truncation
 
+        folder = Path(name).expanduser()
         tokenizer, model = (
-            str(Path(name, file)) if Path(name).is_dir() else hf_hub_download(name, file)
+            str(folder / file) if folder.is_dir() else hf_hub_download(name, file)
             for file in _FILES
         )
         self._tokenizer = Tokenizer.from_file(tokenizer).compile()

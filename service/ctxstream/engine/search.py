@@ -170,6 +170,8 @@ class Searches:
             return plan
         if not (await self._store.rank(Plan(plan.sessions, None, 1, filter=Filter(ids=ids)))).hits:
             return plan
+        if any("," not in name and not PassageId.parse(name) for name in plan.filter.under):
+            raise BadRequest("bad_parameter", "Select passages or nodes, not both at once.")
         return replace(
             plan, filter=replace(plan.filter, under=(), ids=_among(ids, plan.filter.ids))
         )
