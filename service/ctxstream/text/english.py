@@ -2,11 +2,11 @@
 
 from ctxstream.text.words import stem
 
+# The words that frame a question. Most pronouns stay out: they tell apart what people quote.
 _STOP_WORDS = """
     a about am an and are as at be been being but by can could did do does for from had has have
-    he her his how i if in into is it its me my no not of on or our she should so such than that
-    the their them then there these they this those to us was we were what when where which who
-    whom why will with would you your
+    how i if in into is it its no not of on or should so such than that the their then there these
+    they this those to was we were what when where which who whom why will with would you
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 

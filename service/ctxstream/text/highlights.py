@@ -13,7 +13,7 @@ from ctxstream.text.analysis import terms_of
 from ctxstream.text.query import Feature, Query
 from ctxstream.text.words import WORD_CHARACTER, fold
 
-_MAX_MATCHES_A_TERM = 40
+_MAX_MATCHES = 2000
 _MAX_TERMS = 64
 _MAX_WORD_CHARS = 200
 _WORD_REST = regex.compile(rf"(?V1){WORD_CHARACTER}*")
@@ -71,9 +71,8 @@ class Highlighter:
             if (start := plain.find(phrase)) >= 0:
                 note(start, start + len(phrase), -key, self._total, is_shown=False)
         for key, needle in enumerate(self._needles):
-            if needle.term in covered:
+            if needle.term in covered or len(found) > _MAX_MATCHES:
                 continue
-            limit = len(found) + _MAX_MATCHES_A_TERM
             for start in _occurrences(plain, needle.text):
                 end = start + len(needle.text)
                 if not needle.is_literal:
@@ -82,8 +81,6 @@ class Highlighter:
                     if not _has_term(text[first:last], needle.term, needle.is_prefix):
                         continue
                 note(start, end, key, needle.worth)
-                if len(found) >= limit:
-                    break
         return sorted(set(found))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 import regex
@@ -26,7 +27,10 @@ _HYPHENATED = regex.compile(r"\p{L}+-\w+|\w+-\p{L}+")
 # Each is a multiple of an ordinary term's score.
 _HYPHENATED_BOOST = 0.3
 _IDENTIFIER_BOOST_PER_WORD = 1.5
-_WHOLE_TITLE_BOOST_PER_WORD = 3.0
+_EXACT_NAME_BOOST_PER_WORD = 3.0
+_NAME_WITHIN_BOOST_PER_WORD = 2.0
+
+_MAX_CLAUSES_ROUND_A_NAME = 6
 
 
 class Feature(NamedTuple):
@@ -101,8 +105,7 @@ def parse_query(text: str, title_weight: float = 0.75) -> Query:
     if len(wanted) > 1:
         query.phrases.append(" ".join(clause.text for clause in wanted))
     if wanted and title_weight:
-        boost = title_weight * _WHOLE_TITLE_BOOST_PER_WORD * sum(len(c.words) for c in wanted)
-        query.scored[Feature("title", (whole_title_term(text.strip().strip('"')),))] = boost
+        _score_names(query, wanted)
     return query
 
 
@@ -183,3 +186,18 @@ def _score_compounds(query: Query, clause: _Clause) -> None:
             boost = _HYPHENATED_BOOST if is_prose else _IDENTIFIER_BOOST_PER_WORD * len(run)
             _score(query, _in_fields(query, terms.joints), boost)
             query.compounds[typed] = [term.encode() for term in terms.sequence]
+
+
+def _score_names(query: Query, clauses: list[_Clause]) -> None:
+    """A title that is exactly the query should win; one that a short query names, gain."""
+
+    def score(name: str, boost: float) -> None:
+        _score(query, (Feature("title", (whole_title_term(name),)),), boost)
+
+    word_count = sum(len(clause.words) for clause in clauses)
+    score(query.text.strip().strip('"'), _EXACT_NAME_BOOST_PER_WORD * word_count)
+    if len(clauses) <= _MAX_CLAUSES_ROUND_A_NAME:
+        for start, end in combinations(range(len(clauses) + 1), 2):
+            span = clauses[start:end]
+            if count := sum(not is_stop_word(w.text) for clause in span for w in clause.words):
+                score(" ".join(c.text for c in span), _NAME_WITHIN_BOOST_PER_WORD * count)

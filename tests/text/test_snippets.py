@@ -1,0 +1,89 @@
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from ctxstream.text.analysis import terms_of
+from ctxstream.text.highlights import Highlighter
+from ctxstream.text.query import parse_query
+from ctxstream.text.snippets import make_snippet
+
+PIECES = [
+    *"aB1 \n.-_'\"+*#\0",
+    "ß",
+    "İ",
+    "ﬁ",
+    "\u0308",
+    "锁",
+    "서",
+    "ภำ",
+    "ｶﾞ",
+    "😀",
+    "\xad",
+    "word",
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join) | st.text(max_size=40)
+
+
+def snippet_of(text, q, max_chars=300):
+    return make_snippet(text, Highlighter(parse_query(q), {}).matches(text), max_chars)
+
+
+def marked(text, q):
+    snippet = snippet_of(text, q)
+    return [snippet.text[start:end] for start, end in snippet.highlights]
+
+
+@pytest.mark.parametrize(
+    ("text", "q", "expected"),
+    [
+        ("Retrying failed uploads, not the retrial", "retry upload", ["Retrying", "uploads"]),
+        ("dying and happy", "die happiness", ["dying", "happy"]),
+        (
+            "Straße İstanbul ﬁle Zu\u0308rich",
+            "strasse file zurich",
+            ["Straße", "ﬁle", "Zu\u0308rich"],
+        ),
+        ("重启nginx后恢复", "恢复 nginx", ["nginx", "恢复"]),
+        ("서버가 응답", "서버", ["서버"]),
+        ("borderRadius: 8px", "radius 8", ["borderRadius", "8px"]),
+        ("10 of 10.0.0.1, not 10.0.0.12", "10.0.0.1", ["10.0.0.1"]),
+        ("kubelet, not minikube", "kube*", ["kubelet"]),
+        ("ошибки серверов", "сервер", ["серверов"]),
+        ("error in auth", "error -auth", ["error"]),
+    ],
+)
+def test_highlights_cover_the_words_that_matched(text, q, expected):
+    assert marked(text, q) == expected
+
+
+def test_the_snippet_is_where_most_of_the_query_is():
+    filler = "and so on " * 60
+    text = f"a disk {filler} the disk is full {filler} a full"
+
+    snippet = snippet_of(text, "disk full")
+
+    assert "the disk is full" in snippet.text
+    assert snippet.text.startswith("… ") and snippet.text.endswith(" …")
+
+
+def test_the_best_match_is_found_after_many_poorer_ones():
+    assert "disk is full" in snippet_of("disk " * 500 + "is full", "disk full").text
+
+
+@given(texts, texts, st.integers(1, 80))
+@example("x" * 50 + " a", "a", 21)
+def test_any_query_gives_a_snippet_that_fits_with_highlights_inside_it(text, q, max_chars):
+    snippet = snippet_of(text * 3, q + " " + text, max_chars)
+
+    edges = [edge for pair in snippet.highlights for edge in pair]
+    assert len(snippet.text) <= max_chars
+    assert edges == sorted(set(edges))
+    assert all(0 <= edge <= len(snippet.text) for edge in edges)
+
+
+@given(texts)
+def test_a_text_has_every_term_that_its_own_words_ask_for(text):
+    plain = text.translate(str.maketrans('"“”*', "    "))
+    asked = {t for f in parse_query(plain, 0).scored for t in f.terms}
+
+    assert asked <= set(terms_of(plain)[0].split())
