@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -21,9 +22,12 @@ _validate = TypeAdapter(ChunkFields).validator.validate_python
 _KNOWN = frozenset(ChunkFields.__annotations__)
 _BASIC = frozenset({"chunk_id", "content", "is_last"})
 _MAX_REPEATED_BYTES = 32 * 2**20
+_MAX_VALUES = 500_000
+"""Parsed, a value of two bytes can take a hundred."""
 _MAX_KEYWORD_CHARS = 2**20
 
 _ESCAPE = re.compile(rb"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|\\)")
+_STRING_OR_NEXT_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([,\[{])', re.DOTALL)
 _LONG_NUMBER = re.compile(rb"[:,\[]\s*+-?\d{19}")
 
 
@@ -54,6 +58,10 @@ def parse_chunk(data: bytes, keeps: Keeps, max_depth: int) -> Chunk:
 
 def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
     """Half an emoji becomes U+FFFD, and an integer past 64 bits becomes its digits as a string."""
+    if len(data) > 2 * _MAX_VALUES and _count_values(data) > _MAX_VALUES:
+        raise TooLarge(
+            "chunk_too_large", f"The chunk holds over {_MAX_VALUES} JSON values. Split it."
+        )
     try:
         fields = orjson.loads(data)
     except orjson.JSONDecodeError as error:
@@ -72,6 +80,12 @@ def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
         if _LONG_NUMBER.search(data):  # orjson would round it
             return {**json.loads(data, parse_int=_exactly), "chunk_id": fields.get("chunk_id")}
     return fields
+
+
+def _count_values(data: bytes) -> int:
+    """Or a number over the limit, as soon as that is certain."""
+    marks = islice(_STRING_OR_NEXT_VALUE.finditer(data), 3 * _MAX_VALUES + 3)
+    return sum(mark.lastindex or 0 for mark in marks)
 
 
 def _exactly(digits: str) -> int | str:
