@@ -97,7 +97,7 @@ def _under_pointers(db: Db, view: View, rows: Rows, wanted: Filter) -> Rows:
         any(overlaps(held, pointer) for held in pointers_held(*place) for pointer in pointers)
         for place in places
     ]
-    return rows.compress(is_under)
+    return np.asarray(rows[is_under])
 
 
 def _details(db: Db, view: View, rows: Rows, expression: str) -> Iterator[Any]:

@@ -1,0 +1,74 @@
+"""Requests that are wrong in form, and the description of the right ones."""
+
+import pytest
+
+from ctxstream.api.app import make_app
+from tests.api_calls import document_path
+
+SEARCH = "/v1/sessions/s/search"
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status", "code", "names"),
+    [
+        ("GET", "/nowhere", None, 404, "unknown_route", "/openapi.json"),
+        ("POST", "/healthz", None, 405, "method_not_allowed", "GET"),
+        ("GET", "/v1/sessions/x/search?q=a", None, 404, "unknown_session", "session x"),
+        ("GET", "/v1/sessions/x/documents", None, 404, "unknown_session", "session x"),
+        ("GET", document_path("x"), None, 404, "unknown_document", "'x'"),
+        ("GET", "/v1/sessions/s/passages/x", None, 404, "unknown_passage", "search again"),
+        ("GET", f"{SEARCH}?q=a&limt=1&foo=", None, 400, "unknown_parameter", "limt, foo"),
+        ("GET", SEARCH, None, 400, "bad_parameter", "q is missing"),
+        ("GET", f"{SEARCH}?q=a&k=1001", None, 400, "bad_parameter", "k:"),
+        ("GET", f"{SEARCH}?q=a&k1=nan", None, 400, "bad_parameter", "k1:"),
+        ("GET", f"{SEARCH}?q=a&q=b", None, 400, "bad_parameter", "q:"),
+        ("GET", f"{SEARCH}?q=a&meta=1", None, 400, "bad_json", "meta"),
+        ("GET", f"{SEARCH}?q=a&cursor=x", None, 400, "bad_cursor", "next_cursor"),
+        ("GET", f"{SEARCH}?q=a&context_ref=r~x", None, 400, "bad_context_ref", "earlier"),
+        ("GET", f"{SEARCH}?q={'%F0%9F%98%80' * 4097}", None, 413, "query_too_long", "4096"),
+        ("GET", f"{SEARCH}?q={'a' * 70_000}", None, 413, "request_too_large", "POST"),
+        ("GET", "/v1/sessions?cursor=x", None, 400, "bad_cursor", "next_cursor"),
+        ("POST", "/v1/search", b"[", 400, "bad_json", "JSON object"),
+        ("POST", "/v1/search", b'{"q": "a", "sessions": []}', 400, "bad_parameter", "sessions"),
+        ("PUT", document_path(session="a%20b"), b"x", 400, "bad_name", "'a b'"),
+        ("PUT", document_path("x" * 513), b"x", 400, "bad_name", "512"),
+        ("PUT", "/v1/sessions/s/documents/%2E%2E", b"x", 400, "bad_name", "'..'"),
+        ("PUT", document_path() + "?format=pdf", b"x", 400, "bad_parameter", "markdown"),
+        ("PATCH", document_path(), b"x", 400, "bad_offset", "Upload-Offset"),
+        ("GET", document_path() + "/ws", None, 400, "not_websocket", "WebSocket"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+async def test_an_error_names_its_cause(api, method, path, body, status, code, names):
+    await api.fill(["a"])
+
+    reply = await api.request(method, path, body)
+
+    assert reply.error == (status, code)
+    assert names in reply.body["error"]["message"]
+
+
+async def test_the_description_has_every_route(api):
+    described = (await api.request("GET", "/openapi.json")).ok["paths"]
+
+    served = {(r.resource.canonical, r.method) for r in make_app(api.server.engine).router.routes()}
+
+    assert served == {(path, method.upper()) for path in described for method in described[path]}
+
+
+async def test_metrics_count_what_happened(api):
+    await api.fill(["walrus", "seal"], q="walrus")
+    await api.get("nothing")
+
+    await api.until_metric('finalizations_total{reason="is_last"}', 1)
+    for name, value in {
+        "chunks_in_total": 2,
+        "queue_bytes": 0,
+        "batch_bytes_count": 1,
+        "commit_seconds_count": 1,
+        "search_seconds_count": 1,
+        "finalize_seconds_count": 1,
+        'errors_total{code="unknown_document"}': 1,
+    }.items():
+        assert (name, await api.metric(name)) == (name, value)
+    assert await api.metric("bytes_in_total") > 10 < await api.metric("wal_bytes")
