@@ -39,6 +39,7 @@ class ServerSettings(Section):
     request_timeout_s: PositiveFloat = 30.0
     drain_timeout_s: PositiveFloat = 10.0
     heartbeat_s: PositiveFloat = 15.0
+    background_idle_s: PositiveFloat = 300.0
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
 

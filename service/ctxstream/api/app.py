@@ -5,7 +5,7 @@ from typing import Any
 
 from aiohttp import web
 
-from ctxstream.api import console, routes
+from ctxstream.api import console, gateway, mcp, routes
 from ctxstream.api.call import ENGINE, Call, Route
 from ctxstream.api.middleware import add_headers, around_request
 from ctxstream.api.openapi import describe
@@ -21,6 +21,8 @@ async def openapi(call: Call, _: Options) -> dict[str, Any]:
 
 ROUTES = [
     *routes.ROUTES,
+    *mcp.ROUTES,
+    *gateway.ROUTES,
     *console.ROUTES,
     Route("GET", "/openapi.json", openapi, reply=dict[str, Any], is_public=True),
 ]

@@ -6,8 +6,8 @@ import signal
 import socket
 import ssl
 import sys
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
 
@@ -15,6 +15,7 @@ from aiohttp import web
 
 from ctxstream.api.app import make_app
 from ctxstream.api.connection import Connections
+from ctxstream.api.handover import taking_over
 from ctxstream.api.origins import require_safe_settings
 from ctxstream.engine.engine import Engine, open_engine
 from ctxstream.errors import CannotStart
@@ -36,14 +37,19 @@ class Server:
 
 
 @asynccontextmanager
-async def running(settings: Settings) -> AsyncIterator[Server]:
+async def running(
+    settings: Settings, prepare: Callable[[web.Application], None] | None = None
+) -> AsyncIterator[Server]:
     """Serve on the current event loop for as long as the context lasts."""
     require_safe_settings(settings)
     tls = _tls(settings.server)
     with _bind(settings) as listener:
         url = _url(listener, settings.server)
         async with open_engine(settings, url) as engine:
-            runner = web.AppRunner(make_app(engine), shutdown_timeout=1)
+            app = make_app(engine)
+            if prepare:
+                prepare(app)
+            runner = web.AppRunner(app, shutdown_timeout=1)
             await runner.setup()
             assert runner.server
             connections = Connections(runner.server, settings)
@@ -59,16 +65,36 @@ async def running(settings: Settings) -> AsyncIterator[Server]:
 
 
 def serve(settings: Settings, on_ready: Callable[[Server], None] = lambda _: None) -> None:
-    """Run a server as this process's whole job, until SIGTERM or Ctrl-C."""
+    """Run a server as this process's whole job, in place of the agents' background server."""
+    with ExitStack() as turn:
+        turn.enter_context(taking_over(settings))
+
+        def ready(server: Server) -> None:
+            turn.close()
+            on_ready(server)
+
+        run_until_stopped(settings, ready)
+
+
+def run_until_stopped(
+    settings: Settings,
+    on_ready: Callable[[Server], None],
+    prepare: Callable[[web.Application], None] | None = None,
+    until: Callable[[Server], Coroutine[None, None, None]] | None = None,
+) -> None:
+    """Serve until SIGTERM, Ctrl-C or the end of `until`."""
 
     async def main() -> None:
         stop = asyncio.Event()
-        async with running(settings) as server:
+        async with running(settings, prepare) as server:
             for each in (signal.SIGTERM, signal.SIGINT):
                 with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
                     asyncio.get_running_loop().add_signal_handler(each, stop.set)
             log.info("listening", extra={"url": server.url})
             on_ready(server)
+            if until:
+                waiting = asyncio.create_task(until(server))
+                waiting.add_done_callback(lambda _: stop.set())
             await stop.wait()
             log.info("stopping")
 

@@ -1,0 +1,28 @@
+"""`ctxstream mcp`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.option(
+    "--url",
+    envvar="CTXSTREAM_URL",
+    help="The server to use. Default: the local one, started in the background if need be.",
+)
+@click.option("--token", envvar="CTXSTREAM_TOKEN", help="A bearer token.")
+@click.option(
+    "--root",
+    "roots",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder whose files the agent may ingest; repeatable. Default: the working folder.",
+)
+def mcp(url: str | None, token: str | None, roots: tuple[Path, ...]) -> None:
+    """Serve an agent over standard input and output, by the Model Context Protocol."""
+    import asyncio
+
+    from ctxstream.cli.mcp_stdio import serve_stdio
+
+    asyncio.run(serve_stdio(url, token, roots or [Path.cwd()]))

@@ -1,0 +1,1 @@
+"""The five tools that agents get, whatever carries the calls."""

@@ -1,0 +1,43 @@
+"""What the tools work on: the engine in a server, and a client in the stdio process."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import IO, Any, NamedTuple, Protocol
+
+from ctxstream.model.replies import DocumentList, PassageList, Ranking, Receipt, SessionList
+
+
+class Backend(Protocol):
+    """A part of `ctxstream.Client`."""
+
+    async def upload(
+        self, source: IO[bytes], *, session: str, document: str, **options: Any
+    ) -> Receipt: ...
+
+    async def search(self, *, session: Sequence[str], **options: Any) -> Ranking: ...
+
+    async def read(
+        self, passage_id: str, *, session: str, before: int, after: int
+    ) -> PassageList: ...
+
+    async def list_sessions(self, *, limit: int, cursor: str | None) -> SessionList: ...
+
+    async def list_documents(
+        self, session: str, *, limit: int, cursor: str | None
+    ) -> DocumentList: ...
+
+    async def get_document(self, document: str, *, session: str) -> Receipt: ...
+
+    async def delete_session(self, session: str) -> None: ...
+
+    async def delete_document(self, document: str, *, session: str) -> None: ...
+
+
+class Source(NamedTuple):
+    file: IO[bytes]
+    size_bytes: int
+    position: Callable[[], int]
+    """How much of `size_bytes` has been read. For a compressed file both count packed bytes."""
+
+
+OpenPath = Callable[[str], AbstractContextManager[Source]]

@@ -1,0 +1,72 @@
+"""The ingest tool."""
+
+import asyncio
+import io
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+
+from ctxstream.errors import BadRequest
+from ctxstream.model.replies import Receipt
+from ctxstream.tools import wording
+from ctxstream.tools.arguments import IngestArguments, fresh_name
+from ctxstream.tools.backend import Backend, OpenPath, Source
+from ctxstream.tools.results import Answer
+from ctxstream.tools.searching import Page
+
+Progress = Callable[[int, int], Awaitable[None]]
+"""Is told how many bytes have been read, and of how many."""
+
+_REPORT_INTERVAL_S = 0.2
+_UPLOAD_OPTIONS = {"q", "k", "append", "format", "encoding", "errors", "mode"}
+
+
+async def ingest(
+    backend: Backend, arguments: IngestArguments, open_path: OpenPath | None, progress: Progress
+) -> Answer:
+    session = arguments.session
+    document = arguments.document or arguments.path or fresh_name()
+    options = arguments.model_dump(include=_UPLOAD_OPTIONS, exclude_unset=True)
+    with _open(arguments, open_path) as source:
+        upload = backend.upload(source.file, session=session, document=document, **options)
+        receipt = await _with_progress(upload, source, progress)
+    if receipt["ranking"] is None:
+        text = wording.within(arguments.max_chars, wording.receipt_text(receipt), [])
+        return Answer(text, receipt)
+    again = partial(backend.search, session=[session], q=arguments.q, mode=arguments.mode)
+    return await Page(arguments.max_chars, session, receipt).fit(receipt["ranking"], again)
+
+
+def _open(arguments: IngestArguments, open_path: OpenPath | None) -> AbstractContextManager[Source]:
+    path, content = arguments.path, arguments.content
+    if arguments.append and not (arguments.document or path):
+        raise BadRequest("bad_parameter", "append needs document: the name to add to.")
+    if path and open_path is None:
+        raise BadRequest(
+            "path_unavailable",
+            "Over HTTP the server reads no files, so path is refused. Send the text as content,"
+            " run `ctxstream push`, or connect through `ctxstream mcp`.",
+        )
+    if path and open_path and content is None:
+        return open_path(path)
+    if path or content is None:
+        raise BadRequest("bad_parameter", "Give exactly one of content and path.")
+    if arguments.encoding:
+        raise BadRequest("bad_parameter", "encoding is for a path. Leave it out with content.")
+    data = content.encode(errors="replace")
+    file = io.BytesIO(data)
+    return nullcontext(Source(file, len(data), file.tell))
+
+
+async def _with_progress(upload: Awaitable[Receipt], source: Source, progress: Progress) -> Receipt:
+    """Progress must rise, though an upload that resumes goes back."""
+    running, reported = asyncio.ensure_future(upload), 0
+    try:
+        while not running.done():
+            await asyncio.wait([running], timeout=_REPORT_INTERVAL_S)
+            if (position := min(source.position(), source.size_bytes)) > reported:
+                reported = position
+                await progress(position, source.size_bytes)
+        return running.result()
+    finally:
+        running.cancel()
