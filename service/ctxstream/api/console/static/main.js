@@ -68,8 +68,8 @@ async function refresh() {
   const errors = await Promise.all([sessions.load(), documents.load()]);
   const message = errors.find((error) => error?.mayPass)?.message ?? "";
   if (message !== outage) say("#problem", (outage = message));
-  const isBusy = uploads.isBusy || documents.items.some((receipt) => receipt.state === "open");
-  refreshWithin(isBusy ? POLL_MS.busy : POLL_MS.idle);
+  const isOpen = (receipt) => (receipt.pending ?? receipt).state === "open";
+  refreshWithin(uploads.isBusy || documents.items.some(isOpen) ? POLL_MS.busy : POLL_MS.idle);
 }
 
 function refreshSoon() {

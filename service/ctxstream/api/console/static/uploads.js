@@ -2,7 +2,7 @@
 
 import { documentPath, get, putFile } from "./api.js";
 import { $, announce, fill, fromTemplate, showRows } from "./dom.js";
-import { count, size } from "./words.js";
+import { count, joined, size } from "./words.js";
 
 const MAX_WAITING_SHOWN = 3;
 const REMEDIES = {
@@ -106,13 +106,13 @@ async function requireNew(session, name) {
   throw Object.assign(new Error(message), { code: "exists" });
 }
 
-function update(row, { file, state, sentBytes, error }) {
+function update(row, { session, file, state, sentBytes, error }) {
   const hasFailed = state === "failed";
   const action = hasFailed ? "Dismiss" : "Cancel";
-  row.dataset.state = state;
+  const amount = state === "sending" ? progress(sentBytes, file.size) : size(file.size);
   fill(row, {
     ".name": file.name,
-    ".detail": state === "sending" ? progress(sentBytes, file.size) : size(file.size),
+    ".detail": joined(`to ${session}`, amount),
     ".dismiss": action,
     ".reason": hasFailed ? explain(error) : "",
     ".retry": (REMEDIES[error?.code] ?? TRY_AGAIN).label,
