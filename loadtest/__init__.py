@@ -1,0 +1,1 @@
+"""Measurements. Each runs as `python -m loadtest.NAME`, and loads loopback only."""

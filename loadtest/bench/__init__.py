@@ -1,0 +1,1 @@
+"""ctxstream beside its peers: `make bench`."""

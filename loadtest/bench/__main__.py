@@ -1,0 +1,123 @@
+"""Runs every contender in turn, several times over, and writes JSON, a table and a chart."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from pathlib import Path
+
+import click
+
+from ctxstream.formats.splitting import split_text
+from ctxstream.store.sqlite.database import sqlite3
+from loadtest.bench import contenders, trials
+from loadtest.bench.contenders import Contender, Ctxstream
+from loadtest.bench.results import OPENSEARCH, STOCK, TANTIVY, US, Results
+from loadtest.corpus import Corpus, corpus_option, figma_export, load_corpus, log_blocks
+from loadtest.harness import MB, hardware, pieces, seconds, size_mb
+from scripts.opensearch import Cluster, default_home, install
+
+Start = Callable[[], AbstractContextManager[Contender]]
+OPENSEARCH_PORT = 9470
+
+
+@click.command()
+@corpus_option
+@click.option("--passages", default=100_000, show_default=True, help="Repeat the corpus to this.")
+@click.option("--rounds", default=3, show_default=True)
+@click.option("--opensearch/--no-opensearch", default=True, help="Needs micromamba, to install it.")
+@click.option("--scale/--no-scale", default=True, help="Also load ten times the passages, once.")
+@click.option("--out", type=click.Path(path_type=Path), default="build/bench", show_default=True)
+def main(
+    folder: Path | None, passages: int, rounds: int, opensearch: bool, scale: bool, out: Path
+) -> None:
+    """Measure ctxstream beside stock FTS5, OpenSearch and tantivy."""
+    corpus = load_corpus(folder)
+    texts = corpus.passages(passages)
+    starts: dict[str, Start] = {US: contenders.ctxstream, STOCK: contenders.stock_fts5}
+    about = {
+        "Machine": f"{hardware()}, SQLite {sqlite3.sqlite_version}",
+        "Corpus": f"{len(corpus.distinct):,} passages repeated to {passages:,}"
+        f" ({size_mb(texts):.0f} MB), {len(corpus.queries)} queries, {rounds} rounds",
+    }
+    with ExitStack() as stack:
+        if opensearch and (default_home().exists() or shutil.which("micromamba")):
+            starts[OPENSEARCH] = _warm_opensearch(stack, texts, corpus.queries)
+        else:
+            about[OPENSEARCH] = "absent, so its figures and targets are left out"
+        starts[TANTIVY] = contenders.tantivy_index
+        results = Results(about)
+        for number in range(rounds):
+            click.echo(f"Round {number + 1}")
+            names = list(starts)
+            for name in names[number:] + names[:number]:
+                _run_contender(results, name, starts[name], corpus, texts)
+
+    for _ in range(rounds):
+        results.add(US, trials.under_pressure(texts, corpus.queries))
+        results.add(US, trials.many_uploaders(texts))
+        results.add(US, trials.durable(texts))
+        with contenders.ctxstream() as ours:
+            design = b"".join(figma_export(25_000))
+            elapsed = seconds(
+                ours.http.call, "PUT", f"{ours.path}/documents/a.json", pieces(design)
+            )
+            results.add(US, {"Ingest of a Figma export, MB/s": len(design) / MB / elapsed})
+    if scale:
+        results.add(US, trials.at_scale(corpus, texts))
+    click.echo(f"\n{results.write(out)}\n\nWritten to {out}/.")
+
+
+def _run_contender(
+    results: Results, name: str, start: Start, corpus: Corpus, texts: list[str]
+) -> None:
+    with start() as contender:
+        trials.settle()
+        results.add(name, trials.head_to_head(contender, texts, corpus.queries))
+        if isinstance(contender, Ctxstream):
+            results.add(name, trials.footprint(contender, texts))
+
+    log = b"".join(log_blocks(len(texts) * 200)).decode()
+    others = {
+        "Chinese text": Corpus(corpus.chinese, []).passages(len(texts) // 5),
+        "logs full of ids": [passage.content for passage in split_text(log)],
+    }
+    for kind, some in others.items():
+        if some:
+            with start() as contender:
+                results.add(name, {f"Ingest of {kind}, MB/s": trials.ingest(contender, some)})
+
+
+def _warm_opensearch(stack: ExitStack, texts: Sequence[str], queries: Sequence[str]) -> Start:
+    """Repeat the work until two passes in a row gain under 5% on the best before them."""
+    cluster = Cluster(OPENSEARCH_PORT)
+    install(default_home())
+    stack.callback(cluster.stop)
+    cluster.start(default_home(), heap="2g")
+    start = partial(contenders.opensearch_index, cluster.url)
+
+    def level_off(what: str, cost: Callable[[], float], most_passes: int) -> None:
+        costs: list[float] = []
+        while len(costs) < 3 or min(costs[-2:]) < 0.95 * min(costs[:-2]):
+            costs.append(cost())
+            click.echo(f"Warming OpenSearch: {what} {costs[-1]:.2f}")
+            if len(costs) == most_passes:
+                break
+
+    def load_s() -> float:
+        with start() as index:
+            return seconds(index.prepare(texts))
+
+    level_off("load, s", load_s, 8)
+    with start() as index:
+        index.prepare(texts)()
+        level_off("search, ms", lambda: trials.search_ms(index, list(queries) * 10), 20)
+        level_off("small chunk, ms", lambda: _small_chunks_ms(index), 10)
+    return start
+
+
+def _small_chunks_ms(index: Contender) -> float:
+    return 1000 * sum(seconds(index.add_one, n, "a note") for n in range(200)) / 200
+
+
+main()

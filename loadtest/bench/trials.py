@@ -1,0 +1,164 @@
+"""The measurements. Each gives figures by name, and fails if an answer is wrong."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+from urllib.parse import quote
+
+import aiohttp
+import psutil
+
+from loadtest.bench.contenders import Contender, Ctxstream, ctxstream, key_words
+from loadtest.corpus import Corpus
+from loadtest.harness import Http, chunk_lines, peak_memory_mb, percentile, pieces, seconds, size_mb
+
+Figures = dict[str, float]
+
+INGEST = "Ingest, MB/s"
+NEW = "Search p50, new queries, ms"
+SEEN = "Search p50, terms seen before, ms"
+SMALL = "One small chunk until searchable, ms"
+BUSY = "Search p95 during an upload, ms"
+BUSY_INGEST = "Ingest under constant searching, MB/s"
+MANY = "Ingest by 200 uploaders, MB/s"
+DURABLE_INGEST = "Ingest with durability = power, MB/s"
+DURABLE_SMALL = "One small chunk with durability = power, ms"
+MEMORY = "Peak memory, MB"
+SIZE = "Database size, times the text"
+LARGE_INGEST = "Ingest of ten times the passages, MB/s"
+LARGE_MEMORY = "Peak memory with ten times the passages, MB"
+ALONE_SEARCH = "Small session alone: search p50, ms"
+ALONE_FINISH = "Small session alone: finalize p50, ms"
+BESIDE_SEARCH = "Small session beside the large one: search p50, ms"
+BESIDE_FINISH = "Small session beside the large one: finalize p50, ms"
+CHUNK_STALL = "Worst stall during a 16 MB chunk, ms"
+QUERY_STALL = "Worst stall during a slow query, ms"
+
+
+def ingest(contender: Contender, texts: Sequence[str]) -> float:
+    rate = size_mb(texts) / seconds(contender.prepare(texts))
+    assert contender.count() == len(texts), "not every passage is searchable"
+    return rate
+
+
+def search_ms(contender: Contender, queries: Sequence[str]) -> float:
+    return 1000 * median(seconds(contender.search, query) for query in queries)
+
+
+def small_chunk_ms(contender: Contender) -> float:
+    times = [seconds(contender.add_one, n, f"a note on zyxq{n}") for n in range(100)]
+    assert len(contender.search("zyxq99")) == 1, "the last small chunk is not searchable"
+    return 1000 * median(times)
+
+
+def settle(limit_s: float = 30) -> None:
+    """Wait for the merges that a load leaves behind, whoever's they are."""
+    deadline = time.monotonic() + limit_s
+    time.sleep(0.3)
+    while psutil.cpu_percent(0.3) > 15 and time.monotonic() < deadline:
+        pass
+
+
+def head_to_head(contender: Contender, texts: Sequence[str], queries: Sequence[str]) -> Figures:
+    figures = {INGEST: ingest(contender, texts)}
+    settle()
+    figures[NEW] = search_ms(contender, queries)
+    figures[SEEN] = search_ms(contender, queries)
+    answered = 0
+    for query in queries:
+        stems = [word[:3] for word in key_words(query)]
+        for number, snippet in contender.search(query)[:1]:
+            answered += bool(snippet) and any(stem in texts[number].lower() for stem in stems)
+    assert answered >= 0.95 * len(queries), f"only {answered} best hits hold a word of their query"
+    return figures | {SMALL: small_chunk_ms(contender)}
+
+
+def footprint(contender: Ctxstream, texts: Sequence[str]) -> Figures:
+    return {MEMORY: peak_memory_mb(contender.server), SIZE: contender.size_mb() / size_mb(texts)}
+
+
+def while_running(work: Callable[[], object], probe: Callable[[int], object]) -> list[float]:
+    """The milliseconds of each probe, sent one after another for as long as the work lasts."""
+    with ThreadPoolExecutor(1) as pool:
+        running, times = pool.submit(work), [seconds(probe, 0)]
+        while not running.done():
+            times.append(seconds(probe, len(times)))
+        running.result()
+    return [1000 * each for each in times]
+
+
+def under_pressure(texts: Sequence[str], queries: Sequence[str]) -> Figures:
+    """Searches go to the very session that the upload grows."""
+    with ctxstream() as uploader:
+        uploader.prepare(texts)()
+        searcher, prober = Ctxstream(uploader.server), Http(uploader.server.url)
+        upload = uploader.prepare(texts, "more")
+        times = while_running(upload, lambda n: searcher.search(queries[n % len(queries)]))
+        settle()
+
+        def stall_ms(work: Callable[[], object]) -> float:
+            return max(while_running(work, lambda _: prober.call("GET", "/healthz")))
+
+        large = "\n".join(texts[:16_000]).encode()[:15_000_000].decode(errors="ignore")
+        slow = f"{uploader.path}/search?k=1000&q={quote(' '.join(queries)[:4000])}"
+        return {
+            BUSY: percentile(times, 0.95),
+            BUSY_INGEST: size_mb(texts) / (sum(times) / 1000),
+            CHUNK_STALL: stall_ms(uploader.prepare([large], "large")),
+            QUERY_STALL: stall_ms(lambda: uploader.http.open("GET", slow).read()),
+        }
+
+
+def many_uploaders(texts: Sequence[str], count: int = 200) -> Figures:
+    share = len(texts) // count
+    bodies = [chunk_lines(texts[n * share : (n + 1) * share]) for n in range(count)]
+
+    async def upload_all(url: str) -> None:
+        async def upload(n: int) -> None:
+            path = f"{url}/v1/sessions/s{n}/documents/d/chunks"
+            async with http.post(path, data=bodies[n], chunked=True) as response:
+                assert (await response.json())["passages"] == share
+
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
+            await asyncio.gather(*map(upload, range(count)))
+
+    with ctxstream() as contender:
+        elapsed = seconds(asyncio.run, upload_all(contender.server.url))
+    return {MANY: size_mb(texts[: share * count]) / elapsed}
+
+
+def durable(texts: Sequence[str]) -> Figures:
+    with ctxstream(store={"durability": "power"}) as contender:
+        return {DURABLE_INGEST: ingest(contender, texts), DURABLE_SMALL: small_chunk_ms(contender)}
+
+
+def at_scale(corpus: Corpus, texts: Sequence[str]) -> Figures:
+    """Ten times the passages in one session, and then a small session beside it and alone."""
+    with ctxstream() as large, ctxstream() as empty:
+        bodies = (chunk_lines(texts, n * len(texts), is_last=n == 9) for n in range(10))
+        path = f"{large.path}/documents/corpus/chunks"
+        elapsed = sum(seconds(large.http.call, "POST", path, pieces(body)) for body in bodies)
+        assert large.count() == 10 * len(texts)
+        search_ms(large, corpus.queries)
+        figures = {
+            LARGE_INGEST: 10 * size_mb(texts) / elapsed,
+            LARGE_MEMORY: peak_memory_mb(large.server),
+        }
+        pair = [Ctxstream(each.server, "small") for each in (large, empty)]
+        step = max(len(corpus.distinct) // 1000, 1)
+        for small in pair:
+            small.prepare(corpus.passages(1000 * step)[::step])()
+        settle(120)
+        searches = [[seconds(s.search, query) for s in pair] for query in corpus.queries]
+        finishes = [[_finalize_s(s, n, q) for s in pair] for n, q in enumerate(corpus.queries)]
+    columns = (*zip(*searches, strict=True), *zip(*finishes, strict=True))
+    names = (BESIDE_SEARCH, ALONE_SEARCH, BESIDE_FINISH, ALONE_FINISH)
+    return figures | {name: 1000 * median(each) for name, each in zip(names, columns, strict=True)}
+
+
+def _finalize_s(contender: Ctxstream, number: int, query: str) -> float:
+    """From a last chunk to the receipt with its final ranking."""
+    path = f"{contender.path}/documents/end-{number}/chunks?q={quote(query)}"
+    return seconds(contender.http.call, "POST", path, chunk_lines(["the end"]))

@@ -1,0 +1,87 @@
+"""Large files, in time and in memory: `python -m loadtest.files`."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import aiohttp
+import click
+import orjson
+
+from loadtest.corpus import figma_export, log_blocks
+from loadtest.harness import MB, fresh_server, hardware, peak_memory_mb, report
+
+
+class Run(NamedTuple):
+    size_mb: float
+    first_s: float
+    final_s: float
+    memory_mb: float
+
+
+async def upload(url: str, path: Path, q: str) -> tuple[float, float]:
+    """Seconds until the first ranking with a hit, and until the final one."""
+    times: dict[bool, float] = {}
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(1800)) as http:
+        began = time.perf_counter()
+        with path.open("rb") as file:
+            target = f"{url}/v1/sessions/s/documents/{path.name}"
+            async with http.put(target, data=file, params={"live": "true", "q": q}) as response:
+                async for line in response.content:
+                    event = orjson.loads(line)
+                    if event["event"] == "ranking" and event["hits"]:
+                        times.setdefault(event["final"], time.perf_counter() - began)
+    assert (event["state"], event["bytes"]) == ("complete", path.stat().st_size), event
+    return min(times.values()), times[True]
+
+
+def measure(name: str, blocks: Iterable[bytes], q: str, rounds: int = 1) -> Run:
+    """Medians, each round on a server that has just started."""
+    runs = []
+    with TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        with path.open("wb") as file:
+            file.writelines(blocks)
+        for _ in range(rounds):
+            with fresh_server() as server:
+                times = asyncio.run(upload(server.url, path, q))
+                runs.append(Run(path.stat().st_size / MB, *times, peak_memory_mb(server)))
+    return Run(*map(median, zip(*runs, strict=True)))
+
+
+def report_growth(kind: str, small: Run, large: Run) -> None:
+    what, growth = f"{large.size_mb:.0f} MB {kind}", large.final_s / small.final_s
+    report(f"{what}: time", f"{large.final_s:.1f} s")
+    report(f"{what}: peak memory, under 300 MB", f"{large.memory_mb:.0f} MB", large.memory_mb < 300)
+    report(f"{what}: time over that of a tenth, at most 12", f"{growth:.1f}", growth <= 12)
+
+
+@click.command()
+@click.option("--log-mb", default=1000, show_default=True)
+def main(log_mb: int) -> None:
+    """Upload generated Figma exports and logs with a live query."""
+    click.echo(hardware())
+    run = measure("a.json", figma_export(12_400), "price badge", rounds=5)
+    what = f"{run.size_mb:.0f} MB Figma export"
+    report(
+        f"{what}: first ranking, within 200 ms", f"{1000 * run.first_s:.0f} ms", run.first_s <= 0.2
+    )
+    report(f"{what}: final ranking, within 1.2 s", f"{run.final_s:.2f} s", run.final_s <= 1.2)
+    report_growth(
+        "Figma export of 185,000 nodes",
+        measure("a.json", figma_export(18_500), "price badge", rounds=3),
+        measure("a.json", figma_export(185_000), "price badge"),
+    )
+    report_growth(
+        "log",
+        measure("a.log", log_blocks(log_mb * MB // 10), "error orders"),
+        measure("a.log", log_blocks(log_mb * MB), "error orders"),
+    )
+
+
+if __name__ == "__main__":
+    main()
