@@ -7,16 +7,36 @@ from hypothesis import settings
 from ctxstream.api.server import running
 from ctxstream.settings import load_settings
 from tests.api_calls import Api
+from tests.cluster import CLUSTER, scratch_indexes
 from tests.process import ServerProcess
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
 
+def pytest_generate_tests(metafunc):
+    """With a cluster at hand, the suites that know nothing of a store run on both."""
+    path = metafunc.definition.path
+    is_for_both = path.parent.name == "scenarios" or path.match("store/test_protocol.py")
+    if CLUSTER and is_for_both and "db" in metafunc.fixturenames:
+        metafunc.parametrize("db", ["sqlite", "opensearch"], indirect=True)
+
+
 @pytest.fixture
-def db(tmp_path):
+def db(request, tmp_path):
     """The `--db` of the servers that `serving`, `serve` and `api` start."""
+    if getattr(request, "param", "sqlite") == "opensearch":
+        return request.getfixturevalue("cluster_db")
     return str(tmp_path / "ctxstream.db")
+
+
+@pytest.fixture
+def cluster_db():
+    """The URL of indexes of the test's own."""
+    if not CLUSTER:
+        pytest.skip("set CTXSTREAM_TEST_OPENSEARCH=HOST:PORT; see docs/scaling.md")
+    with scratch_indexes(CLUSTER) as url:
+        yield url
 
 
 @pytest.fixture
@@ -32,6 +52,7 @@ def serving(db, http):
     @asynccontextmanager
     async def serving(**sections):
         defaults = {"server": {"port": 0, "drain_timeout_s": 0.2}, "store": {"db": db}}
+        defaults["opensearch"] = {"shards": 1}
         flags = {
             name: defaults.get(name, {}) | sections.get(name, {}) for name in defaults | sections
         }

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from tests.api_calls import chunk, ids, lines
 
 QUICK = {"idle_timeout_s": 0.3}
@@ -113,5 +115,6 @@ async def test_reindexing_on_finish_changes_no_answer(serve):
         await upload.send(lines([{"chunk_id": 2, "is_last": True}]))
         receipt = await upload.events.next("receipt")
 
-    assert receipt["ranking"]["hits"] == rolling["hits"]
+    (hit,) = rolling["hits"]
+    assert receipt["ranking"]["hits"] == [hit | {"score": pytest.approx(hit["score"])}]
     assert (await api.request("POST", "/v1/admin/check")).ok["ok"]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ctxstream.engine.batch import now_us
 from ctxstream.engine.budgets import Allowance
 from ctxstream.engine.mailbox import Mailbox, Message
 from ctxstream.engine.ranker import Ranker
@@ -27,6 +28,7 @@ class Watches:
         self._store = store
         self._searches = searches
         self._rankers: dict[str, dict[str, Ranker]] = {}
+        self._since_us: dict[str, int] = {}
         self._watchers = Allowance(limits.max_watchers, "watchers")
         metrics.watchers.set_function(lambda: self._watchers.used)
         metrics.rankers.set_function(lambda: sum(map(len, self._rankers.values())))
@@ -37,6 +39,7 @@ class Watches:
         (session,), key = search.plan.sessions, _key(search)
         with self._watchers.one():
             rankers = self._rankers.setdefault(session, {})
+            self._since_us.setdefault(session, now_us())
             ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search)
             ranker.consumers[mailbox] = is_watch
             if is_watch:
@@ -48,7 +51,7 @@ class Watches:
                 if not ranker.consumers:
                     rankers.pop(key).close()
                 if not rankers:
-                    del self._rankers[session]
+                    del self._rankers[session], self._since_us[session]
 
     def final_ranking(self, search: Search) -> Ranking | None:
         ranker = self._rankers.get(search.plan.sessions[0], {}).get(_key(search))
@@ -86,11 +89,8 @@ class Watches:
 
     async def catch_up(self) -> None:
         """Follow what other servers on the same store have written."""
-        if not self._rankers:
-            return
-        for session, documents in (
-            await self._store.changed_elsewhere(list(self._rankers))
-        ).items():
+        changed = await self._store.changed_elsewhere(dict(self._since_us))
+        for session, documents in changed.items():
             self.invalidate(session)
             ended = [receipt_of(d, d.newest) for d in documents if d.newest.state != "open"]
             await asyncio.gather(*(self.finalize(session, receipt) for receipt in ended))

@@ -23,6 +23,7 @@ OnCommit = Callable[[list[Change], list[Step]], None]
 
 _JOB_BYTES = 1024
 _IDLE_AFTER_S = 0.25
+_TIDY_EVERY_S = 15.0
 _MAX_RACES = 50
 
 
@@ -109,9 +110,9 @@ class Writer:
                 else:
                     self._has_work.clear()
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(_IDLE_AFTER_S if is_untidy else None):
+                        async with asyncio.timeout(_IDLE_AFTER_S if is_untidy else _TIDY_EVERY_S):
                             await self._has_work.wait()
-                    is_idle = True
+                    is_untidy = is_idle = True
         except Exception:
             log.exception("the writer has died")
         finally:

@@ -5,17 +5,19 @@ document: the engine reads a record, works out the next one, and commits it with
 Only the passages of a document's `current` version are searched, counted or read.
 """
 
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from ctxstream.errors import BadRequest, Unavailable
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.text.analysis import Terms
+from ctxstream.text.query import Feature
 
 
 class Entry(NamedTuple):
@@ -66,6 +68,20 @@ def _keys(document: Document | None) -> set[int]:
 LinkField = Literal["link", "parent_link", "node_id"]
 
 
+def too_slow() -> Unavailable:
+    return Unavailable(
+        "search_timeout",
+        "The search ran past limits.search_timeout_s. Use fewer or rarer words, or fewer sessions.",
+    )
+
+
+def prefix_too_broad(feature: Feature, limit: int) -> BadRequest:
+    return BadRequest(
+        "prefix_too_broad",
+        f"{feature.terms[0].decode()}* matches over {limit} words. Add a letter to it.",
+    )
+
+
 class Store(Protocol):
     """Fails only with a `CtxstreamError` where it knows the cause, such as a full disk."""
 
@@ -82,7 +98,10 @@ class Store(Protocol):
         """Remove a session from sight at once, whatever its size. False if there is none."""
 
     async def tidy(self, is_idle: bool) -> bool:
-        """Do one short step of put-off work, such as freeing space. True if more is due."""
+        """Do one short step of put-off work, such as freeing space. True if more is due.
+
+        Work may also fall due with time, or be left by another process, so call it now and then.
+        """
 
     # Documents and sessions.
 
@@ -109,8 +128,12 @@ class Store(Protocol):
     async def idle_sessions(self, before_us: int) -> list[str]:
         """Some sessions that were last written to before then."""
 
-    async def changed_elsewhere(self, sessions: Collection[str]) -> dict[str, list[Document]]:
-        """Sessions that other processes changed since the last call, with the documents changed."""
+    async def changed_elsewhere(self, sessions: Mapping[str, int]) -> dict[str, list[Document]]:
+        """Sessions that other processes may have changed, with the documents that they changed.
+
+        Each session comes with the time, in microseconds, when the caller began to follow it.
+        The changes are those since the last call, or for a new time, since then.
+        """
 
     # Passages.
 

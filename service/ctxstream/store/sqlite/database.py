@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 import aiosqlite
 import orjson
 
-from ctxstream.errors import CannotStart, DiskFull, Unavailable
+from ctxstream.errors import CannotStart, DiskFull
+from ctxstream.store.protocol import too_slow
 
 if TYPE_CHECKING:
     import sqlite3
@@ -102,13 +103,6 @@ def _transaction(db: Db, begin: str, work: Callable[[Db], T]) -> T:
         if db.in_transaction:
             db.execute("ROLLBACK")
     return result
-
-
-def too_slow() -> Unavailable:
-    return Unavailable(
-        "search_timeout",
-        "The search ran past limits.search_timeout_s. Use fewer or rarer words, or fewer sessions.",
-    )
 
 
 class Readers:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxstream.errors import BadRequest
 from ctxstream.lru import Lru
 from ctxstream.ranking.counting import count_features
+from ctxstream.store.protocol import prefix_too_broad, too_slow
 from ctxstream.store.sqlite.columns import term_prefix
-from ctxstream.store.sqlite.database import Db, scalar, too_slow
+from ctxstream.store.sqlite.database import Db, scalar
 from ctxstream.store.sqlite.views import Rows, View
 from ctxstream.text.analysis import analyze
 from ctxstream.text.query import Feature
@@ -74,10 +74,7 @@ class PostingsCache:
             limit = self._max_prefix_matches
             found = _numbers(scalar(db, sql, view.first_id, terms, terms + "\U0010ffff", limit + 1))
             if len(found) > limit:
-                raise BadRequest(
-                    "prefix_too_broad",
-                    f"{feature.terms[0].decode()}* matches over {limit} words. Add a letter to it.",
-                )
+                raise prefix_too_broad(feature, limit)
             positions = np.flatnonzero(np.bincount(found))
             counts = np.ones(len(positions))
         elif feature.is_term:

@@ -11,9 +11,9 @@ from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
 from ctxstream.ranking.plan import Plan, Ranked, Scored, meta_order
 from ctxstream.settings import Settings
-from ctxstream.store.protocol import LinkField
+from ctxstream.store.protocol import LinkField, too_slow
 from ctxstream.store.sqlite import filters
-from ctxstream.store.sqlite.database import Db, as_json, too_slow
+from ctxstream.store.sqlite.database import Db, as_json
 from ctxstream.store.sqlite.postings import Postings, PostingsCache
 from ctxstream.store.sqlite.views import Rows, View, Views
 from ctxstream.text.query import Feature

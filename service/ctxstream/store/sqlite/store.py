@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -133,7 +133,7 @@ class SqliteStore:
     async def ping(self) -> None:
         """A file cannot be out of reach."""
 
-    async def changed_elsewhere(self, sessions: Collection[str]) -> dict[str, list[Document]]:
+    async def changed_elsewhere(self, sessions: Mapping[str, int]) -> dict[str, list[Document]]:
         return {}
 
     async def documents(self, addresses: Collection[Address]) -> dict[Address, Document]:

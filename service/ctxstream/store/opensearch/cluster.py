@@ -1,0 +1,257 @@
+"""Requests to the cluster, tried again with backoff while the failure may pass."""
+
+import asyncio
+import random
+import ssl
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import opensearchpy
+import orjson
+
+from ctxstream.errors import CannotStart, Unavailable
+from ctxstream.settings import MiB, OpenSearchSettings, Settings
+from ctxstream.store.opensearch.failures import TryAgain, failure
+from ctxstream.store.opensearch.location import Location
+from ctxstream.store.protocol import too_slow
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+PAGE_ROWS = 1000
+_BULK_BYTES = 4 * MiB
+_CONNECTIONS_A_HOST = 32
+_FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 1.0
+_PING_TIMEOUT_S = 3.0
+_ANSWERS = ("version_conflict_engine_exception", "document_missing_exception")
+"""Errors of a bulk item that are an answer for the caller, and no failure."""
+
+
+class Revision(NamedTuple):
+    """OpenSearch's own count of the changes to a row."""
+
+    seq_no: int
+    primary_term: int
+
+    @classmethod
+    def of(cls, row: Json) -> "Revision":
+        return cls(row["_seq_no"], row["_primary_term"])
+
+
+def action(
+    verb: str, index: str, id: str, session: str, body: Json | None, at: Revision | None = None
+) -> bytes:
+    """One item of a bulk request. With `at`, it applies only to that revision of the row."""
+    head: Json = {"_index": index, "_id": id, "routing": session}
+    if at:
+        head |= {"if_seq_no": at.seq_no, "if_primary_term": at.primary_term}
+    if verb == "update":
+        head["retry_on_conflict"] = 10
+    lines = [{verb: head}] if body is None else [{verb: head}, body]
+    return b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
+
+
+def rewrite(index: str, row: Json, source: Json | None) -> bytes:
+    """Change a row that was read, or with None delete it, unless it has changed since."""
+    verb = "delete" if source is None else "index"
+    return action(verb, index, row["_id"], row["_routing"], source, Revision.of(row))
+
+
+class _Orjson(opensearchpy.JSONSerializer):
+    def loads(self, s: str) -> Any:
+        return orjson.loads(s)
+
+    def dumps(self, data: Any) -> Any:
+        return data if isinstance(data, bytes) else orjson.dumps(data)
+
+
+class Cluster:
+    """All that belongs to a session is routed by its name, and so lies in one shard an index."""
+
+    def __init__(self, location: Location, settings: Settings) -> None:
+        self.records = f"{location.prefix}-records"
+        self.passages = f"{location.prefix}-passages"
+        self.doubts = 0
+        """Counts the writes that were sent again. The first copy of one may still land."""
+        self._location = location
+        self._retry_s = settings.opensearch.retry_s
+        self._search_timeout_s = settings.limits.search_timeout_s
+        self._silent_since: float | None = None
+        self._client = opensearchpy.AsyncOpenSearch(
+            [{"host": host, "port": port} for host, port in location.hosts],
+            serializer=_Orjson(),
+            maxsize=_CONNECTIONS_A_HOST,
+            max_retries=0,
+            retry_on_timeout=True,  # with no retries, this only sets the node aside
+            dead_timeout=2,
+            **_access(location, settings.opensearch),
+        )
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether the last attempt to reach it failed."""
+        return self._silent_since is not None
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def ping(self) -> None:
+        path = f"/_cluster/health/{self.records},{self.passages}"
+        for _ in self._location.hosts:
+            try:
+                await self._send("GET", path, None, {"timeout": "1s"}, _PING_TIMEOUT_S)
+                return
+            except TryAgain as error:
+                cause = error
+        raise self._unavailable(cause)
+
+    async def request(self, method: str, path: str, body: Json | None = None, **params: Any) -> Any:
+        return await self._insist(lambda: self._send(method, path, body, params))
+
+    async def get(self, keys: Sequence[tuple[str, str]]) -> list[Json | None]:
+        """Rows of the records index by id and session, as of now rather than the last refresh."""
+        wanted = {"docs": [{"_id": id, "routing": session} for id, session in keys]}
+
+        async def attempt() -> list[Json | None]:
+            path, params = f"/{self.records}/_mget", {"preference": "_primary"}
+            rows = (await self._send("POST", path, wanted, params))["docs"]
+            if errors := [row["error"] for row in rows if "error" in row]:
+                raise failure(500, errors)
+            return [row if row["found"] else None for row in rows]
+
+        return await self._insist(attempt) if keys else []
+
+    async def search(self, index: str, sessions: Iterable[str] | None, body: Json) -> Json:
+        """A whole answer or an error, never the part that some shards gave."""
+        routing = ",".join(sessions or ())
+        # The same copy of a shard each time keeps its caches warm.
+        params = (
+            {"routing": routing, "preference": f"s{routing}"} if 0 < len(routing) < 1000 else {}
+        )
+        timed = {"timeout": f"{int(self._search_timeout_s * 1000)}ms", **body}
+
+        async def attempt() -> Json:
+            reply: Json = await self._send("POST", f"/{index}/_search", timed, params)
+            shards = reply["_shards"]
+            if reply["timed_out"]:
+                raise too_slow()
+            if shards["successful"] < shards["total"]:
+                raise failure(500 if shards.get("failures") else 503, shards.get("failures"))
+            return reply
+
+        return await self._insist(attempt)
+
+    async def pages(
+        self, index: str, sessions: Iterable[str] | None, body: Json, limit: int = 2**63
+    ) -> AsyncIterator[list[Json]]:
+        """The hits of a search whose `sort` leaves no ties, `size` at a time."""
+        body = {"size": PAGE_ROWS, "track_total_hits": False, **body}
+        while limit > 0:
+            body["size"] = min(body["size"], limit)
+            if hits := (await self.search(index, sessions, body))["hits"]["hits"]:
+                yield hits
+            if len(hits) < body["size"]:
+                return
+            limit -= len(hits)
+            body["search_after"] = hits[-1]["sort"]
+
+    async def bulk(self, actions: Iterable[bytes]) -> list[int]:
+        """Write to every copy in sync, and make it searchable. Returns each item's status.
+
+        That is a success, or 409 for a lost race, or 404 for a row that is not there.
+        """
+        statuses: list[int] = []
+        for group in _groups(actions):
+            statuses += await self._bulk(group)
+        return statuses
+
+    async def _bulk(self, actions: list[bytes]) -> list[int]:
+        statuses: dict[int, int] = {}
+        attempts = 0
+        params = {
+            "refresh": "true",
+            "require_alias": "true",  # an index that was deleted must not come back unmapped
+            "filter_path": "items.*.status,items.*.error",
+        }
+
+        async def attempt() -> None:
+            nonlocal attempts
+            self.doubts += attempts > 0
+            attempts += 1
+            left = [n for n in range(len(actions)) if n not in statuses]
+            reply = await self._send("POST", "/_bulk", b"".join(actions[n] for n in left), params)
+            problem = None
+            for n, item in zip(left, reply["items"], strict=True):
+                (outcome,) = item.values()
+                if "error" in outcome and outcome["error"]["type"] not in _ANSWERS:
+                    problem = problem or failure(outcome["status"], outcome["error"])
+                else:
+                    statuses[n] = outcome["status"]
+            if problem:
+                raise problem
+
+        await self._insist(attempt)
+        return [statuses[n] for n in range(len(actions))]
+
+    async def _insist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Once the cluster has been silent for all of `retry_s`, later calls fail at once."""
+        began, pause_s = time.monotonic(), _FIRST_PAUSE_S
+        while True:
+            try:
+                return await attempt()
+            except TryAgain as error:
+                if time.monotonic() - min(began, self._silent_since or began) > self._retry_s:
+                    raise self._unavailable(error) from None
+            await asyncio.sleep(pause_s * random.uniform(0.5, 1))
+            pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
+
+    async def _send(
+        self, method: str, path: str, body: Any, params: Json, timeout_s: float | None = None
+    ) -> Any:
+        timeout_s = timeout_s or max(self._retry_s / 2, self._search_timeout_s + 1)
+        try:
+            reply = await self._client.transport.perform_request(
+                method, path, dict(params), body, timeout_s
+            )
+        except opensearchpy.ConnectionError as error:
+            self._silent_since = self._silent_since or time.monotonic()
+            raise TryAgain(type(error.info).__name__) from None
+        except opensearchpy.TransportError as error:
+            self._silent_since = None
+            raise failure(int(error.status_code), error.info) from None
+        except opensearchpy.SerializationError:
+            raise TryAgain("the reply is not JSON") from None
+        self._silent_since = None
+        return reply
+
+    def _unavailable(self, cause: TryAgain) -> Unavailable:
+        return Unavailable(
+            "store_unavailable",
+            f"OpenSearch at {self._location} is not available ({cause}). Try again shortly.",
+        )
+
+
+def _groups(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
+    group: list[bytes] = []
+    size_bytes = 0
+    for each in actions:
+        group.append(each)
+        if (size_bytes := size_bytes + len(each)) >= _BULK_BYTES:
+            yield group
+            group, size_bytes = [], 0
+    if group:
+        yield group
+
+
+def _access(location: Location, settings: OpenSearchSettings) -> Json:
+    options: Json = {}
+    if settings.username:
+        options["http_auth"] = (settings.username, settings.password.get_secret_value())
+    if location.is_tls:
+        try:
+            trust = ssl.create_default_context(cafile=settings.ca_file or None)
+        except OSError as error:
+            raise CannotStart("bad_settings", f"Cannot read opensearch.ca_file: {error}") from None
+        options |= {"use_ssl": True, "ssl_context": trust}
+    return options

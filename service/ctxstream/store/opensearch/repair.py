@@ -1,0 +1,76 @@
+"""The stored passages are the truth. This reads them back, to check them or index them anew."""
+
+from collections.abc import AsyncIterator
+
+from ctxstream.model.document import Document, Version
+from ctxstream.model.replies import CheckReport
+from ctxstream.store.opensearch import listings, records
+from ctxstream.store.opensearch.clauses import none_of, rows_in, term
+from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, rewrite
+from ctxstream.store.opensearch.reading import Reading
+from ctxstream.store.opensearch.rows import indexed
+from ctxstream.text.analysis import analyze
+
+_MAX_PROBLEMS = 100
+
+
+async def all_sessions(cluster: Cluster) -> AsyncIterator[str]:
+    body = {"query": term("kind", "session"), "sort": ["session"]}
+    async for page in cluster.pages(cluster.records, None, body):
+        for row in page:
+            yield row["_source"]["session"]
+
+
+async def reindex(reading: Reading) -> int:
+    """In place, row by row. One that the upkeep has cleared meanwhile stays away."""
+    cluster, count = reading.cluster, 0
+    async for rows in reading.rows():
+        actions = []
+        for row in rows:
+            stored = reading.passage(row)
+            fields = indexed(stored.id, stored.passage, analyze(stored.passage))
+            actions.append(rewrite(cluster.passages, row, row["_source"] | fields))
+        await cluster.bulk(actions)
+        count += len(rows)
+    return count
+
+
+async def check(cluster: Cluster) -> CheckReport:
+    problems: list[str] = []
+    passages = 0
+    async for session in all_sessions(cluster):
+        after = ""
+        while documents := await listings.list_documents(cluster, session, after, PAGE_ROWS):
+            after = documents[-1].address.document
+            for document in documents:
+                passages += document.current.passages
+                if len(problems) < _MAX_PROBLEMS:
+                    problems += await _check_document(cluster, document)
+    return {"ok": not problems, "passages": passages, "problems": problems[:_MAX_PROBLEMS]}
+
+
+async def _check_document(cluster: Cluster, document: Document) -> list[str]:
+    problems = []
+    for version in document.versions:
+        if found := await _check_version(cluster, document, version):
+            now = (await records.read_documents(cluster, [document.address])).get(document.address)
+            if now and now.version(version.key):  # or else it was dropped during the check
+                problems += found
+    return problems
+
+
+async def _check_version(cluster: Cluster, document: Document, version: Version) -> list[str]:
+    record, (session, name) = records.record_in(document), document.address
+    lanes = [lane for lane in record.lanes if lane.version == version.key]
+    kinds = {"passages": none_of(term("is_blank", True)), "chunks": {"exists": {"field": "digest"}}}
+    body = {
+        "query": rows_in(lanes, [record.session_key]),
+        "size": 0,
+        "aggs": {kind: {"filter": query} for kind, query in kinds.items()},
+    }
+    stored = (await cluster.search(cluster.passages, [session], body))["aggregations"]
+    return [
+        f"{session}/{name} counts {counted} {kind} and has {stored[kind]['doc_count']}."
+        for kind, counted in (("passages", version.passages), ("chunks", version.chunk_ids.count))
+        if counted != stored[kind]["doc_count"]
+    ]

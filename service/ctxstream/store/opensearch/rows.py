@@ -1,0 +1,55 @@
+"""A passage as a row of the passages index, and back."""
+
+from collections.abc import Iterator
+
+from ctxstream.model.passage import Passage, PassageId, StoredPassage, dump_details, load_passage
+from ctxstream.store.opensearch.cluster import Json
+from ctxstream.store.opensearch.tags import order_keys, tag, tags_of
+from ctxstream.store.protocol import Addition
+from ctxstream.text.analysis import Terms
+
+BY_ARRIVAL = ["arrived_us", "mark"]
+"""Front ends may give out the same microsecond, and paging needs an order with no ties."""
+
+
+def rows_of(addition: Addition) -> Iterator[Json]:
+    """A chunk's digest goes with its first passage, or in a blank row if it has none."""
+    digests = dict(addition.digests)
+    for arrived_us, entry in enumerate(addition.entries, addition.arrived_us):
+        id = PassageId(addition.version, entry.place, entry.part)
+        row = id._asdict() | {"arrived_us": arrived_us} | indexed(id, entry.passage, entry.terms)
+        if entry.place in digests:
+            row["digest"] = digests.pop(entry.place)
+        yield row
+    for place, digest in digests.items():
+        yield {"version": addition.version, "place": place, "digest": digest, "is_blank": True}
+
+
+def count_rows(addition: Addition) -> int:
+    blank = addition.digests.keys() - {entry.place for entry in addition.entries}
+    return len(addition.entries) + len(blank)
+
+
+def indexed(id: PassageId, passage: Passage, terms: Terms) -> Json:
+    """The fields that follow from the passage itself."""
+    fields = {
+        "content": passage.content,
+        "details": dump_details(passage),
+        "weight": passage.weight,
+        "content_terms": terms.content.decode(),
+        "content_length": terms.length,
+        "title_terms": terms.title.decode(),
+        "title_length": terms.title_length,
+        "tags": tags_of(id, passage),
+    }
+    if passage.link is not None:
+        fields["children_tag"] = tag("parent_link", passage.link, id.version)
+    if passage.meta:
+        fields["meta_order"] = list(order_keys(passage.meta))
+    return fields
+
+
+def passage_of(source: Json, session: str, document: str) -> StoredPassage:
+    id = PassageId(source["version"], source["place"], source["part"])
+    passage = load_passage(source["content"], source["details"])
+    return StoredPassage(id, session, document, source["arrived_us"], passage)

@@ -1,0 +1,148 @@
+"""The store protocol over an OpenSearch cluster."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from pathlib import Path
+
+from ctxstream.errors import CannotStart, Conflict, Unavailable
+from ctxstream.model.document import Address, Document
+from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.model.replies import CheckReport, SessionTotals
+from ctxstream.ranking.plan import Plan, Ranked
+from ctxstream.settings import Settings
+from ctxstream.store.opensearch import listings, reading, records, repair, schema, search, upkeep
+from ctxstream.store.opensearch.cluster import Cluster
+from ctxstream.store.opensearch.feed import Feed
+from ctxstream.store.opensearch.location import Location
+from ctxstream.store.opensearch.reading import Reading
+from ctxstream.store.opensearch.views import Views
+from ctxstream.store.opensearch.writes import Writes, now_us
+from ctxstream.store.protocol import Change, LinkField
+
+log = logging.getLogger(__name__)
+
+_BUSY_TIDY_EVERY_S = 15.0
+_LONGEST_TIDY_S = 5.0
+
+
+class OpenSearchStore:
+    def __init__(self, cluster: Cluster, settings: Settings) -> None:
+        self._cluster = cluster
+        self._limits = settings.limits
+        self._writes = Writes(cluster, linger_s=3 * settings.limits.search_timeout_s)
+        self._views = Views(cluster, settings.store.cache_bytes)
+        self._feed = Feed(cluster, self._views, self._writes.author)
+        self._tidy_at = time.monotonic() + _BUSY_TIDY_EVERY_S
+
+    @classmethod
+    async def open(cls, location: Location, settings: Settings) -> "OpenSearchStore":
+        cluster = Cluster(location, settings)
+        store = cls(cluster, settings)
+        try:
+            async with AsyncExitStack() as on_failure:
+                on_failure.push_async_callback(cluster.close)
+                if not await schema.prepare(cluster, settings.opensearch):
+                    log.warning("the analyzer has changed; indexing all passages again")
+                    await store.reindex()
+                    await schema.note_analyzer(cluster)
+                on_failure.pop_all()
+                return store
+        except Unavailable as error:
+            raise CannotStart(error.code, error.message) from None
+
+    async def close(self) -> None:
+        await self._cluster.close()
+
+    async def commit(self, changes: Sequence[Change]) -> set[Address]:
+        return await self._writes.commit(changes)
+
+    async def delete_session(self, session: str) -> bool:
+        return await self._writes.delete_session(session)
+
+    async def tidy(self, is_idle: bool) -> bool:
+        if self._cluster.is_silent or not (is_idle or time.monotonic() > self._tidy_at):
+            return False
+        has_more = False
+        try:
+            with suppress(TimeoutError):  # writes wait meanwhile, even if only one shard is away
+                async with asyncio.timeout(_LONGEST_TIDY_S):
+                    has_more = await upkeep.clear_some_garbage(self._cluster, now_us())
+        finally:
+            self._tidy_at = 0 if has_more else time.monotonic() + _BUSY_TIDY_EVERY_S
+        return has_more
+
+    def log_bytes(self) -> int:
+        return 0
+
+    async def ping(self) -> None:
+        await self._cluster.ping()
+
+    async def changed_elsewhere(self, sessions: Mapping[str, int]) -> dict[str, list[Document]]:
+        return await self._feed.changes(sessions)
+
+    async def documents(self, addresses: Collection[Address]) -> dict[Address, Document]:
+        return await records.read_documents(self._cluster, addresses)
+
+    async def digests(self, session: str, version: int, ids: Collection[int]) -> dict[int, int]:
+        return await reading.digests(self._cluster, session, version, ids)
+
+    async def list_documents(self, session: str, after: str, limit: int) -> list[Document]:
+        return await listings.list_documents(self._cluster, session, after, limit)
+
+    async def list_sessions(
+        self, after: str, limit: int, patterns: Collection[str] = ("*",)
+    ) -> list[SessionTotals]:
+        return await listings.list_sessions(self._cluster, after, limit, patterns)
+
+    async def session(self, session: str) -> SessionTotals | None:
+        keys = await records.session_keys(self._cluster, [session])
+        return next(iter(await listings.totals(self._cluster, keys)), None)
+
+    async def open_documents(self, before_us: int) -> list[Document]:
+        return await listings.open_documents(self._cluster, before_us)
+
+    async def idle_sessions(self, before_us: int) -> list[str]:
+        return await listings.idle_sessions(self._cluster, before_us)
+
+    async def rank(self, plan: Plan) -> Ranked:
+        return await search.rank(self._cluster, self._views, self._limits, plan)
+
+    async def around(
+        self, session: str, passage: PassageId, before: int, after: int
+    ) -> list[StoredPassage]:
+        return await (await self._reading(session, passage.version)).around(passage, before, after)
+
+    async def linked(
+        self, session: str, version: int, by: LinkField, values: Collection[str], limit: int
+    ) -> list[StoredPassage]:
+        return await (await self._reading(session, version)).linked(by, values, limit)
+
+    async def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
+        async for passages in (await self._reading(session, version)).export():
+            yield passages
+
+    async def reindex(self, session: str | None = None, version: int | None = None) -> int:
+        if session is not None and version is not None:
+            return await repair.reindex(await self._reading(session, version))
+        count = 0
+        async for name in repair.all_sessions(self._cluster):
+            view = await self._views.of(name)
+            for key in view.owners:
+                count += await repair.reindex(Reading(self._cluster, view, key))
+        return count
+
+    async def check(self) -> CheckReport:
+        return await repair.check(self._cluster)
+
+    def snapshot(self) -> AbstractAsyncContextManager[Path]:
+        raise Conflict(
+            "use_snapshots",
+            "A cluster is not backed up to a file. Use OpenSearch's snapshot API on the indexes"
+            f" {self._cluster.records} and {self._cluster.passages}; see docs/scaling.md.",
+        )
+
+    async def _reading(self, session: str, version: int) -> Reading:
+        return Reading(self._cluster, await self._views.of(session), version)

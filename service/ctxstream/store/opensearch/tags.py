@@ -1,0 +1,88 @@
+"""Whatever a filter can ask of a passage, as hashes in one field, so that the mapping is fixed."""
+
+import struct
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+import xxhash
+
+from ctxstream.model.passage import Passage, PassageId
+from ctxstream.ranking.plan import meta_order, pointers_held
+
+_MAX_POINTER_DEPTH = 256
+_MAX_ORDERED_CHARS = 1024
+
+
+def tag(*parts: object) -> str:
+    return xxhash.xxh3_64_hexdigest(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS))
+
+
+def id_tag(id: PassageId) -> str:
+    return tag("id", *id)
+
+
+def meta_tag(key: str, value: Any) -> str:
+    return tag("meta", key, _canonical(value))
+
+
+def tags_of(id: PassageId, passage: Passage) -> list[str]:
+    tags = [id_tag(id), tag("kind", passage.kind)]
+    if passage.role:
+        tags.append(tag("role", passage.role))
+    for key, value in (passage.meta or {}).items():
+        if value is not None:
+            tags += (tag("key", key), meta_tag(key, value))
+    for field in ("link", "parent_link", "node_id"):
+        if (value := getattr(passage, field)) is not None:
+            tags += (tag(field, value), tag(field, value, id.version))
+    if passage.pointer is not None:
+        held = pointers_held(passage.pointer, passage.members)
+        tags += (tag("holds", pointer) for pointer in held)
+        tags += (tag("inside", pointer) for pointer in _outward(passage.pointer))
+    return tags
+
+
+def pointer_tags(pointer: str) -> list[str]:
+    """A passage with one of these holds the JSON value, or a part of it."""
+    return [tag("inside", pointer), *(tag("holds", each) for each in _outward(pointer))]
+
+
+def order_prefix(key: str) -> str:
+    return tag("order", key)
+
+
+def order_keys(meta: dict[str, Any]) -> Iterator[str]:
+    """For each value that can be ordered: its key's prefix, then text that sorts as it does."""
+    for key, value in meta.items():
+        rank, number, text = meta_order(value)
+        if rank < 2:
+            sortable = text[:_MAX_ORDERED_CHARS].encode().hex() if rank else _sortable(number)
+            yield f"{order_prefix(key)}{rank}{sortable}"
+
+
+def _sortable(number: float) -> str:
+    """The nearest double, and then what that is off by, which only a large integer is."""
+    nearest = float(number) + 0.0  # the sum makes -0.0 into 0.0
+    bits = int.from_bytes(struct.pack(">d", nearest))
+    bits ^= 2**64 - 1 if nearest < 0 else 2**63
+    return f"{bits:016x}{int(number) - int(nearest) + 0x8000:04x}"
+
+
+def _outward(pointer: str) -> list[str]:
+    """A pointer and those of all that it is inside."""
+    steps = pointer.split("/", _MAX_POINTER_DEPTH)
+    return ["/".join(steps[:depth]) for depth in range(len(steps), 0, -1)]
+
+
+def _canonical(value: Any) -> Any:
+    """One form for all values that are equal as JSON."""
+    if isinstance(value, dict):
+        return {key: _canonical(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_canonical(each) for each in value]
+    if isinstance(value, bool | None):
+        return value
+    if isinstance(value, str):
+        return f"s{value}"
+    return f"n{int(value) if value == int(value) else value}"
