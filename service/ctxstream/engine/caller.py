@@ -69,7 +69,9 @@ class Caller:
         )
         target: targets.Target = targets.NewFile(new_key(), spec, options.generation)
         if options.append:
-            target = targets.Append(new_key(), spec, options.format is not None, options.generation)
+            target = targets.Append(
+                new_key(), spec, options.format is not None, options.generation, options.offset
+            )
         return FileUpload(self._engine.plumbing, address, target, body, search, options.live)
 
     async def resume_file(

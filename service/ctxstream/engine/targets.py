@@ -130,9 +130,18 @@ class Append:
     spec: FileSpec
     is_format_given: bool
     generation: str | None = None
+    offset: int | None = None
+    """Where the client expects the document to end, so that a retry cannot add its text twice."""
 
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         version = addressed(document, self.generation)
+        end = version.file.checkpoint if version and version.file else Checkpoint()
+        if end and self.offset not in (None, end.offset):
+            raise Conflict(
+                "wrong_offset",
+                f"The document ends at {end.offset}, not at {self.offset}: it has been written to"
+                " meanwhile. Check what it holds, then append again.",
+            )
         if document is None or version is None:
             if self.spec.format not in ("text", "jsonl"):
                 raise BadRequest(

@@ -94,6 +94,7 @@ class FileOptions(UploadOptions):
     encoding: Text | None = Field(None, description="Default: UTF-8.")
     errors: DecodeErrors = Field("strict", description="What to do with undecodable bytes.")
     append: bool = Field(False, description="Add to a text or jsonl document in place.")
+    offset: int | None = Field(None, ge=0, description="Append only at this resume_offset.")
 
 
 class FinishOptions(Options):
