@@ -1,31 +1,57 @@
-"""The `ctxstream` command."""
+"""The `ctxstream` command. Commands import what is slow to load only once they run."""
 
-from pathlib import Path
+import io
+import signal
+import sys
+from typing import Any
 
 import click
 
+from ctxstream.cli.failures import explain
+from ctxstream.cli.listing import ls, rm
+from ctxstream.cli.mcp import mcp
+from ctxstream.cli.operating import backup, check, rebuild, serve, token
+from ctxstream.cli.running import die_of
+from ctxstream.cli.searching import read, search, watch
+from ctxstream.cli.terminal import harmless
+from ctxstream.cli.writing import push, sift
 from ctxstream.errors import CtxstreamError
 
 
-@click.group()
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # documents hold more than a locale may
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            die_of(signal.SIGINT)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `| head` expects
+        except (CtxstreamError, OSError) as error:
+            place = f"{name}: " if (name := getattr(error, "filename", None)) else ""
+            raise click.ClickException(harmless(place + explain(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"max_content_width": 100})
+@click.version_option(package_name="ctxstream", message="ctxstream %(version)s")
 def main() -> None:
-    """Stream large documents in, and get the passages that matter back."""
+    """Stream large documents in, and get the passages that matter back.
+
+    \b
+    Search one file, with no server:
+      ctxstream sift app.log "disk full"
+
+    \b
+    Or keep a server running, and push to it:
+      ctxstream serve
+      ctxstream push docs/ app.log
+      ctxstream search "disk full"
+    """
 
 
-@main.command()
-@click.option("--config", type=click.Path(path_type=Path), help="A TOML settings file.")
-@click.option("--host", help="The address to listen on.")
-@click.option("--port", type=int, help="The port to listen on; 0 takes a free one.")
-@click.option("--db", help="The database file.")
-def serve(config: Path | None, host: str | None, port: int | None, db: str | None) -> None:
-    """Run the server."""
-    from ctxstream.api import server
-    from ctxstream.settings import load_settings
-
-    try:
-        settings = load_settings(
-            config, {"server": {"host": host, "port": port}, "store": {"db": db}}
-        )
-        server.serve(settings, lambda ready: click.echo(f"ctxstream is listening on {ready.url}"))
-    except CtxstreamError as error:
-        raise click.ClickException(error.message) from None
+for command in (sift, serve, push, search, watch, read, ls, rm, mcp, token, backup, check, rebuild):
+    main.add_command(command)

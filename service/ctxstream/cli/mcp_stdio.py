@@ -12,7 +12,7 @@ from mcp.server.stdio import stdio_server
 from ctxstream.cli.mcp_finder import LocalServer
 from ctxstream.cli.mcp_roots import Roots
 from ctxstream.client.client import Client
-from ctxstream.errors import CtxstreamError, Unavailable
+from ctxstream.errors import CtxstreamError
 from ctxstream.logs import log_to_stderr
 from ctxstream.model.options import Options
 from ctxstream.settings import load_settings
@@ -23,11 +23,9 @@ from ctxstream.tools.ingesting import Progress
 from ctxstream.tools.results import Answer
 from ctxstream.tools.sdk import make_server
 
-_RETRY_S = 3.0
-"""For one URL. After that the server is looked for anew."""
 _PATIENCE_S = 30.0
 _PAUSE_S = 0.1
-_SERVER_GONE = ("unreachable", "connection_lost", "shutting_down")
+_PASSING = ("unreachable", "connection_lost", "shutting_down", "overloaded")
 
 
 async def serve_stdio(url: str | None, token: str | None, folders: Sequence[Path]) -> None:
@@ -59,8 +57,9 @@ class _Relay:
         while True:
             url = await self._server.url()
             try:
-                return await self._run_at(url, arguments, progress, _RETRY_S)
-            except Unavailable as error:
+                # The client must not go back to this URL, where another database may be by then.
+                return await self._run_at(url, arguments, progress, retry_s=0)
+            except CtxstreamError as error:
                 if time.monotonic() > deadline or not _may_repeat(arguments, error):
                     raise
             await asyncio.sleep(_PAUSE_S)
@@ -73,9 +72,9 @@ class _Relay:
             return await run_tool(backend, arguments, progress, self._roots.open)
 
 
-def _may_repeat(arguments: Options, error: Unavailable) -> bool:
+def _may_repeat(arguments: Options, error: CtxstreamError) -> bool:
     """Text that may have gone in must not be added again, to its document or as a new one."""
     adds = isinstance(arguments, IngestArguments) and (
         arguments.append or not (arguments.document or arguments.path)
     )
-    return error.code in _SERVER_GONE and not adds
+    return error.code in _PASSING and not adds

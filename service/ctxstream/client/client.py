@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
 from ctxstream.client.retries import Backoff, Interruption, connection_lost
 from ctxstream.client.sources import Uploadable, default_name, open_source
-from ctxstream.client.transport import Transport, failure_in, session_path
+from ctxstream.client.transport import Transport, raise_if_failure, session_path
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
 from ctxstream.model.file import DecodeErrors, Format
@@ -144,8 +144,7 @@ class Client:
                     aclosing(transport.events(response)) as events,
                 ):
                     async for event in events:
-                        if event["event"] == "error":
-                            raise failure_in(event)
+                        raise_if_failure(event)
                         backoff = Backoff(math.inf)
                         yield event
                 raise connection_lost(transport.url)

@@ -73,6 +73,8 @@ def unpacked(path: Path, file: IO[bytes]) -> Iterator[IO[bytes]]:
         return
     unpack = gzip.open if path.suffix.lower() == ".gz" else zstd.open
     try:
+        if path.is_file() and not path.stat().st_size:  # gzip would take that for an empty text
+            raise EOFError("it is empty")
         yield cast(IO[bytes], unpack(file))
     except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
         message = f"The file cannot be unpacked ({error}). Check that it is a whole {path.suffix}."

@@ -26,7 +26,11 @@ _BY_STATUS = {
     )
 }
 _PASSING_STATUSES = (429, 502, 503, 504)
-_PASSING_CODES = ("overloaded", "shutting_down", "out_of_step", "store_unavailable")
+_LASTING_CODES = ("search_timeout", "rerank_model_unavailable")
+_PASSING_EVENT_CODES = (
+    *("overloaded", "shutting_down", "out_of_step", "contended"),
+    *("write_failed", "writer_stopped", "store_unavailable"),
+)
 _MAX_EVENT_BYTES = 256 * 2**20
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
@@ -41,12 +45,14 @@ def to_json(value: object) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def failure_in(event: Event) -> CtxstreamError | Interruption:
-    """What an `error` event comes to."""
+def raise_if_failure(event: Event) -> None:
+    """Only a failed ranking leaves its stream running: the server tries that again itself."""
+    if event["event"] != "error" or event["error"]["code"] == "ranking_failed":
+        return
     code, message = event["error"]["code"], event["error"]["message"]
-    if code in _PASSING_CODES:
-        return Interruption(Unavailable(code, message))
-    return CtxstreamError(code, message)
+    if code in _PASSING_EVENT_CODES:
+        raise Interruption(Unavailable(code, message))
+    raise CtxstreamError(code, message)
 
 
 class Transport:
@@ -162,7 +168,7 @@ class Transport:
             error = kind(detail["code"], detail["message"])
         except (ValueError, LookupError, TypeError):
             error = self._stranger(f"{response.status} {response.reason}")
-        if response.status not in _PASSING_STATUSES:
+        if response.status not in _PASSING_STATUSES or error.code in _LASTING_CODES:
             return error
         retry_after = response.headers.get("Retry-After", "")
         return Interruption(error, float(retry_after) if retry_after.isdecimal() else 0)

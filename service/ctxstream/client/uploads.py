@@ -11,7 +11,7 @@ from aiohttp import ClientResponse
 from ctxstream.client.backlog import cannot_rewind
 from ctxstream.client.retries import Backoff, Interruption, connection_lost
 from ctxstream.client.sources import Source
-from ctxstream.client.transport import Transport, failure_in
+from ctxstream.client.transport import Transport, raise_if_failure
 from ctxstream.errors import BadContent, Conflict, CtxstreamError, NotFound
 from ctxstream.model.replies import Event, Receipt
 
@@ -130,8 +130,7 @@ class Upload(ABC):
         return last
 
     def _handle(self, event: Event, attempt: Attempt) -> Receipt | None:
-        if event["event"] == "error":
-            raise failure_in(event)
+        raise_if_failure(event)
         receipt = None
         if event["event"] in ("ack", "receipt"):
             fields: dict[str, Any] = {key: event[key] for key in event if key != "event"}

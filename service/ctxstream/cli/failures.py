@@ -1,0 +1,41 @@
+"""Errors in the words of the command line. The server's own name its parameters and headers."""
+
+import re
+
+from ctxstream.errors import CtxstreamError
+
+_READING = [
+    (r"\b(encoding|errors|format)=(?=\w)", r"--\1 "),
+    (r"\bencoding=", "--encoding"),
+    (r"Send it with Content-Encoding: gzip\.", "Unpack it, or end its name in .gz."),
+    (r"Send it with Content-Encoding: zstd\.", "Unpack it, or end its name in .zst."),
+]
+_APPENDING = [
+    (r"(Resume it with PATCH|Send chunks|Replace it with PUT).*", "Push it without --append.")
+]
+_REWORDINGS = {
+    "bad_encoding": _READING,
+    "bad_document": _READING,
+    "binary_file": _READING,
+    "cannot_append": _READING,
+    "kind_mismatch": _APPENDING,
+    "unfinished_upload": _APPENDING,
+    "token_required": [(r".+", "The server needs a token. Pass --token, or set CTXSTREAM_TOKEN.")],
+    "unknown_document": [(r"List its documents to see", "`ctxstream ls SESSION` shows")],
+}
+_PARAMETER = re.compile(r"(?:^|(?<=; ))(\w+)[.\w]*: ")
+
+
+def explain(error: CtxstreamError | OSError) -> str:
+    if isinstance(error, OSError):
+        return f"{error.strerror or error}."
+    if error.code == "bad_parameter":
+        return _PARAMETER.sub(lambda found: f"{_flag(found[1])}: ", error.message)
+    message = error.message
+    for pattern, replacement in _REWORDINGS.get(error.code, ()):
+        message = re.sub(pattern, replacement, message)
+    return message
+
+
+def _flag(parameter: str) -> str:
+    return f"-{parameter}" if parameter in ("k", "q") else "--" + parameter.replace("_", "-")
