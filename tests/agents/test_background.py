@@ -1,6 +1,7 @@
 """The server that `ctxstream mcp` starts when there is none."""
 
 import asyncio
+import socket
 
 import pytest
 
@@ -9,6 +10,7 @@ from ctxstream.settings import load_settings
 from ctxstream.store.opening import owner_of
 from tests.agents.calls import over_stdio
 from tests.api_calls import Api, eventually
+from tests.process import ServerProcess
 
 
 class Database:
@@ -80,6 +82,31 @@ async def test_serve_takes_over_and_the_agent_follows(database, tmp_path, spawn,
 
         server.kill()
         assert set(await agent.snippets("note")) == set(found)
+
+
+async def test_it_gives_up_its_port_and_the_agent_keeps_its_database(tmp_path, monkeypatch, http):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    server = ServerProcess(tmp_path, db=tmp_path / "other.db")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        server.port = free.getsockname()[1]
+    size_bytes = (tmp_path / "big.log").write_text("".join(f"line {n}\n" for n in range(10**6)))
+    environment = {
+        "CTXSTREAM_SERVER__PORT": str(server.port),
+        "CTXSTREAM_SERVER__DRAIN_TIMEOUT_S": "0.01",
+    }
+    try:
+        async with over_stdio(tmp_path, **environment) as agent:
+            await agent.call("list")
+            ingesting = asyncio.create_task(agent.call("ingest", path="big.log"))
+            await asyncio.to_thread(server.start)
+            _, receipt = await ingesting
+            assert (receipt["state"], receipt["bytes"]) == ("complete", size_bytes)
+            assert await agent.snippets("999999")
+            assert (await Api(server.url, http).request("GET", "/v1/sessions")).ok["sessions"] == []
+    finally:
+        with handover.taking_over(load_settings(None, {"server": {"port": 0}}, environ={})):
+            server.kill()
 
 
 async def test_a_running_server_is_used_unless_another_database_is_named(api, tmp_path):

@@ -59,14 +59,11 @@ def _open(arguments: IngestArguments, open_path: OpenPath | None) -> AbstractCon
 
 
 async def _with_progress(upload: Awaitable[Receipt], source: Source, progress: Progress) -> Receipt:
-    """Progress must rise, though an upload that resumes goes back."""
-    running, reported = asyncio.ensure_future(upload), 0
+    running = asyncio.ensure_future(upload)
     try:
         while not running.done():
             await asyncio.wait([running], timeout=_REPORT_INTERVAL_S)
-            if (position := min(source.position(), source.size_bytes)) > reported:
-                reported = position
-                await progress(position, source.size_bytes)
+            await progress(min(source.position(), source.size_bytes), source.size_bytes)
         return running.result()
     finally:
         running.cancel()

@@ -41,7 +41,7 @@ def make_server(run: Run, reads_files: bool) -> Server[Any]:
         except CtxstreamError as error:  # the protocol counts this as its own error
             raise MCPError(types.INVALID_PARAMS, error.message) from None
         try:
-            answer = await run(tool, call.arguments or {}, context.session.report_progress)
+            answer = await run(tool, call.arguments or {}, _rising(context.session.report_progress))
         except CtxstreamError as error:
             return _failure(error)
         except Exception:
@@ -57,6 +57,19 @@ def make_server(run: Run, reads_files: bool) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _rising(report: Progress) -> Progress:
+    """The protocol wants progress to rise, but an upload may stall or start over."""
+    highest = 0
+
+    async def report_if_higher(done_bytes: int, total_bytes: int) -> None:
+        nonlocal highest
+        if done_bytes > highest:
+            highest = done_bytes
+            await report(done_bytes, total_bytes)
+
+    return report_if_higher
 
 
 def _listed(tool: Tool, reads_files: bool) -> types.Tool:

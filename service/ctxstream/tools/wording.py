@@ -42,16 +42,20 @@ def within(max_chars: int, body: str, notes: Sequence[str]) -> str:
 
 
 def ranking_text(ranking: Ranking, session: str | None) -> str:
-    """Hits name their session unless it is this one."""
+    """Hits name their session unless it is this one, and their document unless all share it."""
     hits = ranking["hits"]
     searched = counted(ranking["passages"], "passage")
     if not hits:
         found = "No more matches" if ranking["matches"] else "No matches"
         return f"{found} in {searched}. Try other words, a prefix* or fewer filters."
     heading = f"{len(hits)} of {counted(ranking['matches'], 'match')} in {searched}"
+    document = None
+    if len(hits) > 1 and len({(hit["session"], hit["document"]) for hit in hits}) == 1:
+        document = hits[0]["document"]
+        heading += f", these from {quoted(document)}"
     if weights := ranking.get("weights"):
         heading += f", weights {quoted(weights)}"
-    return "\n\n".join([f"{heading}:", *(_hit(hit, session) for hit in hits)]) + "\n"
+    return "\n\n".join([f"{heading}:", *(_hit(hit, session, document) for hit in hits)]) + "\n"
 
 
 def ranking_notes(ranking: Ranking, session: str | None, is_cut: bool) -> list[str]:
@@ -92,30 +96,33 @@ def session_line(totals: SessionTotals) -> str:
     return f"{totals['session']}: {size}" + ("" if totals["complete"] else ", some incomplete")
 
 
-def _hit(hit: Hit, session: str | None) -> str:
-    place = _heading(hit, session)
+def _hit(hit: Hit, session: str | None, document: str | None) -> str:
+    place = _heading(hit, session, document)
     if (line := hit.get("snippet_line")) and line != hit["location"].get("line"):
         place += f" (shown from line {line})"
-    related = (f"{each['relation']}: {_passage(each, session)}" for each in hit.get("related", ()))
+    related = (
+        f"{each['relation']}: {_passage(each, session, document)}"
+        for each in hit.get("related", ())
+    )
     return "\n".join([place, hit["snippet"].rstrip(), *related])
 
 
-def _passage(passage: FullPassage, session: str | None) -> str:
+def _passage(passage: FullPassage, session: str | None, document: str | None = None) -> str:
     fields: Mapping[str, Any] = passage
     extras = (
         f"{key}: {quoted(fields[key])}" for key in ("annotations", "syntax_tree") if key in fields
     )
-    return "\n".join([_heading(passage, session), passage["content"].rstrip(), *extras])
+    return "\n".join([_heading(passage, session, document), passage["content"].rstrip(), *extras])
 
 
-def _heading(passage: PassageFields, session: str | None) -> str:
+def _heading(passage: PassageFields, session: str | None, document: str | None) -> str:
     location, chunk_id = passage["location"], passage["chunk_id"]
     names = [*location.get("trail", ()), passage["title"]]
     path = passage.get("file_path")
     parts = [
         f"[{passage['passage_id']}]",
         "" if passage["session"] == session else f"session {passage['session']}:",
-        passage["document"],
+        "" if passage["document"] == document else passage["document"],
         "" if chunk_id is None else f"chunk {chunk_id}",
         *_places(location),
         passage.get("role", ""),
