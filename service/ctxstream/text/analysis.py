@@ -5,9 +5,10 @@ A text's terms are its *sequence*, one term a word in order, which phrases are m
 which gives the length; and then its *extras*, which make it findable in more ways.
 """
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
-from operator import add
+from operator import add, itemgetter
 from typing import NamedTuple
 
 import xxhash
@@ -19,7 +20,9 @@ from ctxstream.text.words import (
     STEMMER_VERSION,
     Word,
     fold,
+    normalized,
     parts_of,
+    split_at_unspaced,
     stem,
     words_of,
 )
@@ -36,8 +39,11 @@ _SEPARATE = bytes(
 )
 _EXTRAS = b"\0"
 _GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
-_MEMO_TOKENS = 250_000
-_MEMO_TOKEN_BYTES = 48
+_JOINT = re.compile(rb"([._/:@=-]+)")
+_PLAIN_COMPOUND = re.compile(rb"[A-Za-z0-9]{1,64}+(?:[._/:@=-]{1,3}+[A-Za-z0-9]{1,64}+)++")
+_MEMO_BYTES = 48 * 2**20
+_MEMO_ENTRY_BYTES = 512
+_MEMO_OVERHEAD_BYTES = 130
 
 
 class Terms(NamedTuple):
@@ -66,12 +72,23 @@ def analyze(passage: Passage) -> Terms:
 
 def terms_of(text: str) -> tuple[bytes, int]:
     """The terms of a text, and its length in words."""
-    terms = b"".join(map(_memo.__getitem__, text.encode().translate(_SEPARATE).split()))
-    if _EXTRAS not in terms:
-        return terms, terms.count(b" ")
-    pieces = terms.split(_EXTRAS)
+    pairs = b""
+    if not text.isascii():
+        text, pairs = _space_out(normalized(text))
+    tokens = text.encode().translate(_SEPARATE).split()
+    # `itemgetter` is the quickest way through a dictionary, but needs two keys to give a tuple.
+    pieces = b"".join(itemgetter(b".", b".", *tokens)(_memo)).split(_EXTRAS)
     sequence = b"".join(pieces[::2])
-    return sequence + _GAP + b"".join(pieces[1::2]), sequence.count(b" ")
+    extras = b"".join(pieces[1::2]) + pairs
+    return (sequence + _GAP + extras if extras else sequence), sequence.count(b" ")
+
+
+def _space_out(text: str) -> tuple[str, bytes]:
+    """Make a token of each character of an unspaced script. Also gives their pairs, as terms."""
+    pieces = split_at_unspaced(text)
+    runs = pieces[1::2]
+    pieces[1::2] = map(" ".join, runs)
+    return " ".join(pieces), _spaced([pair for run in runs for pair in map(add, run, run[1:])])
 
 
 def whole_title_term(title: str) -> bytes:
@@ -107,22 +124,36 @@ def _title_terms(title: str) -> tuple[bytes, int]:
 
 
 class _Memo(dict[bytes, bytes]):
-    """From a token to its sequence, followed by any extras between two markers."""
+    """From a token to its sequence, followed by any extras between two markers.
+
+    The first three cases are short cuts to what the last would give.
+    """
+
+    size_bytes = 0
 
     def __missing__(self, token: bytes) -> bytes:
-        if token.isdigit():
-            return b" " + token[:MAX_TERM_CHARS]
-        if token.isalnum() and token[1:].islower() and token[:1].isalpha():
-            terms = b" " + stem(token.decode()).encode()
+        if token.isalnum():
+            word = token.decode()
+            terms = b" " + stem(word).encode()
+            if parts := parts_of(word):
+                terms += _EXTRAS + _spaced(list(map(stem, parts))) + _EXTRAS
         elif (bare := token.lstrip(_PUNCTUATION).rstrip(b"._-/:='")) != token:
             terms = self[bare]
+        elif _PLAIN_COMPOUND.fullmatch(token):
+            pieces = _JOINT.split(token)
+            typed = _JOINT.split(token.lower())
+            joints = map(b"".join, zip(typed[::2], typed[1::2], typed[2::2], strict=False))
+            words = b"".join(map(self.__getitem__, pieces[::2]))
+            terms = b"%s\0 %s\0" % (words, b" ".join(joints))
         else:
-            sequence, parts, joints = token_terms(words_of(token.decode()))
+            sequence, parts, joined = token_terms(words_of(token.decode()))
             terms = _spaced(sequence)
-            if parts or joints:
-                terms += _EXTRAS + _spaced(parts + joints) + _EXTRAS
-        if len(token) <= _MEMO_TOKEN_BYTES and len(terms) <= 3 * _MEMO_TOKEN_BYTES:
-            if len(self) >= _MEMO_TOKENS:
+            if parts or joined:
+                terms += _EXTRAS + _spaced(parts + joined) + _EXTRAS
+        if (size_bytes := len(token) + len(terms)) <= _MEMO_ENTRY_BYTES:
+            self.size_bytes += size_bytes + _MEMO_OVERHEAD_BYTES
+            if self.size_bytes > _MEMO_BYTES:
+                self.size_bytes = 0
                 self.clear()
             self[token] = terms
         return terms

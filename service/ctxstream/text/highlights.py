@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -13,27 +13,22 @@ from ctxstream.text.analysis import terms_of
 from ctxstream.text.query import Feature, Query
 from ctxstream.text.words import WORD_CHARACTER, fold
 
+Match = tuple[int, int, int, int]
+"""Start, end, key and worth. All matches of one part of the query share a key; one below zero
+marks a good place for a snippet and is not highlighted."""
+
 _MAX_MATCHES = 2000
 _MAX_TERMS = 64
 _MAX_WORD_CHARS = 200
-_WORD_REST = regex.compile(rf"(?V1){WORD_CHARACTER}*")
-_NOT_A_WORD = regex.compile(rf"(?V1)[^{WORD_CHARACTER}]")
-
-
-class Match(NamedTuple):
-    start: int
-    end: int
-    key: int
-    """The same for all matches of one part of the query."""
-    worth: float
-    is_shown: bool = True
+_NOT_IN_A_WORD = regex.compile(rf"(?V1)[^{WORD_CHARACTER}]")
+_ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
 class _Needle(NamedTuple):
     text: str
     """Simplified text that any match must contain."""
     term: bytes
-    worth: float
+    worth: int
     is_literal: bool
     is_prefix: bool
 
@@ -53,44 +48,47 @@ class Highlighter:
         self._phrases = [_simplified(phrase) for phrase in query.phrases]
 
     def matches(self, text: str) -> list[Match]:
+        """In order of their start."""
         plain = _simplified(text)
+        words = _words_alone(plain)
         ends = _ends_in_simplified(text, plain)
         found: list[Match] = []
-
-        def note(start: int, end: int, key: int, worth: float, is_shown: bool = True) -> None:
-            found.append(Match(*_original(ends, start, end), key, worth, is_shown))
-
         covered: set[bytes] = set()
         for key, (typed, terms) in enumerate(self._compounds.items(), _MAX_TERMS):
             for start in _occurrences(plain, typed):
                 end = start + len(typed)
-                if _word_round(plain, start, end) == (start, end):
-                    note(start, end, key, 2 * self._total + 1)
+                if words[start - 1] == words[end] == " ":
+                    found.append((start, end, key, 2 * self._total + 1))
                     covered.update(terms)
         for key, phrase in enumerate(self._phrases, 1):
             if (start := plain.find(phrase)) >= 0:
-                note(start, start + len(phrase), -key, self._total, is_shown=False)
-        for key, needle in enumerate(self._needles):
-            if needle.term in covered or len(found) > _MAX_MATCHES:
+                found.append((start, start + len(phrase), -key, self._total))
+
+        for key, (needle, term, worth, is_literal, is_prefix) in enumerate(self._needles):
+            if not needle or term in covered or len(found) > _MAX_MATCHES:
                 continue
-            for start in _occurrences(plain, needle.text):
-                end = start + len(needle.text)
-                if not needle.is_literal:
-                    start, end = _word_round(plain, start, end)
-                    first, last = _original(ends, start, end)
-                    if not _has_term(text[first:last], needle.term, needle.is_prefix):
-                        continue
-                note(start, end, key, needle.worth)
-        return sorted(set(found))
+            if is_literal:
+                found += [(at, at + len(needle), key, worth) for at in _occurrences(plain, needle)]
+                continue
+            end = 0
+            while (start := words.find(needle, end)) >= 0:
+                start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
+                word = text[slice(*_original(ends, start, end))] if ends else text[start:end]
+                if _has_term(word[:_MAX_WORD_CHARS], term, is_prefix):
+                    found.append((start, end, key, worth))
+        if ends:
+            found = [(*_original(ends, start, end), key, worth) for start, end, key, worth in found]
+        return sorted(found)
 
 
 def _needle(feature: Feature, worth: float) -> _Needle:
     term = feature.terms[0].decode()
-    is_literal = _NOT_A_WORD.search(term) is not None
+    is_literal = _NOT_IN_A_WORD.search(term) is not None
     if not (is_literal or feature.is_prefix or term.isdigit()):
         # Stemming rewrites at most the last two letters that it keeps: "dying" becomes "die".
         term = term[: max(len(term) - 2, 1 if term.endswith("ie") else 2)]
-    return _Needle(_simplified(term), feature.terms[0], worth, is_literal, feature.is_prefix)
+    whole_worth = 1 + int(1000 * worth)  # so that equal sums are equal
+    return _Needle(_simplified(term), feature.terms[0], whole_worth, is_literal, feature.is_prefix)
 
 
 @lru_cache(maxsize=8192)
@@ -99,33 +97,40 @@ def _has_term(word: str, term: bytes, is_prefix: bool) -> bool:
 
 
 def _occurrences(text: str, needle: str) -> Iterator[int]:
-    start = text.find(needle) if needle else -1
+    start = text.find(needle)
     while start >= 0:
         yield start
         start = text.find(needle, start + 1)
 
 
-def _word_round(text: str, start: int, end: int) -> tuple[int, int]:
-    if start and text[start - 1] != " ":
-        start -= _letters_at(text[max(start - _MAX_WORD_CHARS, 0) : start][::-1], 0)
-    return start, end + _letters_at(text, end)
+def _words_alone(plain: str) -> str:
+    """With a space for all else, and one more at the end, which index -1 finds too."""
+    if plain.isascii():
+        return plain.encode().translate(_ASCII_WORDS).decode() + " "
+    return plain.translate(_word_forms) + " "
 
 
-def _letters_at(text: str, start: int) -> int:
-    match = _WORD_REST.match(text, start, start + _MAX_WORD_CHARS)
-    return match.end() - start if match else 0
+class _Translation(dict[int, str]):
+    """A table for `str.translate` that fills itself."""
 
+    def __init__(self, form_of: Callable[[str], str]) -> None:
+        self._form_of = form_of
 
-class _SimpleForms(dict[int, str]):
     def __missing__(self, code: int) -> str:
-        char = chr(code)
-        form = "" if char in "\xad\u200c\u200d" else unicodedata.normalize("NFD", fold(char))
+        form = self._form_of(chr(code))
         if len(self) < 50_000:
             self[code] = form
         return form
 
 
-_simple_forms = _SimpleForms({ord("\n"): " "})
+def _simple_form(char: str) -> str:
+    if char in "\xad\u200c\u200d":  # invisible, and found inside words
+        return ""
+    return " " if char == "\n" else unicodedata.normalize("NFD", fold(char))
+
+
+_simple_forms = _Translation(_simple_form)
+_word_forms = _Translation(lambda char: _NOT_IN_A_WORD.sub(" ", char))
 
 
 def _simplified(text: str) -> str:
@@ -135,14 +140,12 @@ def _simplified(text: str) -> str:
 
 def _ends_in_simplified(text: str, plain: str) -> list[int] | None:
     """Where each character of `text` ends in `plain`; None if they line up one to one."""
-    if text.isascii() or (
-        len(text) == len(plain) and all(_simple_forms[ord(c)] for c in set(text))
-    ):
+    if text.isascii():
+        return None
+    if len(text) == len(plain) and all(map(_simple_forms.__getitem__, map(ord, set(text)))):
         return None
     return list(accumulate(map(len, map(_simple_forms.__getitem__, map(ord, text)))))
 
 
-def _original(ends: list[int] | None, start: int, end: int) -> tuple[int, int]:
-    if ends is None:
-        return start, end
+def _original(ends: list[int], start: int, end: int) -> tuple[int, int]:
     return bisect_right(ends, start), max(bisect_left(ends, end) + 1, bisect_right(ends, end))

@@ -29,9 +29,9 @@ def make_snippet(content: str, matches: list[Match], max_chars: int = SNIPPET_CH
 
     shift = len(opening) - start
     highlights: list[list[int]] = []
-    for match in matches:
-        if match.is_shown and match.start < end and match.end > start:
-            low, high = max(match.start, start) + shift, min(match.end, end) + shift
+    for low, high, key, _ in matches:
+        if low < end and high > start and key >= 0:
+            low, high = max(low, start) + shift, min(high, end) + shift
             if highlights and low <= highlights[-1][1]:
                 highlights[-1][1] = max(high, highlights[-1][1])
             else:
@@ -41,21 +41,25 @@ def make_snippet(content: str, matches: list[Match], max_chars: int = SNIPPET_CH
 
 def _best_stretch(matches: list[Match], room: int) -> tuple[int, int]:
     """The shortest stretch that fits and holds the most of the query, the first such."""
-    best, best_rank = (0, 0), (0.0, 0)
-    latest: dict[int, Match] = {}
-    for match in matches:
-        latest[match.key] = match
-        start, end, worth = match.start, match.end, 0.0
-        for other in latest.values():
-            if other is match or match.end - other.start <= room:
-                start, end, worth = (
-                    min(start, other.start),
-                    max(end, other.end),
-                    worth + other.worth,
-                )
-        if (worth, start - end) > best_rank:
-            best, best_rank = (start, end), (worth, start - end)
-    return best
+    best, best_worth, best_size = slice(0), 0, 0
+    held: dict[int, int] = {}
+    first = total = 0
+    for last, (_, end, key, worth) in enumerate(matches):
+        held[key] = held.get(key, 0) + 1
+        if held[key] == 1:
+            total += worth
+        while True:
+            start, _, key, worth = matches[first]
+            if first == last or (held[key] == 1 and end - start <= room):
+                break
+            first += 1
+            held[key] -= 1
+            if not held[key]:
+                total -= worth
+        if total > best_worth or (total == best_worth and end - start < best_size):
+            best, best_worth, best_size = slice(first, last + 1), total, end - start
+    chosen = matches[best]
+    return (chosen[0][0], max(match[1] for match in chosen)) if chosen else (0, 0)
 
 
 def _window(content: str, first: int, last: int, room: int) -> tuple[int, int]:

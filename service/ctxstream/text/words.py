@@ -22,6 +22,7 @@ _RUN = rf"{_LETTER}{WORD_CHARACTER}*"
 _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*|\p{{Emoji_Presentation}}"
 )
+_UNSPACED_RUN = regex.compile(rf"(?V1)({_UNSPACED}+)")
 _ASCII_WORD = regex.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
 _MEASURE = regex.compile(
@@ -54,11 +55,21 @@ class Word(NamedTuple):
     """The next two characters."""
 
 
+def normalized(text: str) -> str:
+    """One spelling for characters that have several, and nothing invisible."""
+    visible = _INVISIBLE.sub("", text)
+    return unicodedata.normalize("NFKC", visible).replace("’", "'")
+
+
+def split_at_unspaced(text: str) -> list[str]:
+    """Other text and runs of unspaced scripts, in turn."""
+    return _UNSPACED_RUN.split(text)
+
+
 def words_of(text: str) -> Iterator[Word]:
     pattern = _ASCII_WORD
     if not text.isascii():
-        pattern = _WORD
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
+        pattern, text = _WORD, normalized(text)
     end = 0
     for match in pattern.finditer(text):
         before = text[end : match.start()]
@@ -87,7 +98,7 @@ def stem(word: str) -> str:
 
 def parts_of(word: str) -> list[str]:
     """The words inside `borderRadius`, `l'homme` or `12px`; none inside a plain word."""
-    if word[0].isdigit() and (measure := _MEASURE.fullmatch(word)):
+    if word[0].isdigit() and len(word) < 12 and (measure := _MEASURE.fullmatch(word)):
         return [measure[1]]
     if "'" in word:
         return [part for part in word.split("'")[1:] if len(part) > 2]
