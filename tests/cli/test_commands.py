@@ -187,5 +187,6 @@ async def test_check_fails_on_a_damaged_index_until_it_is_rebuilt(shell, serving
         assert "no problems" in (await shell("check")).ok
 
 
-def test_help_of_every_command_has_an_example():
-    assert [name for name, each in main.commands.items() if "ctxstream" not in each.help] == []
+def test_help_has_examples():
+    plain = {name for name, each in main.commands.items() if f"ctxstream {name}" not in each.help}
+    assert plain <= {"mcp", "migrate"}

@@ -10,6 +10,7 @@ import click
 from ctxstream.cli.failures import explain
 from ctxstream.cli.listing import ls, rm
 from ctxstream.cli.mcp import mcp
+from ctxstream.cli.migrate import migrate
 from ctxstream.cli.operating import backup, check, rebuild, serve, token
 from ctxstream.cli.running import die_of
 from ctxstream.cli.searching import read, search, watch
@@ -24,7 +25,9 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")  # documents hold more than a locale may
+            sys.stdout.reconfigure(
+                encoding="utf-8", errors="replace"
+            )  # documents hold more than a locale may
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
@@ -55,3 +58,4 @@ def main() -> None:
 
 for command in (sift, serve, push, search, watch, read, ls, rm, mcp, token, backup, check, rebuild):
     main.add_command(command)
+main.add_command(migrate)

@@ -30,7 +30,9 @@ def ranking_rows(ranking: Ranking) -> list[str]:
         start = max(line.highlights[0][0] - 24, 0) if line.highlights else 0
         place = _place(hit, line.number)
         place = place if len(place) <= 32 else f"…{place[-31:]}"
-        title = styled(f"{harmless(hit['title'][-32:])}  ", bold=True) if hit["title"] else ""
+        heading = harmless(hit["title"].rpartition(" > ")[2])
+        heading = heading if len(heading) <= 24 else f"{heading[:23]}…"
+        title = styled(f"{heading}  ", bold=True) if heading else ""
         text = ("…" if start else "") + _marked(line, start).replace("\t", " ").lstrip()
         rows.append(f"{hit['score']:6.2f}  {styled(place, fg='magenta')}  {title}{text}")
     return rows
