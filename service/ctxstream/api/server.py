@@ -1,6 +1,7 @@
 """A server's life: listen, serve, drain, stop."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -100,6 +101,9 @@ def run_until_stopped(
 
     log_to_stderr(settings.server.log_level)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    # A passage's objects are freed once it is committed; looking for cycles sooner finds none.
+    gc.freeze()
+    gc.set_threshold(50_000)
     asyncio.run(main())
 
 

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import dataclass, fields
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -52,15 +53,17 @@ class Passage:
         return "chat" if self.role else "document"
 
 
-_DETAILS = [(field.name, field.default) for field in fields(Passage) if field.name != "content"]
-_details_of = attrgetter(*(name for name, _ in _DETAILS))
+_NAMES, _DEFAULTS = zip(
+    *((field.name, field.default) for field in fields(Passage)[1:]), strict=True
+)
+_details_of = attrgetter(*_NAMES)
 
 
 def dump_details(passage: Passage) -> str:
     """The stored form of all but the content. A change to it needs a migration."""
-    pairs = zip(_DETAILS, _details_of(passage), strict=True)
-    details = {name: value for (name, default), value in pairs if value != default}
-    return orjson.dumps(details).decode()
+    values = _details_of(passage)
+    details = compress(zip(_NAMES, values, strict=True), map(ne, values, _DEFAULTS))
+    return orjson.dumps(dict(details)).decode()
 
 
 def load_passage(content: str, details: str) -> Passage:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from operator import add, itemgetter
 from typing import NamedTuple
 
+import numpy as np
 import xxhash
 
 from ctxstream.model.passage import Passage
@@ -18,11 +19,11 @@ from ctxstream.text.words import (
     CONNECTORS,
     MAX_TERM_CHARS,
     STEMMER_VERSION,
+    UNSPACED_RUN,
     Word,
     fold,
     normalized,
     parts_of,
-    split_at_unspaced,
     stem,
     words_of,
 )
@@ -73,7 +74,7 @@ def analyze(passage: Passage) -> Terms:
 def terms_of(text: str) -> tuple[bytes, int]:
     """The terms of a text, and its length in words."""
     pairs = b""
-    if not text.isascii():
+    if not text.isascii() and UNSPACED_RUN.search(text):  # whole sentences would flood the memo
         text, pairs = _space_out(normalized(text))
     tokens = text.encode().translate(_SEPARATE).split()
     # `itemgetter` is the quickest way through a dictionary, but needs two keys to give a tuple.
@@ -85,10 +86,14 @@ def terms_of(text: str) -> tuple[bytes, int]:
 
 def _space_out(text: str) -> tuple[str, bytes]:
     """Make a token of each character of an unspaced script. Also gives their pairs, as terms."""
-    pieces = split_at_unspaced(text)
+    pieces = UNSPACED_RUN.split(text)
     runs = pieces[1::2]
     pieces[1::2] = map(" ".join, runs)
-    return " ".join(pieces), _spaced([pair for run in runs for pair in map(add, run, run[1:])])
+    codes = np.frombuffer(" ".join(runs).encode("utf-32-le"), "<u4")
+    pairs = np.full((max(len(codes) - 1, 0), 3), ord(" "), "<u4")
+    pairs[:, 1], pairs[:, 2] = codes[:-1], codes[1:]
+    is_within_run = (codes[:-1] != ord(" ")) & (codes[1:] != ord(" "))
+    return " ".join(pieces), pairs.compress(is_within_run, 0).tobytes().decode("utf-32-le").encode()
 
 
 def whole_title_term(title: str) -> bytes:

@@ -1,5 +1,6 @@
 """What a word is, and which term stands for it."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,22 +14,32 @@ CONNECTORS = "._-/:@=+#\\"
 MAX_TERM_CHARS = 128
 
 _UNSPACED = (
-    r"[[\p{L}\p{M}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}"
-    r"\p{Myanmar}\u30fc]]"
+    "[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece"  # Thai and Lao
+    "\u1000-\u103f\u1050-\u108f\u1780-\u17d3"  # Burmese and Khmer
+    "\u1100-\u11ff\uac00-\ud7a3"  # Hangul
+    "\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe"  # kana
+    "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"  # Han
 )
+UNSPACED_RUN = re.compile(f"({_UNSPACED}{_UNSPACED}*)")
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
 _RUN = rf"{_LETTER}{WORD_CHARACTER}*"
 _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*|\p{{Emoji_Presentation}}"
 )
-_UNSPACED_RUN = regex.compile(rf"(?V1)({_UNSPACED}+)")
-_ASCII_WORD = regex.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
-_MEASURE = regex.compile(
+_MEASURE = re.compile(
     r"(?i)(\d+)(?:px|pt|dp|r?em|v[wh]|deg|[mun]?s|[kmgt]i?b|[kmg]?hz|[kcm]m|[km]g)"
 )
-_INVISIBLE = regex.compile(r"(?V1)[\p{Default_Ignorable_Code_Point}\u0640--\u200b]")
+_INVISIBLE = re.compile(  # but not the zero-width space, which divides words
+    "[\xad\u034f\u061c\u0640\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+    "\U000e0100-\U000e01ef]"
+)
+# NFKC does the same, but is ten times quicker on Chinese that leaves it nothing to do.
+_WIDE_PUNCTUATION = [
+    (each, unicodedata.normalize("NFKC", each)) for each in "，：；（）？！…\u3000\xa0"
+]
 # Accents, Hebrew points and Arabic vowel signs. Other scripts' marks are part of the spelling.
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 _PLAIN_LETTERS = str.maketrans(
@@ -57,17 +68,14 @@ class Word(NamedTuple):
 
 def normalized(text: str) -> str:
     """One spelling for characters that have several, and nothing invisible."""
-    visible = _INVISIBLE.sub("", text)
-    return unicodedata.normalize("NFKC", visible).replace("’", "'")
-
-
-def split_at_unspaced(text: str) -> list[str]:
-    """Other text and runs of unspaced scripts, in turn."""
-    return _UNSPACED_RUN.split(text)
+    text = _INVISIBLE.sub("", text)
+    for wide, plain in _WIDE_PUNCTUATION:
+        text = text.replace(wide, plain)
+    return unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
 def words_of(text: str) -> Iterator[Word]:
-    pattern = _ASCII_WORD
+    pattern: re.Pattern[str] | regex.Pattern[str] = _ASCII_WORD
     if not text.isascii():
         pattern, text = _WORD, normalized(text)
     end = 0
