@@ -1,0 +1,176 @@
+"""Copying one store into another, through the protocol alone.
+
+Every commit leaves a record that counts what has been copied, so the target itself says where to
+go on. Passage ids, generations and arrival times stay as they are.
+"""
+
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field, replace
+
+from ctxstream.errors import Conflict
+from ctxstream.model.document import Address, Document, Version
+from ctxstream.model.passage import StoredPassage
+from ctxstream.model.ranges import IdRanges
+from ctxstream.model.replies import SessionTotals
+from ctxstream.settings import MiB
+from ctxstream.store.protocol import Addition, Change, Entry, Store
+from ctxstream.text.analysis import analyze
+
+_PAGE = 500
+_BATCH_BYTES = 2 * MiB
+_ENTRY_BYTES = 512
+_UNFINISHED_US = 1
+"""The `updated_us` of a version whose copy is under way."""
+
+
+@dataclass(slots=True)
+class Report:
+    sessions: int = 0
+    documents: int = 0
+    passages: int = 0
+    """In the source, staged versions included."""
+    copied: int = 0
+    """The passages that the target did not have yet."""
+    problems: list[str] = field(default_factory=list)
+
+
+async def migrate(
+    source: Store, target: Store, on_session: Callable[[SessionTotals], None]
+) -> Report:
+    """Copy what the target lacks, and then verify it. Nothing else in the target is changed."""
+    report, after = Report(), ""
+    while sessions := await source.list_sessions(after, _PAGE):
+        for totals in sessions:
+            after = totals["session"]
+            await _copy_session(source, target, after, report)
+            report.sessions += 1
+            on_session(totals)
+    report.problems += (await target.check())["problems"]
+    return report
+
+
+async def _copy_session(source: Store, target: Store, session: str, report: Report) -> None:
+    batch, after = _Batch(target), ""
+    while documents := await source.list_documents(session, after, _PAGE):
+        after = documents[-1].address.document
+        addresses = [document.address for document in documents]
+        held = await target.documents(addresses)
+        for document in documents:
+            before = held.get(document.address)
+            if before != document and _leads_to(before, document):
+                async for change in _changes(source, document, before):
+                    report.copied += sum(len(each.entries) for each in change.additions)
+                    await batch.add(change)
+        await batch.commit()
+        _verify(documents, await target.documents(addresses), report)
+    if not after:  # a session lasts beyond its last document
+        await target.commit([Change(Address(session, ""), None, None, [])])
+
+
+def _verify(documents: list[Document], copies: dict[Address, Document], report: Report) -> None:
+    for document in documents:
+        report.documents += 1
+        report.passages += sum(version.passages for version in document.versions)
+        if copies.get(document.address) != document:
+            report.problems.append(
+                f"{'/'.join(document.address)} is different in the target, and was left alone."
+                " To copy it, delete it there."
+            )
+
+
+def _leads_to(held: Document | None, document: Document) -> bool:
+    """Whether all that the target holds is an earlier state of the source's document."""
+    return all(
+        version.updated_us == _UNFINISHED_US
+        or ((later := document.version(version.key)) and version.updated_us <= later.updated_us)
+        for version in (held.versions if held else ())
+    )
+
+
+async def _changes(
+    source: Store, document: Document, held: Document | None
+) -> AsyncIterator[Change]:
+    address, before = document.address, held
+    for version in document.versions:
+        have = held.version(version.key) if held else None
+        async for part, additions in _stages(source, address.session, version, have):
+            versions = [part] if version is document.current else [document.current, part]
+            after = Document(address, *versions)
+            yield Change(address, before, after, additions)
+            before = after
+    if before != document:  # only a stale copy of a staged version is left to drop
+        yield Change(address, before, document, [])
+
+
+async def _stages(
+    source: Store, session: str, version: Version, have: Version | None
+) -> AsyncIterator[tuple[Version, list[Addition]]]:
+    """Ever more of a version, with what each stage adds to the one before."""
+    if have == version:
+        return
+    count, ids = (have.passages, have.chunk_ids.copy()) if have else (0, IdRanges())
+    skipping = count
+    file = version.file and replace(version.file, checkpoint=None)
+    part = replace(version, state="partial", reason="restart", updated_us=_UNFINISHED_US, file=file)
+
+    async def digests_of(chunk_ids: set[int]) -> dict[int, int]:
+        new = sorted(each for each in chunk_ids if each in version.chunk_ids and each not in ids)
+        for each in new:
+            ids.add(each)
+        return await source.digests(session, version.key, new) if new else {}
+
+    async for page in source.export(session, version.key):
+        passages, skipping = page[skipping:], max(skipping - len(page), 0)
+        if additions := _additions(version.key, passages):
+            digests = await digests_of({stored.id.place for stored in passages})
+            for addition in additions:
+                places = {entry.place for entry in addition.entries} & digests.keys()
+                addition.digests = {place: digests.pop(place) for place in places}
+            count += len(passages)
+            yield replace(part, passages=count, chunk_ids=ids.copy()), additions
+    blank = {
+        n for low, high in version.chunk_ids.ranges for n in range(low, high + 1) if n not in ids
+    }
+    yield version, [Addition(version.key, [], 0, await digests_of(blank))] if blank else []
+
+
+def _additions(version: int, passages: list[StoredPassage]) -> list[Addition]:
+    """One for each run of passages that arrived together."""
+    runs: list[Addition] = []
+    for stored in passages:
+        if not runs or stored.arrived_us != runs[-1].arrived_us + len(runs[-1].entries):
+            runs.append(Addition(version, [], stored.arrived_us))
+        runs[-1].entries.append(Entry(stored.passage, analyze(stored.passage), *stored.id[1:]))
+    return runs
+
+
+class _Batch:
+    """Folds many small changes into one commit."""
+
+    def __init__(self, target: Store) -> None:
+        self._target = target
+        self._changes: dict[Address, Change] = {}
+        self._size_bytes = 0
+
+    async def add(self, change: Change) -> None:
+        if (first := self._changes.setdefault(change.address, change)) is not change:
+            first.after = change.after
+            first.additions += change.additions
+        entries = (entry for addition in change.additions for entry in addition.entries)
+        self._size_bytes += sum(len(entry.passage.content) + _ENTRY_BYTES for entry in entries)
+        if self._size_bytes >= _BATCH_BYTES:
+            await self.commit()
+
+    async def commit(self) -> None:
+        expected, self._changes, self._size_bytes = self._changes, {}, 0
+        found = await self._target.documents(expected)
+        changes = [
+            replace(change, before=found.get(change.address)) for change in expected.values()
+        ]
+        is_moved = any(change.before != expected[change.address].before for change in changes)
+        if is_moved or await self._target.commit(changes):
+            raise Conflict(
+                "contended",
+                "Something else is writing to the same documents in the target. Stop it, and run"
+                " this again.",
+            )
