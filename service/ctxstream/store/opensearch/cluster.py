@@ -1,6 +1,7 @@
 """Requests to the cluster, tried again with backoff while the failure may pass."""
 
 import asyncio
+import base64
 import random
 import ssl
 import time
@@ -22,6 +23,7 @@ Json = dict[str, Any]
 PAGE_ROWS = 1000
 _BULK_BYTES = 4 * MiB
 _CONNECTIONS_A_HOST = 32
+_MAX_ROUTING_CHARS = 1000  # it goes in the URL; with more, all shards are asked
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 1.0
 _PING_TIMEOUT_S = 3.0
 _ANSWERS = ("version_conflict_engine_exception", "document_missing_exception")
@@ -125,10 +127,11 @@ class Cluster:
     async def search(self, index: str, sessions: Iterable[str] | None, body: Json) -> Json:
         """A whole answer or an error, never the part that some shards gave."""
         routing = ",".join(sessions or ())
-        # The same copy of a shard each time keeps its caches warm.
-        params = (
-            {"routing": routing, "preference": f"s{routing}"} if 0 < len(routing) < 1000 else {}
-        )
+        params = {"routing": routing} if 0 < len(routing) < _MAX_ROUTING_CHARS else {}
+        if index == self.records:  # so that no read finds an older record than the one before
+            params["preference"] = "_primary_first"
+        elif params:  # the same copy of a shard each time keeps its caches warm
+            params["preference"] = f"s{routing}"
         timed = {"timeout": f"{int(self._search_timeout_s * 1000)}ms", **body}
 
         async def attempt() -> Json:
@@ -216,6 +219,8 @@ class Cluster:
             )
         except opensearchpy.ConnectionError as error:
             self._silent_since = self._silent_since or time.monotonic()
+            if isinstance(error.info, ssl.SSLCertVerificationError):
+                raise TryAgain("its certificate is not trusted; see opensearch.ca_file") from None
             raise TryAgain(type(error.info).__name__) from None
         except opensearchpy.TransportError as error:
             self._silent_since = None
@@ -247,7 +252,9 @@ def _groups(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
 def _access(location: Location, settings: OpenSearchSettings) -> Json:
     options: Json = {}
     if settings.username:
-        options["http_auth"] = (settings.username, settings.password.get_secret_value())
+        # The client's own `http_auth` encodes as Latin-1, and so fails on most of Unicode.
+        pair = f"{settings.username}:{settings.password.get_secret_value()}".encode()
+        options["headers"] = {"authorization": f"Basic {base64.b64encode(pair).decode()}"}
     if location.is_tls:
         try:
             trust = ssl.create_default_context(cafile=settings.ca_file or None)

@@ -69,7 +69,7 @@ class Reading:
 async def digests(
     cluster: Cluster, session: str, version: int, ids: Collection[int]
 ) -> dict[int, int]:
-    """Judged by the record as it is now. A view may be older than the one that the writer read."""
+    """Rival rows may hold other data for the same chunk. The record says which counts."""
     query = all_of(
         term("version", version), {"terms": {"place": list(ids)}}, {"exists": {"field": "digest"}}
     )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import xxhash
 
 from ctxstream.model.document import Address, Document, dump_document, load_document
-from ctxstream.store.opensearch.cluster import Cluster, Json, Revision, action
+from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json, Revision, action
 
 _WRITES_KEPT = 32
 
@@ -71,8 +71,8 @@ def record_in(document: Document) -> Record:
     return document.revision
 
 
-def document_of(row: Json | None) -> Document | None:
-    if row is None or (source := row["_source"])["kind"] != "document":
+def document_of(row: Json) -> Document | None:
+    if (source := row["_source"])["kind"] != "document":
         return None
     address = Address(source["session"], source["name"])
     return load_document(address, source["record"], record_of(row))
@@ -146,20 +146,15 @@ def _update_head(cluster: Cluster, session: str, source: str, value: object) -> 
     return action("update", cluster.records, head_id(session), session, script)
 
 
-async def read_rows(
-    cluster: Cluster, addresses: Collection[Address], keys: Mapping[str, str]
-) -> dict[Address, Json]:
-    """The records and tombstones that exist."""
-    wanted = [address for address in addresses if address.session in keys]
-    rows = await cluster.get(
-        [(record_id(keys[session], name), session) for session, name in wanted]
-    )
-    return {address: row for address, row in zip(wanted, rows, strict=True) if row}
-
-
 async def read_documents(
     cluster: Cluster, addresses: Collection[Address]
 ) -> dict[Address, Document]:
+    """By a search, not a get, so that whatever a receipt counts is searchable by then."""
     keys = await session_keys(cluster, (address.session for address in addresses))
-    rows = await read_rows(cluster, addresses, keys)
-    return {document.address: document for document in map(document_of, rows.values()) if document}
+    ids = [record_id(keys[session], name) for session, name in addresses if session in keys]
+    found = []
+    for start in range(0, len(ids), PAGE_ROWS):
+        some = ids[start : start + PAGE_ROWS]
+        body = {"query": {"ids": {"values": some}}, "size": len(some), "seq_no_primary_term": True}
+        found += (await cluster.search(cluster.records, keys, body))["hits"]["hits"]
+    return {document.address: document for document in map(document_of, found) if document}

@@ -53,7 +53,7 @@ class Writes:
         writes = [
             self._plan(change, befores[change.address])
             for change in changes
-            if change.address in befores and (change.before or change.after)
+            if change.before or change.after
         ]
         await cluster.bulk(each for write in writes for each in self._rows(write, began_us))
         if now_us() - began_us > _LONGEST_COMMIT_US:
@@ -62,7 +62,7 @@ class Writes:
         if cluster.doubts == doubts:
             for lane in (lane for write in writes for lane in write.starts.values()):
                 self._own_lanes.put(lane.version, lane.first, 250)
-        return lost | {change.address for change in changes if change.address not in befores}
+        return lost
 
     async def delete_session(self, session: str) -> bool:
         cluster = self._cluster
@@ -74,16 +74,17 @@ class Writes:
         return True
 
     async def _befores(self, changes: Sequence[Change]) -> dict[Address, Record]:
-        """The record that each change builds on. A new document that exists by now has none."""
+        """The record that each change builds on. A new document may have a tombstone's."""
         befores = {c.address: records.record_in(c.before) for c in changes if c.before}
         new = [change for change in changes if change.before is None]
         keys = await records.make_sessions(self._cluster, _updated_us(new))
-        rows = await records.read_rows(self._cluster, [change.address for change in new], keys)
-        for address in (change.address for change in new):
-            if address not in rows:
+        addresses = [change.address for change in new]
+        wanted = [(records.record_id(keys[session], name), session) for session, name in addresses]
+        for address, row in zip(addresses, await self._cluster.get(wanted), strict=True):
+            if row and row["_source"]["kind"] == "tombstone":
+                befores[address] = records.record_of(row)
+            else:
                 befores[address] = Record(keys[address.session])
-            elif rows[address]["_source"]["kind"] == "tombstone":
-                befores[address] = records.record_of(rows[address])
         return befores
 
     def _plan(self, change: Change, before: Record) -> _Write:
