@@ -26,11 +26,13 @@ _BY_STATUS = {
     )
 }
 _PASSING_STATUSES = (429, 502, 503, 504)
-_LASTING_CODES = ("search_timeout", "rerank_model_unavailable")
+_LASTING_CODES = ("search_timeout", "rerank_model_unavailable", "store_refused")
 _PASSING_EVENT_CODES = (
     *("overloaded", "shutting_down", "out_of_step", "contended"),
     *("write_failed", "writer_stopped", "store_unavailable"),
 )
+_MAX_HANG_UPS = 5
+"""Without one answer ever, as from a TLS port or a forwarded port with nothing behind it."""
 _MAX_EVENT_BYTES = 256 * 2**20
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 
@@ -61,7 +63,8 @@ class Transport:
         self.retry_s = retry_s
         self._headers = _authorization(token)
         self._http: aiohttp.ClientSession | None = None
-        self._was_reached = False
+        self._has_answered = False
+        self._hang_ups = 0
 
     async def close(self) -> None:
         if http := self._http:
@@ -151,13 +154,17 @@ class Transport:
             response = await send(request)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             unreachable = self._unreachable(error)
-            raise (Interruption(unreachable) if self._was_reached else unreachable) from None
+            was_reached = self._has_answered or self._hang_ups > 0
+            raise (Interruption(unreachable) if was_reached else unreachable) from None
         except aiohttp.ClientResponseError:
             raise self._stranger("with something other than HTTP") from None
         except (aiohttp.ClientError, OSError) as error:
-            self._was_reached = True
+            self._hang_ups += 1
+            if not self._has_answered and self._hang_ups >= _MAX_HANG_UPS:
+                message = f"{self.url} hangs up without an answer. Check the URL; is it https?"
+                raise Unavailable("unreachable", message) from None
             raise connection_lost(self.url) from error
-        self._was_reached = True
+        self._has_answered = True
         return response
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> CtxstreamError | Interruption:
