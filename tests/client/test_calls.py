@@ -198,7 +198,8 @@ async def test_server_never_reached_is_not_waited_for():
 
 async def test_port_that_only_hangs_up_is_not_waited_for():
     async with await asyncio.start_server(lambda _, out: out.close(), "127.0.0.1", 0) as port:
-        async with Client(f"http://127.0.0.1:{port.sockets[0].getsockname()[1]}") as client:
+        url = f"http://127.0.0.1:{port.sockets[0].getsockname()[1]}"
+        async with Client(url) as client:
             assert (await failure_of(client.search("a"))).code == "unreachable"
 
 
