@@ -14,29 +14,50 @@ WORDS = (
     " C++ 10.0.0.1 snake_case café 数据库连接 数据 検索エンジン ภาษาไทย Привет 😀 well-known"
 ).split()
 QUERIES = [
-    *("disk full", "the of", '"disk full" error', "+foo bar -timeout", "err* run", "-disk", "!!"),
-    *(
-        "foo.bar",
-        "borderRadius c++",
-        "10.0.0.1 well-known",
-        "数据库",
-        "エンジン ภาษา",
-        "CAFE привет 😀",
-    ),
-    *('disk -"foo bar"', "+absent disk", "Disk", " ".join(f"w{n} disk" for n in range(400))),
+    "disk full",
+    "the of",
+    '"disk full" error',
+    "+foo bar -timeout",
+    "err* run",
+    "-disk",
+    "!!",
+    "foo.bar",
+    "borderRadius c++",
+    "10.0.0.1 well-known",
+    "数据库",
+    "エンジン ภาษา",
+    "CAFE привет 😀",
+    'disk -"foo bar"',
+    "+absent disk",
+    "Disk",
+    " ".join(f"w{n} disk" for n in range(400)),
 ]
 OPTIONS = [
-    *({}, {"k1": 0}, {"k1": 1000, "b": 1}, {"b": 0}, {"title_weight": 0}, {"title_weight": 4}),
-    *({"role": "user"}, {"kind": "event"}, {"meta": {"n": 2}}, {"document": ["a", "c.md"]}),
-    *({"state": "complete"}, {"under": "n3"}, {"under": "n3", "descendants": False}),
-    *({"order": "newest"}, {"order": "meta.n"}, {"related": "near"}, {"related": "tree"}),
-    *(
-        {"expand": True},
-        {"blend": True, "sessions": ["t"]},
-        {"sessions": ["s", "t"]},
-        {"all_sessions": True},
-    ),
-    *({"mode": "narrow"}, {"mode": "query-relevant"}, {"cursor": "p3"}, {"max_chars": 300}),
+    {},
+    {"k1": 0},
+    {"k1": 1000, "b": 1},
+    {"b": 0},
+    {"title_weight": 0},
+    {"title_weight": 4},
+    {"role": "user"},
+    {"kind": "event"},
+    {"meta": {"n": 2}},
+    {"document": ["a", "c.md"]},
+    {"state": "complete"},
+    {"under": "n3"},
+    {"under": "n3", "descendants": False},
+    {"order": "newest"},
+    {"order": "meta.n"},
+    {"related": "near"},
+    {"related": "tree"},
+    {"expand": True},
+    {"blend": True, "sessions": ["t"]},
+    {"sessions": ["s", "t"]},
+    {"mode": "narrow"},
+    {"mode": "query-relevant"},
+    {"cursor": "p3"},
+    {"max_chars": 300},
+    {"k": 1000},
 ]
 
 
@@ -85,7 +106,7 @@ async def test_every_query_and_option_gives_the_same_ranking(both):
 
     matches = 0
     for search in searches:
-        body = search if "all_sessions" in search else {"sessions": ["s"], **search}
+        body = {"sessions": ["s"], **search}
         file, cluster = [(await api.request("POST", "/v1/search", json=body)).ok for api in both]
         expected = comparable(file, lambda score: pytest.approx(score, abs=1e-3))
         assert comparable(cluster, float) == expected, search

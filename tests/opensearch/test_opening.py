@@ -104,7 +104,8 @@ async def test_an_index_from_another_analyzer_is_made_anew(db):
     async with opened(db) as store:
         await add(store, ["walrus"])
         mapping = ask("GET", f"{index}/_mapping")
-        ask("POST", f"{index}/_update_by_query?refresh=true")  # terms are not in the source
+        forget = {"script": "ctx._source.remove('content_terms')"}
+        ask("POST", f"{index}/_update_by_query?refresh=true", forget)
         ask("PUT", f"{index}/_mapping", {"_meta": {"ctxstream": {"format": 1, "analyzer": "0"}}})
         assert await found(store, "walrus") == []
 

@@ -30,7 +30,7 @@ async def migrate(source: str, target: str, config: Path | None) -> None:
     from ctxstream.model.replies import SessionTotals
     from ctxstream.settings import load_settings
     from ctxstream.store import migration
-    from ctxstream.store.opening import open_store
+    from ctxstream.store.opening import open_store, owner_of
 
     def on_session(totals: SessionTotals) -> None:
         tell(f"{totals['session']}: {counted(totals['passages'], 'passage')}")
@@ -39,10 +39,15 @@ async def migrate(source: str, target: str, config: Path | None) -> None:
         raise click.UsageError("The target must be a cluster: opensearch://HOST:PORT/PREFIX.")
     if "://" not in source and not Path(source).expanduser().is_file():
         raise click.ClickException(f"There is no database at {harmless(source)}.")
+    old, new = (load_settings(config, {"store": {"db": db}}) for db in (source, target))
+    if owner := owner_of(old):
+        raise click.ClickException(
+            harmless(f"{source} is in use by the server at {owner}. Stop it, or copy a backup.")
+        )
     async with AsyncExitStack() as held:
         stores = []
-        for db in (source, target):
-            stores.append(await open_store(load_settings(config, {"store": {"db": db}}), "migrate"))
+        for settings in (old, new):
+            stores.append(await open_store(settings, "migrate"))
             held.push_async_callback(stores[-1].close)
         report = await migration.migrate(stores[0], stores[1], on_session)
 

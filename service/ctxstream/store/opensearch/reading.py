@@ -9,7 +9,7 @@ from ctxstream.store.opensearch.clauses import all_of, any_of, passages_in, term
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.queries import tagged
 from ctxstream.store.opensearch.records import lanes_of
-from ctxstream.store.opensearch.rows import BY_ARRIVAL, passage_of
+from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
 from ctxstream.store.opensearch.tags import tag
 from ctxstream.store.opensearch.views import View
 from ctxstream.store.protocol import LinkField
@@ -52,6 +52,7 @@ class Reading:
         lanes = [lane for lane in owner.lanes if lane.version == self.version]
         query = all_of(passages_in(lanes, [owner.session_key]), wanted or {"match_all": {}})
         body = {"query": query, "sort": order, "size": _PAGE_PASSAGES, "seq_no_primary_term": True}
+        body["_source"] = WITHOUT_TERMS
         cluster = self.cluster
         async for page in cluster.pages(cluster.passages, [self.view.session], body, limit):
             yield page

@@ -11,6 +11,9 @@ from ctxstream.text.analysis import Terms
 BY_ARRIVAL = ["arrived_us", "mark"]
 """Front ends may give out the same microsecond, and paging needs an order with no ties."""
 
+WITHOUT_TERMS = {"excludes": ["content_terms", "title_terms", "tags", "meta_order"]}
+"""The part of a row that is worth fetching."""
+
 
 def rows_of(addition: Addition) -> Iterator[Json]:
     """A chunk's digest goes with its first passage, or in a blank row if it has none."""

@@ -31,7 +31,6 @@ _RECORDS: Json = {
 
 # A passage (rows.py), or a note for the upkeep (notes.py). Nothing that a client sends is a field.
 _PASSAGES: Json = {
-    "_source": {"excludes": ["content_terms", "title_terms", "tags", "meta_order"]},
     "properties": {
         "lane": _NUMBER,
         "mark": _NUMBER,

@@ -10,7 +10,7 @@ from ctxstream.settings import Limits
 from ctxstream.store.opensearch import queries, tags
 from ctxstream.store.opensearch.clauses import all_of, passages_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
-from ctxstream.store.opensearch.rows import passage_of
+from ctxstream.store.opensearch.rows import WITHOUT_TERMS, passage_of
 from ctxstream.store.opensearch.views import Summary, View, Views, current_lanes
 from ctxstream.store.protocol import prefix_too_broad, too_slow
 from ctxstream.text.query import Feature
@@ -93,7 +93,8 @@ class _Search:
                 return [], skipped["total"]["value"]
             body["search_after"] = skipped["hits"][-1]["sort"]
             offset -= size
-        found = (await self._ask(body | {"from": offset, "size": plan.limit}))["hits"]
+        body |= {"from": offset, "size": plan.limit, "_source": WITHOUT_TERMS}
+        found = (await self._ask(body))["hits"]
         return [self._scored(hit) for hit in found["hits"]], found["total"]["value"]
 
     async def _frequencies(self) -> dict[Feature, int]:
