@@ -30,8 +30,9 @@ def places(pool, k):
     return [hit.stored.id.place for hit in pool.top(k)]
 
 
-@given(st.lists(st.integers(0, 5), max_size=60), st.integers(1, 8))
-def test_best_first_equals_a_stable_sort(keys, limit):
+@given(st.integers(0, 900), st.integers(1, 8), st.sampled_from([2, 50, 5000]))
+def test_best_first_equals_a_stable_sort(size, limit, spread):
+    keys = np.random.default_rng(size).integers(0, spread, size).tolist()
     expected = sorted(range(len(keys)), key=lambda index: -keys[index])[:limit]
 
     assert best_first(np.array(keys), limit).tolist() == expected

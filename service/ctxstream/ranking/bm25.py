@@ -12,6 +12,8 @@ from ctxstream.text.query import Feature, Query
 Floats = NDArray[np.float64]
 Numbers = NDArray[Any]
 
+_GROUPS_A_PLACE = 8
+
 
 @dataclass(slots=True)
 class Statistics:
@@ -42,17 +44,25 @@ class Bm25:
     k1: float = 1.2
     b: float = 0.75
 
-    def saturation(self, counts: Numbers, lengths: Numbers, mean_length: float | Floats) -> Floats:
-        """The share of a feature's worth that a passage gets. Each count is at least 1."""
-        damping = lengths * (self.k1 * self.b / mean_length) + self.k1 * (1 - self.b)
-        saturated: Floats = counts * (self.k1 + 1) / (counts + damping)
-        return saturated
+    def scores(
+        self, worth: float | Floats, counts: Numbers, lengths: Numbers, mean_length: float | Floats
+    ) -> Floats:
+        """What passages get for a feature that each has at least once."""
+        result: Floats = lengths * (self.k1 * self.b / mean_length)
+        result += self.k1 * (1 - self.b)
+        result += counts
+        np.divide(counts, result, out=result)
+        result *= worth * (self.k1 + 1)
+        return result
 
 
-def best_first(keys: Numbers, limit: int) -> NDArray[np.intp]:
-    """Indexes of the `limit` highest keys. Of equal keys the earlier comes first."""
-    if len(keys) <= 4 * limit:
-        return np.argsort(-keys, kind="stable")[:limit]
-    threshold = np.partition(keys, -limit)[-limit]
-    contenders = np.flatnonzero(keys >= threshold)
+def best_first(keys: Numbers, limit: int, above: float = -math.inf) -> NDArray[np.intp]:
+    """Indexes of the `limit` highest keys over `above`. Of equal keys the earlier comes first."""
+    floor = above
+    if len(keys) >= _GROUPS_A_PLACE * limit * 8:
+        # Each group has a key as high as its maximum, so `limit` keys reach the `limit`th of those.
+        groups = _GROUPS_A_PLACE * limit
+        maxima = keys[: len(keys) // groups * groups].reshape(groups, -1).max(axis=1)
+        floor = np.partition(maxima, -limit)[-limit]
+    contenders = np.flatnonzero(keys >= floor if floor > above else keys > above)
     return contenders[np.argsort(-keys[contenders], kind="stable")[:limit]]

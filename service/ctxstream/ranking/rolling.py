@@ -113,8 +113,8 @@ class Pool:
         worths = np.array([worth.get(feature, 0.0) for feature in self.features])
         means = np.array([self.statistics.mean_length(feature) for feature in self.features])
         lengths = self._sizes[:, self._in_title]
-        shares = self._plan.bm25.saturation(np.maximum(self._counts, 1), lengths, means)
-        scores: Floats = (shares * (self._counts > 0) * worths).sum(axis=1) * self._sizes[:, 2]
+        each = self._plan.bm25.scores(worths, np.maximum(self._counts, 1), lengths, means)
+        scores: Floats = (each * (self._counts > 0)).sum(axis=1) * self._sizes[:, 2]
         return scores
 
     def _best(self, scores: Floats, limit: int) -> NDArray[np.intp]:

@@ -57,7 +57,7 @@ def scoring(query: Query, bm25: Bm25, statistics: Statistics, filters: list[Json
 
 
 def _share(feature: Feature, worth: float, bm25: Bm25, mean_length: float) -> Json:
-    """`Bm25.saturation`, where the inner query's score is the feature's count."""
+    """`Bm25.scores`, where the inner query's score is the feature's count."""
     count = having(feature) if feature.is_term else {"constant_score": {"filter": having(feature)}}
     params = {
         "worth": worth * (bm25.k1 + 1),

@@ -58,7 +58,8 @@ class PostingsCache:
                 found[feature] = self._keep(view, feature, self._read(db, view, feature))
         for feature, postings in _caught_up(db, view, behind).items():
             found[feature] = self._keep(view, feature, postings)
-        return {feature: postings for feature, postings in found.items() if len(postings.rows)}
+        # In the query's order, since the order of a sum can tip a tie.
+        return {f: found[f] for f in features if f in found and len(found[f].rows)}
 
     def _keep(self, view: View, feature: Feature, postings: Postings) -> Postings:
         size_bytes = 700 + 50 * len(feature.terms) + postings.rows.nbytes + postings.counts.nbytes

@@ -9,7 +9,7 @@ import numpy as np
 
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
-from ctxstream.ranking.plan import Plan, Ranked, Scored, meta_order
+from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored, meta_order
 from ctxstream.settings import Settings
 from ctxstream.store.protocol import LinkField, too_slow
 from ctxstream.store.sqlite import filters
@@ -17,6 +17,8 @@ from ctxstream.store.sqlite.database import Db, as_json
 from ctxstream.store.sqlite.postings import Postings, PostingsCache
 from ctxstream.store.sqlite.views import Rows, View, Views
 from ctxstream.text.query import Feature
+
+_NO_FILTER = Filter()
 
 
 class _Candidate(NamedTuple):
@@ -44,9 +46,9 @@ class Searcher:
         matches = 0
         best: list[_Candidate] = []
         for index, view in enumerate(views):
-            scores, rows = _score(view, plan, postings[index], statistics, deadline)
-            rows = filters.passing(db, view, rows, plan.filter)
-            matches += len(rows)
+            scores = _score(view, plan, postings[index], statistics, deadline)
+            count, rows = _matches(db, view, plan, scores)
+            matches += count
             best += _best(db, view, index, rows, scores[rows], plan)
         page = sorted(best)[plan.offset : plan.offset + plan.limit]
 
@@ -106,34 +108,42 @@ def _statistics(views: list[View], postings: list[dict[Feature, Postings]]) -> S
 
 def _score(
     view: View, plan: Plan, postings: dict[Feature, Postings], stats: Statistics, deadline: float
-) -> tuple[Floats, Rows]:
-    """A score for every row, and the rows that match."""
+) -> Floats:
+    """A score for every row. With a query, those that do not match get 0."""
     scores = np.zeros(view.size)
     if plan.query is None:
-        return scores, np.arange(view.size)
+        return scores
 
     def rows_with(features: Iterable[Feature]) -> list[Rows]:
         return [postings[feature].rows for feature in features if feature in postings]
 
-    for feature, boost in plan.query.scored.items():
+    for feature, (rows, counts, _) in postings.items():
         if time.monotonic() > deadline:
             raise too_slow()
-        if feature in postings:
-            rows, counts, _ = postings[feature]
-            lengths = view["title_length" if feature.field == "title" else "length"][rows]
-            shares = plan.bm25.saturation(counts, lengths, stats.mean_length(feature))
-            np.add.at(scores, rows, boost * stats.idf(feature) * shares)
-    is_match = scores > 0
+        if boost := plan.query.scored.get(feature):
+            lengths = view["title_length" if feature.field == "title" else "length"].take(rows)
+            worth, mean_length = boost * stats.idf(feature), stats.mean_length(feature)
+            np.add.at(scores, rows, plan.bm25.scores(worth, counts, lengths, mean_length))
     for group in plan.query.required:
         has_one = np.zeros(view.size, bool)
         for rows in rows_with(group):
             has_one[rows] = True
-        is_match &= has_one
+        scores *= has_one
     for rows in rows_with(plan.query.excluded):
-        is_match[rows] = False
+        scores[rows] = 0
     if view.is_weighted:
         scores *= view["weight"]
-    return scores, np.flatnonzero(is_match)
+    return scores
+
+
+def _matches(db: Db, view: View, plan: Plan, scores: Floats) -> tuple[int, Rows]:
+    """How many rows match, and in order of arrival those of them that may reach the page."""
+    if plan.query and plan.order == "score" and plan.filter == _NO_FILTER:
+        best = best_first(scores, plan.offset + plan.limit, above=0)
+        return int(np.count_nonzero(scores > 0)), np.sort(best)
+    rows = np.flatnonzero(scores > 0) if plan.query else np.arange(view.size)
+    rows = filters.passing(db, view, rows, plan.filter)
+    return len(rows), rows
 
 
 def _best(
