@@ -149,3 +149,19 @@ async def test_a_stream_is_searchable_as_it_arrives_and_is_not_held(serve):
         upload.drop()
         await api.until(state="partial", reason="disconnect")
     await api.until_metric("held_bytes", 0)
+
+
+@pytest.mark.parametrize("beside", [{"session": "other"}, {"context": {"session": "other"}}])
+async def test_two_sessions_that_disagree_delete_neither(api, beside):
+    await execute(api, context={"content": "disk"})
+    body = {"name": "delete", "input": {"session": "default"}, **beside}
+    reply = await api.request("POST", "/mcp/tool/invoke", json=body)
+    assert reply.error == (400, "bad_parameter")
+    assert len((await invoke(api, "search", query="disk")).ok["result"]) == 1
+
+
+@pytest.mark.parametrize("path", ["/mcp/tool/invoke", "/mcp", "/v1/search"])
+async def test_a_compressed_call_is_not_blamed_on_its_json(api, path):
+    headers = {"Content-Encoding": "gzip"}
+    reply = await api.request("POST", path, data=gzip.compress(b"{}"), headers=headers)
+    assert reply.error == (415, "unsupported_encoding")

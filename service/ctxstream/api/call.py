@@ -13,7 +13,7 @@ from ctxstream.engine.caller import Caller
 from ctxstream.engine.engine import Engine
 from ctxstream.engine.grants import authenticate
 from ctxstream.engine.upload import Body
-from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
+from ctxstream.errors import BadRequest, CtxstreamError, TooLarge, Unsupported
 from ctxstream.formats.chunks import load_object
 from ctxstream.model.document import Address
 from ctxstream.model.modes import choose_mode
@@ -63,18 +63,31 @@ class Call:
     def offered_protocols(self) -> list[str]:
         return _offered_protocols(self.request)
 
-    async def json_object(self, max_bytes: int = _MAX_OPTIONS_BYTES) -> dict[str, Any]:
-        """A body that is one JSON object, or nothing."""
+    async def whole_body(
+        self, max_bytes: int, advice: str, hold: Callable[[int], object] = lambda _: None
+    ) -> bytes:
+        """`hold` is told each piece's size, and may refuse it. `advice` is for too large a body."""
         data = bytearray()
+        is_plain = self.request.headers.get(hdrs.CONTENT_ENCODING, "").lower() in ("", "identity")
         try:
             async with asyncio.timeout(self.engine.settings.server.request_timeout_s):
                 while piece := await read_body(self.request):
+                    if not is_plain:
+                        message = "Only uploads may be compressed. Send this body as plain JSON."
+                        raise Unsupported("unsupported_encoding", message)
+                    if len(data) + len(piece) > max_bytes:
+                        message = f"This body may have {max_bytes} bytes. {advice}"
+                        raise TooLarge("body_too_large", message)
+                    hold(len(piece))
                     data += piece
-                    if len(data) > max_bytes:
-                        raise TooLarge("body_too_large", f"This body may have {max_bytes} bytes.")
         except TimeoutError:
             raise BadRequest("body_too_slow", "The body did not arrive in time.") from None
-        return self._load(bytes(data), "The body") if data.strip() else {}
+        return bytes(data)
+
+    async def json_object(self) -> dict[str, Any]:
+        """A body that is one JSON object, or nothing."""
+        data = await self.whole_body(_MAX_OPTIONS_BYTES, "Send only options in it.")
+        return self.load(data, "The body") if data.strip() else {}
 
     def parameters(self) -> dict[str, Any]:
         """A parameter that is given more than once becomes a list."""
@@ -83,10 +96,10 @@ class Call:
             name: given[0] if len(given := query.getall(name)) == 1 else given for name in query
         }
         if isinstance(values.get("meta"), str):
-            values["meta"] = self._load(values["meta"].encode(errors="replace"), "meta")
+            values["meta"] = self.load(values["meta"].encode(errors="replace"), "meta")
         return values
 
-    def _load(self, data: bytes, what: str) -> dict[str, Any]:
+    def load(self, data: bytes, what: str) -> dict[str, Any]:
         max_depth = self.engine.settings.limits.max_json_depth
         try:
             return load_object(data.removeprefix(b"\xef\xbb\xbf"), max_depth)

@@ -2,27 +2,23 @@
 
 import html
 import itertools
-from typing import Any, TypeVar
 
 from pydantic import Field
 
 from ctxstream.api.call import MODE_HEADER, Call, Route
 from ctxstream.api.gateway_execute import ExecuteOptions, execute
-from ctxstream.api.gateway_objects import plain_names
+from ctxstream.api.gateway_objects import Json, agreed, plain_names
 from ctxstream.api.mcp import ModeOptions
 from ctxstream.api.mcp_backend import EngineBackend
 from ctxstream.api.mcp_body import held_body
 from ctxstream.api.streams import JSON_LINES
-from ctxstream.errors import BadRequest, CtxstreamError
-from ctxstream.formats.chunks import load_object
-from ctxstream.model.modes import MODES, choose_mode, mode_named
+from ctxstream.errors import BadRequest
+from ctxstream.model.modes import MODES, mode_named
 from ctxstream.model.options import Options, Text, parse_options
 from ctxstream.model.replies import Hit, Ranking, Receipt
 from ctxstream.tools.arguments import SearchArguments
 from ctxstream.tools.catalogue import TOOLS, run_tool, tool_named
 from ctxstream.tools.searching import whole_ranking
-
-Json = dict[str, Any]
 
 _ALIASES = {"sqlite-search": "search", "search_api_docs": "search"}
 _DEFAULT_MODES = {"ingest": "stream", "search": "fts5-bm25"}
@@ -41,9 +37,6 @@ class Invocation(_Request):
 class ToolCall(_Request):
     tool_id: Text
     arguments: Json = Field({}, description="The tool's arguments.")
-
-
-RequestT = TypeVar("RequestT", bound=_Request)
 
 
 async def list_tools(call: Call, _: Options) -> Json:
@@ -81,7 +74,7 @@ async def manifest(call: Call, _: Options) -> Json:
 async def invoke(call: Call, options: ModeOptions) -> Json:
     """Call a tool. A search gives three hits by default, each with an HTML `highlight`."""
     async with held_body(call) as body:
-        request = _parse(call, Invocation, body)
+        request = parse_options(Invocation, call.load(body, "The body"))
         arguments = _arguments(request.name, request.input, request, options.mode, limit=3)
         if not isinstance(arguments, SearchArguments):
             return {"result": (await run_tool(EngineBackend(call.caller), arguments)).data}
@@ -98,7 +91,7 @@ async def call_tool(call: Call, options: ModeOptions) -> Json:
             f"Send the {MODE_HEADER} header, with one of: auto, {', '.join(MODES)}.",
         )
     async with held_body(call) as body:
-        request = _parse(call, ToolCall, body)
+        request = parse_options(ToolCall, call.load(body, "The body"))
         arguments = _arguments(request.tool_id, request.arguments, request, options.mode, limit=5)
         if not isinstance(arguments, SearchArguments):
             return {"tool_result": (await run_tool(EngineBackend(call.caller), arguments)).data}
@@ -114,31 +107,19 @@ def highlight(hit: Hit) -> str:
     return "".join(f"<em>{piece}</em>" if n % 2 else piece for n, piece in enumerate(pieces))
 
 
-def _parse(call: Call, model: type[RequestT], body: bytes) -> RequestT:
-    max_depth = call.engine.settings.limits.max_json_depth
-    try:
-        values = load_object(body.removeprefix(b"\xef\xbb\xbf"), max_depth)
-    except CtxstreamError:
-        message = f"The body must be one JSON object in UTF-8, at most {max_depth} levels deep."
-        raise BadRequest("bad_json", message) from None
-    return parse_options(model, values)
-
-
 def _arguments(name: str, given: Json, request: _Request, mode: str | None, limit: int) -> Options:
     tool = tool_named(_ALIASES.get(name, name))
     inner = given.get("context")
     if isinstance(inner, dict):
         given = {key: value for key, value in given.items() if key != "context"}
-    places = [request.context, inner if isinstance(inner, dict) else {}, given]
-    mode = choose_mode(mode, request.mode, *(place.get("mode") for place in places))
-    values: Json = {"session": request.session}
-    for place in places:
-        values |= {key: value for key, value in place.items() if value is not None}
+    beside = {"session": request.session, "mode": request.mode}
+    places = [{"mode": mode}, beside, request.context, inner if isinstance(inner, dict) else {}]
+    values = agreed(*places, given)
     if "k" in tool.arguments.model_fields:
         values = plain_names(values)
-        if "k" not in mode_named(mode).defaults:
+        if "k" not in mode_named(values.get("mode")).defaults:
             values.setdefault("k", limit)
-    return tool.parse(values, mode)
+    return tool.parse(values)
 
 
 def _beside_hits(ranking: Ranking) -> Json:

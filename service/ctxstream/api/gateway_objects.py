@@ -47,7 +47,7 @@ def agreed(*places: Mapping[str, Any]) -> Json:
     together: Json = {}
     for place in places:
         for name, value in place.items():
-            if name != "mode":
+            if name != "mode" and value is not None:
                 _set_once(together, name, value)
     if mode := choose_mode(*(place.get("mode") for place in places)):
         together["mode"] = mode
