@@ -12,8 +12,10 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from ctxstream import Client, CtxstreamError
+from ctxstream.client.client import SearchOptions
 from ctxstream.client.files import zstd
 from ctxstream.engine.grants import digest_of
+from ctxstream.model import options
 
 TEXT = b"first line\n\ndisk full on /var\n"
 
@@ -234,3 +236,7 @@ def test_client_loads_neither_the_server_nor_its_libraries():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "aiohttp" in loaded
     assert not {"numpy", "pydantic", "mcp", "ctxstream.engine"} & set(loaded)
+
+
+def test_typed_search_options_are_the_servers():
+    assert {"q", *SearchOptions.__annotations__} == set(options.SearchOptions.model_fields)

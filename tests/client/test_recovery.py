@@ -74,6 +74,12 @@ async def test_append_is_never_doubled(api, client, fault, before):
     assert await stored_lines(client) == whole.decode().splitlines()
 
 
+async def test_mode_shapes_the_ranking_though_the_reply_was_lost(api):
+    async with relay_to(api.url, ("reply", COMPLETE)) as relay, Client(relay.url) as unlucky:
+        receipt = await unlucky.upload(TEXT, q="entry", mode="query-relevant")
+    assert (len(receipt["ranking"]["hits"]), relay.faults) == (3, [])
+
+
 async def test_append_that_arrives_again_is_refused(api):
     await api.put("one\n")
     assert (await api.put("two\n", append=True, offset=4)).ok["bytes"] == 8

@@ -44,13 +44,17 @@ class SearchOptions(TypedDict, total=False):
     meta: dict[str, Any] | None
     under: str | Sequence[str] | None
     descendants: bool | None
+    passage_id: str | Sequence[str] | None
     context_ref: str | None
     order: str | None
     max_chars: int | None
+    snippet_chars: int | None
     cursor: str | None
     related: Literal["none", "near", "tree"] | None
     expand: bool | None
     rerank: bool | None
+    blend: bool | None
+    all_sessions: bool | None
     mode: str | None
 
 
@@ -112,7 +116,7 @@ class Client:
             options = {"q": q, "k": k, "mode": mode, **reading}
             receipt = await kind(self._transport, path, opened, options, on_event).run()
         if q is not None and receipt["ranking"] is None:  # the reply that held it was lost
-            receipt["ranking"] = await self.search(q, session=session, k=k)
+            receipt["ranking"] = await self.search(q, session=session, k=k, mode=mode)
         return receipt
 
     async def search(
