@@ -13,6 +13,7 @@ ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 TOKENS = [
     {"name": "team", "sha256": digest_of("team-secret"), "sessions": ["team-*"]},
     {"name": "reader", "sha256": digest_of("reader-secret"), "rights": ["read"]},
+    {"name": "auditor", "sha256": digest_of("audit-secret"), "rights": ["read", "history"]},
 ]
 
 

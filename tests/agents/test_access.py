@@ -90,3 +90,11 @@ async def test_logs_hold_neither_tokens_nor_text(spawn, http):
     log = server.log.read_text()
     assert '"route":"/mcp"' in log
     assert "secret" not in log and "confidential" not in log
+
+
+async def test_a_search_of_all_sessions_says_that_read_needs_the_hits_own(guarded):
+    async with over_http(guarded.with_token("team-secret")) as agent:
+        await agent.call("ingest", **CALLS["ingest"], session="team-a")
+    async with over_http(guarded.with_token("audit-secret")) as agent:
+        text, _ = await agent.call("search", q="confidential", mode="full-history")
+    assert "session team-a:" in text and "read(passage_id, session=" in text

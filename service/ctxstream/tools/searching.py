@@ -29,7 +29,8 @@ async def search(backend: Backend, arguments: SearchArguments) -> Answer:
     most_hits = data_budget(arguments.max_chars) // _MIN_HIT_CHARS
     first = await (again(k=most_hits) if arguments.k > most_hits else again())
     await _require_documents(backend, arguments, first)
-    page = Page(arguments.max_chars, sessions[0] if len(sessions) == 1 else None)
+    is_one = len(sessions) == 1 and not _spans_all_sessions(arguments)
+    page = Page(arguments.max_chars, sessions[0] if is_one else None)
     return await page.fit(first, again)
 
 
@@ -102,6 +103,10 @@ def _sessions(arguments: SearchArguments) -> Sequence[str]:
     return arguments.sessions or [arguments.session]
 
 
+def _spans_all_sessions(arguments: SearchArguments) -> bool:
+    return arguments.all_sessions or mode_named(arguments.mode).requires_auth
+
+
 def _options(arguments: SearchArguments) -> dict[str, Any]:
     """Only those that were given, so that a mode can set the others."""
     return arguments.model_dump(exclude={"session", "sessions", "max_chars"}, exclude_unset=True)
@@ -111,7 +116,7 @@ async def _require_documents(
     backend: Backend, arguments: SearchArguments, ranking: Ranking
 ) -> None:
     """A mistyped name must not pass for a document in which nothing matches."""
-    if arguments.all_sessions or mode_named(arguments.mode).requires_auth:
+    if _spans_all_sessions(arguments):
         return
     seen = {hit["document"] for hit in ranking["hits"]}
     for document in dict.fromkeys(arguments.document):
