@@ -11,6 +11,8 @@ from contextlib import closing
 import pytest
 
 from ctxstream.cli import main
+from ctxstream.model.options import SearchOptions
+from tests.agents.calls import TOKENS
 from tests.api_calls import eventually
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
@@ -189,4 +191,25 @@ async def test_check_fails_on_a_damaged_index_until_it_is_rebuilt(shell, serving
 
 def test_help_has_examples():
     plain = {name for name, each in main.commands.items() if f"ctxstream {name}" not in each.help}
-    assert plain <= {"mcp", "migrate"}
+    assert not plain
+
+
+def test_search_has_a_flag_for_each_option():
+    flags = {param.name for param in main.commands["search"].params}
+    given_otherwise = {"q", "passage_id", "descendants"}  # by QUERY, read and --mode light
+    assert set(SearchOptions.model_fields) - flags == given_otherwise
+
+
+@pytest.mark.parametrize("flags", [["--all-sessions"], ["--mode", "full-history"]])
+async def test_hit_from_another_session_names_it(shell, serve, flags):
+    shell.environment["CTXSTREAM_URL"] = (await serve(auth={"tokens": TOKENS})).url
+    await shell("push", "-", "-s", "team-a", "--token", "team-secret", stdin=b"disk")
+    assert "session team-a" in (await shell("search", "disk", *flags, "--token", "audit-secret")).ok
+
+
+async def test_blend_and_snippet_length_reach_the_server(cli, api):
+    await api.put("disk " + "word " * 150)
+    flags = ("--blend", "--snippet-chars", "8192", "--json")
+    ranking = (await cli("search", "disk", "-s", "s", *flags)).json
+    assert ranking["weights"]["alpha"] == 0.8
+    assert ranking["hits"][0]["snippet"].count("word") == 150

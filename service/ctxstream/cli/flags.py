@@ -73,6 +73,7 @@ server = _together(
 session = click.option(
     "-s", "--session", default="default", show_default=True, metavar="NAME", help="The session."
 )
+blend = click.option("--blend", is_flag=True, help="Weigh documents, the latest events and chat.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the HTTP API does.")
 top_k = click.option(
     "-k", type=click.IntRange(1, 1000), metavar="N", help="How many hits. [default: 10]"
@@ -97,6 +98,7 @@ ranking = _together(
     ),
     click.option("--order", metavar="score|newest|meta.KEY", help="[default: score]"),
     click.option("--max-chars", type=int, metavar="N", help="A cap on the text returned."),
+    click.option("--snippet-chars", type=int, metavar="N", help="Text a hit. [default: 300]"),
     click.option("--related", type=click.Choice(["near", "tree"]), help="Add passages round hits."),
     click.option("--mode", metavar="NAME", help="A preset of search options."),
     click.option("--expand", is_flag=True, help="Add terms from the top hits to the query."),

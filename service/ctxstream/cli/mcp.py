@@ -20,7 +20,15 @@ import click
     help="A folder whose files the agent may ingest; repeatable. Default: the working folder.",
 )
 def mcp(url: str | None, token: str | None, roots: tuple[Path, ...]) -> None:
-    """Serve an agent over standard input and output, by the Model Context Protocol."""
+    """Serve an agent over standard input and output, by the Model Context Protocol.
+
+    The agent's host starts this command. Name it in the host's settings, as in the first example.
+
+    \b
+      claude mcp add --transport stdio ctxstream -- ctxstream mcp
+      ctxstream mcp --root . --root /var/log
+      ctxstream mcp --url http://127.0.0.1:8765
+    """
     import asyncio
 
     from ctxstream.cli.mcp_stdio import serve_stdio

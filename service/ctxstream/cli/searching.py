@@ -19,7 +19,9 @@ from ctxstream.cli.terminal import show, show_json, tell
     metavar="NAME",
     help="Repeat it to search several as one.  [default: default]",
 )
+@click.option("--all-sessions", is_flag=True, help="Every session; needs the history right.")
 @flags.ranking
+@flags.blend
 @flags.filters
 @click.option("--cursor", metavar="CURSOR", help="The next_cursor of an earlier --json answer.")
 @flags.as_json
@@ -49,13 +51,15 @@ async def search(
         raise click.UsageError("Missing argument 'QUERY'.")
     async with flags.connect(url, token) as client:
         ranking = await client.search(query, session=sessions, **flags.given(options))
-    show_ranking(ranking, as_json=as_json, with_sessions=len(sessions) > 1)
+    named = {*sessions, *(hit["session"] for hit in ranking["hits"])}
+    show_ranking(ranking, as_json=as_json, with_sessions=len(named) > 1)
 
 
 @click.command(cls=flags.QueryCommand)
 @click.argument("query", required=False)
 @flags.session
 @flags.ranking
+@flags.blend
 @flags.filters
 @flags.as_json
 @flags.server
