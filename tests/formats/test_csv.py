@@ -67,3 +67,10 @@ def test_an_unclosed_quote_is_placed():
     assert passages[0].content == "a; b\na: x; b: y"
     assert (error.code, "line 3 is never closed" in error.message) == ("bad_document", True)
     assert isinstance(attempt(source, "csv", limit=20_000)[1], TooLarge)
+
+
+@pytest.mark.parametrize("ending", ["#\n", "\n", "# "])
+def test_comments_above_a_table_are_not_its_header(ending):
+    notes = "".join(f"# Note {n}, with a comma\n" for n in range(30))
+    text = "\n".join(contents(f"{notes}{ending}year,mean,error\n1959,315.98,0.12\n", "csv"))
+    assert "Note 7" in text and "year: 1959; mean: 315.98; error: 0.12" in text

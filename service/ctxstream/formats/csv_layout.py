@@ -5,11 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 SAMPLE_BYTES = 16 * 1024
 
 _SEPARATORS = "\t;,|"
 _DECLARED = re.compile(r'"?sep=([^\w\s"]|\t)"?\s*')
+_COMMENT = re.compile(r"#(?:[#\s]|$)")
 _NUMBER = re.compile(r"[-+]?\d[\d.,:/-]*")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _MAX_TITLE_ROWS = 20
@@ -31,7 +33,7 @@ def read_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
 def find_layout(lines: list[str]) -> Layout:
     declared = _DECLARED.fullmatch(lines[0]) if lines else None
     tables = {
-        separator: list(read_rows(lines, separator))
+        separator: _without_preamble(list(read_rows(lines, separator)))
         for separator in (declared[1] if declared else _SEPARATORS)
     }
     if declared:
@@ -40,6 +42,14 @@ def find_layout(lines: list[str]) -> Layout:
     if not declared and _is_one_column(tables[separator]):
         return Layout("\t", _header_row(tables["\t"]))
     return Layout(separator, _header_row(tables[separator]))
+
+
+def _without_preamble(rows: list[Row]) -> list[Row]:
+    """Empties the comments above a table, but for the last: it may hold the column names."""
+    top = takewhile(lambda row: not row or _COMMENT.match(row[0]), rows)
+    comments = [index for index, row in enumerate(top) if row]
+    last = comments[-1] if comments and len(rows) > comments[-1] + 1 else 0
+    return [[] if index < last else row for index, row in enumerate(rows)]
 
 
 def _regularity(rows: list[Row]) -> tuple[int, int]:
