@@ -51,3 +51,8 @@ def test_markup_that_swallows_the_rest_is_an_error(opening, what):
 
 def test_an_endless_tag_is_refused():
     assert isinstance(attempt("<a " + "b=c " * 9000, "html", limit=20_000)[1], TooLarge)
+
+
+@pytest.mark.parametrize("step", [1, 1000])
+def test_cdata_is_text(step):
+    assert contents("<p>a <![CDATA[disk full]]> b</p>", "html", step=step) == ["a disk full b"]

@@ -23,7 +23,7 @@ _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = frozenset(
     """address article aside blockquote body br caption dd details dialog div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre
-    section summary table title tr ul""".split()  # noqa: SIM905
+    section summary table title tr ul""".split()
 )
 _WORD_ENDS = frozenset({"button", "img", "input", "label", "rt", "td", "text", "textarea", "th"})
 _ALT = re.compile(
@@ -95,7 +95,7 @@ class HtmlParser:
             self._add("\n" * breaks)
 
     def _add_text(self, source: bytes) -> None:
-        text = _SPACES.sub(" ", source.decode())
+        text = _SPACES.sub(" ", source.decode().replace("]]>", ""))
         if "&" in text:
             text = _ENTITY.sub(lambda found: html.unescape(found[0]).replace("\n", " "), text)
         self._has_text = self._has_text or not text.isspace()
