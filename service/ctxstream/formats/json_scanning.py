@@ -2,6 +2,9 @@
 
 A small array or object is parsed whole by the standard library, which is several times faster than
 an event for each token. Only large ones are entered here. Numbers stay as they were written.
+
+ijson would not do. It holds a string whole before any limit can be checked, respells numbers, names
+no line in its errors, and refuses what real exports hold: NaN, a raw tab, half a surrogate pair.
 """
 
 import json
