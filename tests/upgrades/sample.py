@@ -1,0 +1,76 @@
+"""A database with something of everything. Once a format is new, and never again for it:
+
+python -m tests.upgrades.sample
+"""
+
+import asyncio
+import gzip
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import aiohttp
+
+from ctxstream.store.sqlite.schema import MIGRATIONS
+from tests.api_calls import Api, chunk
+from tests.process import ServerProcess
+
+FOLDER = Path(__file__).parent
+LOG = b"first walrus line\nsecond walrus line\n"
+
+
+async def fill(api):
+    code = {"file_path": "a.py", "line_number": 3, "syntax_tree": {"a": 1}, "annotations": ["note"]}
+    chat = {"role": "user", "weight": 2, "meta": {"n": 1}}
+    await api.fill(
+        [{"content": "walrus 数据库", **code}, {"content": "a walrus", **chat}], "chunks"
+    )
+    await api.fill(["a long walrus " * 700], "split")
+    await api.post([chunk(1, "walrus"), chunk(3, "end", is_last=True)], "gap", first_chunk_id=1)
+    await api.fill(["old walrus"], "staged")
+    await api.post([chunk(0, "new walrus")], "staged", replace=True)
+    await api.put("# Guide\n\n## Feeding\n\nthe walrus\n", "a.md", "other")
+    await api.put('{"zoo": {"animal": "walrus"}}', "a.json", "other")
+    text = {"characters": "walrus", "id": "1:2", "name": "Label", "type": "TEXT"}
+    frame = {"children": [text], "id": "1:1", "name": "Card", "type": "FRAME"}
+    await api.put(json.dumps(frame), "design.json", "other")
+    await api.put("deleted walrus", "gone")
+    await api.delete("gone")
+    async with api.open_put("a.log") as upload:
+        await upload.send(LOG[:25])
+        upload.drop()
+    await api.until("a.log", state="partial")
+
+
+async def contents(api):
+    """All that a client can see, less the scores, which a later analyzer may change."""
+    seen = {}
+    for totals in (await api.request("GET", "/v1/sessions")).ok["sessions"]:
+        path = f"/v1/sessions/{totals['session']}"
+        hits = (await api.search(None, totals["session"], order="newest", k=1000))["hits"]
+        replies = [await api.request("GET", f"{path}/passages/{h['passage_id']}") for h in hits]
+        seen[totals["session"]] = {
+            "totals": totals,
+            "documents": (await api.request("GET", f"{path}/documents")).ok["documents"],
+            "passages": [reply.ok["passages"][0] for reply in replies],
+        }
+    return seen
+
+
+async def main():
+    stem = f"format-{len(MIGRATIONS)}"
+    with TemporaryDirectory() as folder:
+        server = ServerProcess(Path(folder), store={"page_bytes": 4096}).start()
+        async with aiohttp.ClientSession() as http:
+            await fill(Api(server.url, http))
+            server.stop()
+            with gzip.open(FOLDER / f"{stem}.db.gz", "xb") as file:
+                file.write(server.db.read_bytes())
+            seen = await contents(Api(server.start().url, http))
+        server.stop()
+    with gzip.open(FOLDER / f"{stem}.json.gz", "xt") as file:
+        json.dump(seen, file)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

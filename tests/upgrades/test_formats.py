@@ -1,0 +1,50 @@
+"""A database that any release wrote opens whole, and can go on."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from ctxstream.store.sqlite.schema import MIGRATIONS
+from tests.api_calls import chunk, ids
+from tests.upgrades.sample import FOLDER, LOG, contents
+
+
+@pytest.fixture(params=range(1, len(MIGRATIONS) + 1))
+def written(request, db):
+    """Puts the format's database in place, and gives what its own release saw in it."""
+    stem = f"format-{request.param}"
+    Path(db).write_bytes(gzip.decompress((FOLDER / f"{stem}.db.gz").read_bytes()))
+    return json.loads(gzip.decompress((FOLDER / f"{stem}.json.gz").read_bytes()))
+
+
+def without_later_fields(value, known):
+    if isinstance(known, dict):
+        return {key: without_later_fields(value[key], known[key]) for key in known}
+    if isinstance(known, list):
+        return [without_later_fields(*pair) for pair in zip(value, known, strict=True)]
+    return value
+
+
+async def test_everything_is_still_there(written, serve):
+    api = await serve()
+
+    assert without_later_fields(await contents(api), written) == written
+    assert (await api.request("POST", "/v1/admin/check")).ok["problems"] == []
+    assert ids(await api.search("数据")) == [0]
+    assert ids(await api.search("walrus", role="user", meta={"n": 1})) == [1]
+    assert (await api.search("walrus", "other", under="1:1"))["matches"] == 1
+
+
+async def test_unfinished_uploads_go_on(written, serve):
+    api = await serve()
+
+    gap = (await api.post([chunk(1, "walrus"), chunk(2, "more")], "gap")).ok
+    await api.post([chunk(1, "end", is_last=True)], "staged")
+    offset = (await api.get("a.log")).ok["resume_offset"]
+    await api.patch(offset, LOG[offset:], "a.log")
+
+    assert (gap["state"], gap["duplicates"]) == ("complete", 1)
+    assert await api.snippets("walrus", document="staged") == ["new walrus"]
+    assert await api.snippets("line", document="a.log") == LOG.decode().splitlines()
