@@ -44,6 +44,18 @@ async def test_hard_queries(api, case):
         ('"锁 timeout"', ["数据库锁 timeout", "timeout 锁"], [0]),
         ("डेटा", ["डेटा खो गया", "डाटा"], [0]),
         ("🔥", ["on 🔥!", "calm"], [0]),
+        ("⚠️", ["⚠️ careful", "calm"], [0]),
+        ('"to be" hamlet', ["to be or not to be", "hamlet"], [0]),
+        ("+not missing", ["not found", "missing"], [0]),
+        ("(kube*),", ["kubelet", "docker"], [0]),
+        ("log -x.bar*", ["log x.barn", "log barn"], [1]),
+        ("istanbul", ["İstanbul'da", "Ankara'da"], [0]),
+        ("UE", ["l'UE", "l'eau"], [0]),
+        ("user dont", ["getUser's", "don't", "it's"], [0, 1]),
+        ("acme", ["ACME™", "other"], [0]),
+        ("数据", ["这些数\r\n据很多", "数量"], [0]),
+        ("کتاب 123", ["كتاب", "١٢٣ x", "other"], [0, 1]),
+        ("failed", ["ok\\nfailed", "it%20failed%20badly", "\x1b[31mfailed a b c", "ok"], [0, 1, 2]),
         ("after", ["before\0after", "other"], [0]),
     ],
 )  # fmt: skip
@@ -213,6 +225,18 @@ async def test_links_that_run_in_a_circle_end(api):
     hits = (await api.search("x", under="a", related="tree"))["hits"]
 
     assert [hit["location"]["trail"] for hit in hits] == [["b"], ["a"]]
+
+
+async def test_a_nodes_neighbours_are_its_siblings(api):
+    links = [("a", "root"), ("a1", "a"), ("b", "root"), ("c1", "c"), ("c", "root")]
+    await api.fill([{"content": f"node{a}", "node_id": a, "parent_id": b} for a, b in links])
+
+    [hit] = (await api.search("nodeb", related="near"))["hits"]
+
+    assert [(p["relation"], p["content"]) for p in hit["related"]] == [
+        ("before", "nodea"),
+        ("after", "nodec"),
+    ]
 
 
 async def test_listings_page_by_name_and_any_text_is_a_name(api):

@@ -27,3 +27,8 @@ def test_terms_stay_as_they_are_stored():
     assert terms.decode() == (
         " retri foo barbaz in c after 12ms zurich 数 据 库 . bar baz foo.barbaz c++ 12 数据 据库"
     )
+
+
+def test_a_word_of_any_length_is_one_short_term():
+    assert terms_of("a" + "'s" * 5000)[1] == 1
+    assert len(terms_of("aB" * 4000)[0]) < 200

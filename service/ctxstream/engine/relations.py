@@ -7,6 +7,7 @@ from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.store.protocol import Store
 
 MAX_CHILDREN = 50
+_MAX_SIBLINGS = 200
 _MAX_ANCESTORS = 200
 _MAX_NODES_A_LEVEL = 20_000
 
@@ -61,9 +62,21 @@ async def near(store: Store, stored: StoredPassage) -> Relations:
     if link := stored.passage.parent_link:
         parents = await store.linked(stored.session, stored.id.version, "link", [link], 1)
         found += [("parent", parent) for parent in parents]
-    for other in await store.around(stored.session, stored.id, 1, 1):
+    for other in await _neighbours(store, stored):
         found.append(("before" if other.id < stored.id else "after", other))
     return _distinct(stored, found)
+
+
+async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage]:
+    """A node's are its siblings, if it has any. Their descendants may be stored between them."""
+    if link := stored.passage.parent_link:
+        session, version = stored.session, stored.id.version
+        siblings = await store.linked(session, version, "parent_link", [link], _MAX_SIBLINGS)
+        siblings.sort(key=lambda sibling: sibling.id)
+        for index, sibling in enumerate(siblings):
+            if sibling.id == stored.id and len(siblings) > 1:
+                return siblings[max(index - 1, 0) : index + 2]
+    return await store.around(stored.session, stored.id, 1, 1)
 
 
 async def tree(store: Store, stored: StoredPassage) -> Relations:

@@ -40,6 +40,7 @@ _SEPARATE = bytes(
 )
 _EXTRAS = b"\0"
 _GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _JOINT = re.compile(rb"([._/:@=-]+)")
 _PLAIN_COMPOUND = re.compile(rb"[A-Za-z0-9]{1,64}+(?:[._/:@=-]{1,3}+[A-Za-z0-9]{1,64}+)++")
 _MEMO_BYTES = 48 * 2**20
@@ -74,6 +75,8 @@ def analyze(passage: Passage) -> Terms:
 def terms_of(text: str) -> tuple[bytes, int]:
     """The terms of a text, and its length in words."""
     pairs = b""
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if not text.isascii() and UNSPACED_RUN.search(text):  # whole sentences would flood the memo
         text, pairs = _space_out(normalized(text))
     tokens = text.encode().translate(_SEPARATE).split()
@@ -113,6 +116,8 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
             continue
         terms.sequence.append(stem(text))
         terms.parts.extend(map(stem, parts_of(text)))
+        if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # after an escape
+            terms.parts.append(stem(text[1:]))
         folded = fold(text[:MAX_TERM_CHARS])
         if previous and 0 < len(before) <= 3 and not before.strip(CONNECTORS):
             terms.joints.append(previous + before + folded)
@@ -142,7 +147,7 @@ class _Memo(dict[bytes, bytes]):
             terms = b" " + stem(word).encode()
             if parts := parts_of(word):
                 terms += _EXTRAS + _spaced(list(map(stem, parts))) + _EXTRAS
-        elif (bare := token.lstrip(_PUNCTUATION).rstrip(b"._-/:='")) != token:
+        elif (bare := token.lstrip(b"._-/:@=+#'").rstrip(b"._-/:='")) != token:
             terms = self[bare]
         elif _PLAIN_COMPOUND.fullmatch(token):
             pieces = _JOINT.split(token)

@@ -80,7 +80,12 @@ class _Clause(NamedTuple):
 
     @property
     def is_prefix(self) -> bool:
-        return not self.is_phrase and self.text.endswith("*") and not self.words[-1].unspaced
+        last = self.words[-1]
+        return not self.is_phrase and last.after.startswith("*") and not last.unspaced
+
+    @property
+    def is_all_stop_words(self) -> bool:
+        return all(is_stop_word(word.text) for word in self.words)
 
 
 def parse_query(text: str, title_weight: float = 0.75) -> Query:
@@ -89,16 +94,16 @@ def parse_query(text: str, title_weight: float = 0.75) -> Query:
     if all(clause.sign == "-" for clause in clauses):
         clauses = [clause._replace(sign="") for clause in clauses]
     wanted = [clause for clause in clauses if clause.sign != "-"]
-    keep_stop_words = all(is_stop_word(w.text) for clause in wanted for w in clause.words)
+    keep_stop_words = all(clause.is_all_stop_words for clause in wanted)
 
     query = Query(text, title_weight)
     for clause in clauses:
         if clause.sign == "-":
             query.excluded.extend(_whole(query, clause))
             continue
-        if clause.sign == "+" or clause.is_phrase:
+        if is_required := clause.sign == "+" or clause.is_phrase:
             query.required.append(_whole(query, clause))
-        _score_words(query, clause, keep_stop_words)
+        _score_words(query, clause, keep_stop_words or (is_required and clause.is_all_stop_words))
         _score_compounds(query, clause)
         if clause.is_phrase:
             query.phrases.append(clause.text)
@@ -125,6 +130,9 @@ def _in_fields(query: Query, terms: list[str], is_prefix: bool = False) -> tuple
 def _whole(query: Query, clause: _Clause) -> tuple[Feature, ...]:
     """The features of which any one means that the clause is there."""
     if clause.is_prefix:
+        joints = token_terms(clause.words[-2:]).joints
+        if joints:
+            return _in_fields(query, joints, is_prefix=True)
         return _prefix_features(query, clause.words[-1])
     terms = token_terms(clause.words)
     if len(clause.words) == 1 and terms.parts and terms.parts[-1][-1] in "+#":

@@ -25,7 +25,8 @@ _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
 _RUN = rf"{_LETTER}{WORD_CHARACTER}*"
 _WORD = regex.compile(
-    rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*|\p{{Emoji_Presentation}}"
+    rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*"
+    r"|[\p{Extended_Pictographic}--[©®]]"
 )
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
@@ -36,15 +37,20 @@ _INVISIBLE = re.compile(  # but not the zero-width space, which divides words
     "[\xad\u034f\u061c\u0640\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
     "\U000e0100-\U000e01ef]"
 )
-# NFKC does the same, but is ten times quicker on Chinese that leaves it nothing to do.
-_WIDE_PUNCTUATION = [
-    (each, unicodedata.normalize("NFKC", each)) for each in "，：；（）？！…\u3000\xa0"
+_RAISED = re.compile("[™℠⁰¹²³⁴-⁹]")  # which NFKC would glue to the word before
+_WRAP = re.compile(f"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")  # a line may end inside such a word
+_VARIANTS = [
+    *[("’", "'"), ("ʼ", "'"), ("ک", "ك"), ("ی", "ي"), ("\r\n", "\n")],
+    # NFKC does these too, but is ten times quicker on Chinese that leaves it nothing to do.
+    *((each, unicodedata.normalize("NFKC", each)) for each in "，：；（）？！…\u3000\xa0"),
 ]
 # Accents, Hebrew points and Arabic vowel signs. Other scripts' marks are part of the spelling.
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
-_PLAIN_LETTERS = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "’": "'"}
-)
+_PLAIN_LETTERS = {
+    **dict(zip(map(ord, "øłđðħıæœکی"), [*"olddhi", "ae", "oe", *"كي"], strict=True)),
+    **{ord(zero) + n: str(n) for zero in "٠۰०০๐" for n in range(10)},
+}
+_CLITICS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
 
 _ENGLISH = Stemmer.Stemmer("english", 0)
 _STEMMERS = {
@@ -68,10 +74,10 @@ class Word(NamedTuple):
 
 def normalized(text: str) -> str:
     """One spelling for characters that have several, and nothing invisible."""
-    text = _INVISIBLE.sub("", text)
-    for wide, plain in _WIDE_PUNCTUATION:
-        text = text.replace(wide, plain)
-    return unicodedata.normalize("NFKC", text).replace("’", "'")
+    text = _RAISED.sub(r" \g<0> ", _INVISIBLE.sub("", text))
+    for variant, usual in _VARIANTS:
+        text = text.replace(variant, usual)
+    return _WRAP.sub("", unicodedata.normalize("NFKC", text))
 
 
 def words_of(text: str) -> Iterator[Word]:
@@ -106,13 +112,24 @@ def stem(word: str) -> str:
 
 def parts_of(word: str) -> list[str]:
     """The words inside `borderRadius`, `l'homme` or `12px`; none inside a plain word."""
+    if len(word) > MAX_TERM_CHARS:
+        return []
     if word[0].isdigit() and len(word) < 12 and (measure := _MEASURE.fullmatch(word)):
         return [measure[1]]
     if "'" in word:
-        return [part for part in word.split("'")[1:] if len(part) > 2]
-    if word[1:].islower() or word.isupper() or word.isdigit() or len(word) > MAX_TERM_CHARS:
+        *pieces, last = word.split("'")
+        if last.lower() not in _CLITICS:
+            return [part for piece in (*pieces, last) for part in _with_parts(piece)]
+        return [word.replace("'", "")] if last in "tT" else parts_of("'".join(pieces))
+    if word.startswith("20") and word[2:].isalpha() and len(word) > 4:  # after a URL's %20
+        return _with_parts(word[2:])
+    if word[1:].islower() or word.isupper() or word.isdigit():
         return []
     parts = _PART.findall(word)
     if len(parts) < 2 or word[:-1].isupper():  # `URLs` is a plural, not `UR` and `Ls`
         return []
     return [part for part in parts if len(part) > 1]
+
+
+def _with_parts(word: str) -> list[str]:
+    return [word, *parts_of(word)] if len(word) > 1 else []
