@@ -1,6 +1,7 @@
 """What every store promises, asked through the protocol alone."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
@@ -45,7 +46,8 @@ async def test_a_passage_comes_back_as_it_went_in(store):
     version = await add(store, [passage], address)
 
     (hit,) = (await rank(store)).hits
-    assert hit.stored.passage == passage
+    (read,) = await store.around("s", hit.stored.id, 0, 0)
+    assert read.passage == passage == replace(hit.stored.passage, syntax_tree={"a": 1})
     assert (hit.stored.id, hit.stored.document) == (PassageId(version.key, 0), address.document)
 
 

@@ -138,7 +138,7 @@ class Store(Protocol):
     # Passages.
 
     async def rank(self, plan: Plan) -> Ranked:
-        """The exact answer over all that is committed."""
+        """The exact answer over all that is committed. Hits may lack trees and annotations."""
 
     async def around(
         self, session: str, passage: PassageId, before: int, after: int

@@ -58,7 +58,9 @@ def passing(db: Db, view: View, rows: Rows, wanted: Filter) -> Rows:
 def metas(db: Db, view: View, rows: Rows) -> Iterator[dict[str, Any] | None]:
     has_one = view["flags"][rows] & HAS_META > 0
     found = _details(db, view, rows[has_one], "details -> '$.meta'")
-    return (next(found) if has else None for has in has_one.tolist())
+    for has in has_one.tolist():
+        yield next(found) if has else None
+    next(found, None)  # a statement that is left half read would hold its snapshot
 
 
 def is_complete(db: Db, view: View, wanted: Filter) -> bool:
@@ -101,8 +103,8 @@ def _under_pointers(db: Db, view: View, rows: Rows, wanted: Filter) -> Rows:
 
 
 def _details(db: Db, view: View, rows: Rows, expression: str) -> Iterator[Any]:
-    sql = f"""SELECT json_group_array(json({expression}) ORDER BY wanted.key)
-              FROM json_each(?) AS wanted CROSS JOIN passages ON passages.id = wanted.value"""
+    sql = f"""SELECT {expression} FROM json_each(?) AS wanted
+              CROSS JOIN passages ON passages.id = wanted.value"""
     for start in range(0, len(rows), _DETAILS_A_STATEMENT):
         ids = view.ids_of(rows[start : start + _DETAILS_A_STATEMENT])
-        yield from orjson.loads(scalar(db, sql, as_json(ids)))
+        yield from (orjson.loads(text) for (text,) in db.execute(sql, (as_json(ids),)))

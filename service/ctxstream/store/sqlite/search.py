@@ -52,10 +52,10 @@ class Searcher:
             best += _best(db, view, index, rows, scores[rows], plan)
         page = sorted(best)[plan.offset : plan.offset + plan.limit]
 
-        stored = {
-            index: iter(views[index].fetch(db, np.array([c.row for c in page if c.view == index])))
-            for index in {candidate.view for candidate in page}
-        }
+        stored = {}
+        for index in {candidate.view for candidate in page}:
+            rows = np.array([candidate.row for candidate in page if candidate.view == index])
+            stored[index] = iter(views[index].fetch(db, rows, as_hits=True))
         return Ranked(
             hits=[Scored(candidate.score, next(stored[candidate.view])) for candidate in page],
             matches=matches,

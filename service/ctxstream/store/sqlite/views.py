@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from ctxstream.errors import TooLarge
 from ctxstream.lru import Lru
 from ctxstream.model.passage import PassageId, StoredPassage, load_passage
 from ctxstream.store.sqlite.columns import COLUMNS
@@ -19,6 +20,12 @@ Rows = NDArray[Any]
 """Indexes into a view."""
 Columns = dict[str, NDArray[Any]]
 _NAMES = COLUMNS.names or ()
+
+_SMALL_BYTES = 8 * 1024
+_MAX_LARGE_BYTES = 16 * 2**20
+_DETAILS = "SELECT details FROM passages WHERE id = ?"
+_HIT_DETAILS = """SELECT json_remove(details, '$.syntax_tree', '$.annotations')
+                  FROM passages WHERE id = ?"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,23 +79,33 @@ class View:
     def passage_ids(self, rows: Rows) -> list[PassageId]:
         return list(map(PassageId, *(self[name][rows].tolist() for name in PassageId._fields)))
 
-    def fetch(self, db: Db, rows: Rows) -> list[StoredPassage]:
-        ids = self.passage_ids(rows)
+    def fetch(self, db: Db, rows: Rows, *, as_hits: bool = False) -> list[StoredPassage]:
+        """Hits come without `syntax_tree` and `annotations`, where those are large."""
+        ids, rowids = self.passage_ids(rows), self.ids_of(rows)
         # One row for all, because each row that comes back waits its turn for the GIL.
         found = scalar(
             db,
-            """SELECT json_group_array(json_array(name, content, details) ORDER BY wanted.key)
-               FROM json_each(?) AS wanted
-               CROSS JOIN passages ON passages.id = wanted.value ->> 0
-               CROSS JOIN documents ON documents.version = wanted.value ->> 1""",
-            as_json(list(zip(self.ids_of(rows), (each.version for each in ids), strict=True))),
+            f"""SELECT json_group_array(json_array(
+                    name, content, iif(octet_length(details) < {_SMALL_BYTES}, details, NULL)))
+                FROM json_each(?) AS wanted
+                CROSS JOIN passages ON passages.id = wanted.value ->> 0
+                CROSS JOIN documents ON documents.version = wanted.value ->> 1""",
+            as_json(list(zip(rowids, (each.version for each in ids), strict=True))),
         )
-        return [
-            StoredPassage(each, self.session, document, arrived_us, load_passage(content, details))
-            for each, arrived_us, (document, content, details) in zip(
-                ids, self["arrived_us"][rows].tolist(), orjson.loads(found), strict=True
-            )
-        ]
+        stored, large_bytes = [], 0
+        for each, rowid, arrived_us, (document, content, details) in zip(
+            ids, rowids, self["arrived_us"][rows].tolist(), orjson.loads(found), strict=True
+        ):
+            if details is None:
+                if large_bytes > _MAX_LARGE_BYTES:
+                    raise TooLarge(
+                        "answer_too_large", "These passages' fields are too large. Ask for fewer."
+                    )
+                details = scalar(db, _HIT_DETAILS if as_hits else _DETAILS, rowid)
+                large_bytes += len(details)
+            passage = load_passage(content, details)
+            stored.append(StoredPassage(each, self.session, document, arrived_us, passage))
+        return stored
 
     def extended(self, db: Db, next_position: int) -> "View":
         packed = bytearray()
