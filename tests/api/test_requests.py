@@ -72,3 +72,13 @@ async def test_metrics_count_what_happened(api):
     }.items():
         assert (name, await api.metric(name)) == (name, value)
     assert await api.metric("bytes_in_total") > 10 < await api.metric("wal_bytes")
+
+
+async def test_a_fault_in_the_transfers_framing_is_answered(api):
+    async with api.open_put() as upload:
+        await upload.send(b"a line\n")
+        await api.until(passages=1)
+        upload._writer.write(b"zz\r\n")
+
+        assert (await upload.reply()).status == 400
+    assert (await api.get()).ok["state"] == "partial"

@@ -32,13 +32,14 @@ async def test_open_uploads_are_bounded(serve):
 
 
 async def test_unfinished_chunks_share_one_limit(serve):
-    api = await serve(limits={"max_held_bytes": 300_000})
+    api = await serve(limits={"max_held_bytes": 100_000})
     start = b'{"chunk_id": 0, "content": "' + b"x " * 100_000
     async with api.open_chunks("a") as first, api.open_chunks("b") as second:
         await first.send(start)
-        await api.until_metric("held_bytes", len(start))
+        await api.until_metric("held_bytes", len(start) - 128 * 1024)
         await second.send(start)
         assert_try_later(await second.reply(), 429)
+        assert (await api.put("a small file\n" * 9000)).status == 200
 
         await first.send(b'"}')
         await first.end()
@@ -107,8 +108,24 @@ async def test_a_session_has_a_quota_that_deletes_free(serve):
     assert (await api.put("x " * 400, "b")).error == (413, "session_too_large")
     assert (await api.post([chunk(0, "", padding="x" * 800)])).status == 413
     assert (await api.put("x " * 400, "b", "other")).status == 200
+    await api.post([chunk(0, "x" * 190)])
+    assert (await api.post([chunk(0, "y" * 150)], replace=True)).status == 200
     await api.delete("a")
     assert (await api.put("x " * 400, "b")).status == 200
+
+
+async def test_large_fields_do_not_swell_an_answer(api):
+    large = "x" * 1_000_000
+    await api.fill(
+        [{"content": "tree", "syntax_tree": large}] * 20 + [{"content": "meta", "a": large}] * 20
+    )
+
+    hits = (await api.search("tree", k=20))["hits"]
+    read = await api.request("GET", f"/v1/sessions/s/passages/{hits[0]['passage_id']}")
+    refused = await api.request("GET", "/v1/sessions/s/search", q="meta", k=20)
+
+    assert (len(hits), read.ok["passages"][0]["syntax_tree"]) == (20, large)
+    assert refused.error == (413, "answer_too_large")
 
 
 async def test_idle_sessions_expire_but_not_during_an_upload(serve):

@@ -1,5 +1,7 @@
 """Replacing, appending, resuming and deleting."""
 
+import asyncio
+
 import pytest
 
 from tests.api_calls import chunk, document_path, lines
@@ -175,3 +177,46 @@ async def test_a_name_that_is_used_again_starts_clean(api):
 
     assert await api.snippets("walrus") == ["new walrus"]
     assert (await api.request("GET", f"/v1/sessions/s/passages/{old}")).status == 404
+
+
+async def test_appends_take_turns(api):
+    bodies = [f"writer{n} was here\n" * 5000 for n in range(6)]
+
+    replies = await asyncio.gather(*(api.put(body, append=True) for body in bodies))
+
+    assert [reply.status for reply in replies] == [200] * 6
+    assert "".join(p["content"] for p in await all_text(api)).count("was here") == 30_000
+
+
+async def test_an_append_cannot_pass_a_broken_file_off_as_whole(api):
+    for name, options in (("broken", {}), ("tailed", {"append": True})):
+        async with api.open_put(name, **options) as upload:
+            await upload.send(b"first\n")
+            upload.drop()
+        await api.until(name, state="partial")
+
+    assert (await api.put("more\n", "broken", append=True)).error == (409, "unfinished_upload")
+    assert (await api.put("more\n", "tailed", append=True)).ok["state"] == "complete"
+
+
+async def test_a_request_with_no_good_chunk_disturbs_nothing(api):
+    await api.post([chunk(0, "walrus")])
+
+    assert (await api.post(b"not json", replace=True)).error == (422, "bad_json")
+    async with api.websocket(replace=True), api.websocket("unused"):
+        pass
+
+    assert await api.snippets("walrus") == ["walrus"]
+    assert (await api.get("unused")).status == 404
+
+
+async def test_a_first_chunk_that_is_still_analysed_does_not_outlive_a_delete(api):
+    await api.post([chunk(0, "a")])
+    data = lines([chunk(1, " ".join(f"word{n}" for n in range(200_000)))])
+    async with api.open_chunks() as upload:
+        await upload.send(data)
+        await api.until_metric("bytes_in_total", len(data) + len(lines([chunk(0, "a")])))
+        await api.delete()
+        assert (await upload.reply()).status == 409
+
+    assert (await api.get()).status == 404

@@ -150,3 +150,19 @@ async def test_a_websocket_client_need_not_wait_for_acks(api):
             await socket.send_json(chunk(n, "walrus"))
 
     assert (await api.finish()).ok["chunks"] == 500
+
+
+async def test_a_watch_learns_that_the_last_unfinished_document_is_gone(api):
+    await api.fill(["walrus"])
+    await api.post([chunk(0, "seal")], "unfinished")
+    async with api.watch("walrus") as events:
+        await events.next("ranking", complete=False)
+        await api.delete("unfinished")
+        await events.next("ranking", complete=True)
+
+
+async def test_only_a_watch_starts_with_a_final_ranking(api):
+    await api.fill(["walrus"], "earlier")
+    async with api.watch("walrus") as watch, api.open_chunks(live=True, q="a walrus") as upload:
+        assert (await watch.next())["final"] is True
+        assert (await upload.events.next("ranking"))["final"] is False

@@ -18,6 +18,7 @@ from ctxstream.formats.chunks import load_object
 from ctxstream.model.document import Address
 from ctxstream.model.modes import choose_mode
 from ctxstream.model.options import Options, parse_options
+from ctxstream.model.replies import ErrorReply
 from ctxstream.settings import MiB
 
 ENGINE = web.AppKey("engine", Engine)
@@ -125,6 +126,7 @@ class Route:
     """For each media type that is streamed in, the type of its JSON values, or None."""
     headers: Mapping[str, Any] = field(default_factory=dict)
     """Required headers, with their types."""
+    error: Any = ErrorReply
     options_in_body: bool = False
     token_in_url: bool = False
     """For streams that a browser opens with no way to set a header."""

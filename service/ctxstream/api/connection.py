@@ -61,6 +61,10 @@ class Connection(web.RequestHandler):
         if self.on_data:
             self.on_data(len(data))
         super().data_received(data)
+        # aiohttp queues a fault in a body's framing as a next request, and leaves this one waiting.
+        request = self._current_request
+        if self._messages and request and not request.content.is_eof():
+            request.content.set_exception(ConnectionResetError())
 
     def connection_lost(self, exc: BaseException | None) -> None:
         self._connections.open.discard(self)

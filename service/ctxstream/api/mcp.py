@@ -50,5 +50,6 @@ ROUTES = [
     Route(
         *("POST", "/mcp", mcp, ModeOptions, _JSON_RPC, (EVENT_STREAM,)),
         bodies={"application/json": _JSON_RPC},
+        error=_JSON_RPC,
     )
 ]

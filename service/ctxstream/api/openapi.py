@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 
 from ctxstream.api.call import TOKEN_PARAMETER, Route
 from ctxstream.model.options import MAX_DOCUMENT_NAME_BYTES, SESSION_NAME
-from ctxstream.model.replies import ErrorReply
 
 Json = dict[str, Any]
 
@@ -26,14 +25,13 @@ def describe(routes: Sequence[Route]) -> Json:
     def schema_of(model: Any) -> Json:
         if model is None:
             return {"type": "string", "format": "binary"}
-        schema = TypeAdapter(model).json_schema(ref_template="#/components/schemas/{model}")
+        # In a list, so that a named type becomes a reference.
+        schema = TypeAdapter(list[model]).json_schema(ref_template="#/components/schemas/{model}")
         schemas.update(schema.pop("$defs", {}))
-        return schema
+        return dict(schema["items"])
 
-    schemas["Error"] = schema_of(ErrorReply)
     paths: dict[str, Json] = {}
     for route in routes:
-        options = schema_of(route.options)
         bodies = {media: {"schema": schema_of(model)} for media, model in route.bodies.items()}
         replies: Json = {media: {} for media in route.other_replies}
         if route.reply:
@@ -43,14 +41,17 @@ def describe(routes: Sequence[Route]) -> Json:
             for name, model in route.headers.items()
         ]
         if route.options_in_body:
-            bodies["application/json"] = {"schema": options}
+            bodies["application/json"] = {"schema": schema_of(route.options)}
         else:
-            parameters += [_query_parameter(*field) for field in options["properties"].items()]
+            parameters += [
+                _query_parameter(*field)
+                for field in route.options.model_json_schema()["properties"].items()
+            ]
         paths.setdefault(route.path, {})[route.method.lower()] = {
             "operationId": f"{route.method} {route.path}",
             "summary": inspect.getdoc(route.handler),
             "parameters": parameters,
-            "responses": _responses(route, replies),
+            "responses": _responses(route, replies, schema_of(route.error)),
             "security": _security(route),
         }
         if bodies:
@@ -90,8 +91,8 @@ def _query_parameter(name: str, schema: Json) -> Json:
     return {**parameter, "schema": schema}
 
 
-def _responses(route: Route, replies: Json) -> Json:
-    error = {"application/json": {"schema": {"$ref": "#/components/schemas/Error"}}}
+def _responses(route: Route, replies: Json, error_schema: Json) -> Json:
+    error = {"application/json": {"schema": error_schema}}
     responses: Json = {"default": {"description": "An error.", "content": error}}
     if replies:
         responses["200"] = {"description": "Success.", "content": replies}

@@ -42,8 +42,8 @@ class Batch:
         change = self._changes.setdefault(address, Change(address, before, before, []))
         digests = await self._digests(change, operation) if isinstance(operation, AddChunks) else {}
         step = operation.apply(Situation(address, change.after, now_us(), self.limits, digests))
-        if self.limits.max_session_bytes and step.added_bytes > 0:
-            await self._charge(address.session, step.added_bytes)
+        if self.limits.max_session_bytes:
+            await self._charge(address.session, _bytes_of(step.document) - _bytes_of(change.after))
 
         change.after = step.document
         if step.version and (step.entries or step.digests):
@@ -74,10 +74,14 @@ class Batch:
         if session not in self._session_bytes:
             totals = await self.store.session(session)
             self._session_bytes[session] = totals["bytes"] if totals else 0
-        if self._session_bytes[session] + added_bytes > self.limits.max_session_bytes:
+        if added_bytes > max(self.limits.max_session_bytes - self._session_bytes[session], 0):
             raise TooLarge(
                 "session_too_large",
                 f"A session may hold {self.limits.max_session_bytes} bytes. Delete documents from"
                 f" {session}, or use another session.",
             )
         self._session_bytes[session] += added_bytes
+
+
+def _bytes_of(document: Document | None) -> int:
+    return sum(version.bytes for version in document.versions) if document else 0

@@ -56,8 +56,12 @@ class ChunkUpload(Upload):
         if await self._read_frames():
             self._inflater.close()
             await self._take(self._framer.close())
-        if self._written is None:
+        if self._written is None and not self._is_idle_or_mistaken():
             await self._submit(AddChunks(self._target, []), 0)
+
+    def _is_idle_or_mistaken(self) -> bool:
+        """With no good chunk, a WebSocket creates nothing, and bad lines replace nothing."""
+        return self._body.is_messages or bool(self._rejected and self._found)
 
     async def _read_frames(self) -> bool:
         """False if a fault ended the reading early."""

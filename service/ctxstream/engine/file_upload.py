@@ -94,9 +94,7 @@ class FileUpload(Upload):
 
     def _supersede_older_uploads(self) -> None:
         """One that has not written yet would otherwise pass for newer than this one."""
-        for upload in self._plumbing.finalizer.uploads_to(self._address):
-            if upload is self:
-                return
+        for upload in self._older_uploads():
             if isinstance(upload, FileUpload) and upload._written is None:
                 upload.abort(superseded())
 

@@ -34,7 +34,6 @@ class Step:
     """It made that version complete or partial."""
     entries: list[Entry] = field(default_factory=list)
     digests: dict[int, int] = field(default_factory=dict)
-    added_bytes: int = 0
     duplicates: int = 0
     rejected: list[tuple[int, CtxstreamError]] = field(default_factory=list)
     """By line."""
@@ -97,7 +96,7 @@ class AddChunks:
     def apply(self, situation: Situation) -> Step:
         document, version = self.target.resolve(situation.address, situation.document)
         step = Step(document, version)
-        ids, last = version.chunk_ids.copy(), version.last_chunk_id
+        ids, last, size_bytes = version.chunk_ids.copy(), version.last_chunk_id, version.bytes
         for line, chunk, entries in self.chunks:
             is_repeat = chunk.id in ids
             fault = _wrong_end(chunk.id, chunk.is_last, ids, last) or (
@@ -116,7 +115,7 @@ class AddChunks:
                 ids.add(chunk.id)
                 step.digests[chunk.id] = chunk.digest
                 step.entries += entries
-                step.added_bytes += chunk.size_bytes
+                size_bytes += chunk.size_bytes
 
         if version.updated_us and not step.digests and last == version.last_chunk_id:
             return step
@@ -125,7 +124,7 @@ class AddChunks:
             chunk_ids=ids,
             last_chunk_id=last,
             passages=version.passages + len(step.entries),
-            bytes=version.bytes + step.added_bytes,
+            bytes=size_bytes,
         )
         if step.version.bytes > situation.limits.max_document_bytes:
             raise document_too_large(situation.limits)
@@ -178,7 +177,7 @@ class AddPassages:
             passages=version.passages + len(self.entries),
             bytes=self.total_bytes,
         )
-        step = Step(document, grown, entries=self.entries, added_bytes=grown.bytes - version.bytes)
+        step = Step(document, grown, entries=self.entries)
         if self.is_end:
             return _moved(step, situation.now_us, "complete", "end_of_body")
         return _moved(step, situation.now_us)

@@ -37,7 +37,7 @@ class Ranker:
         self._backlog: list[Arrivals] | None = None
         """Commits that came while the store was being asked."""
         self._is_stale = True
-        self._is_complete = False
+        self._is_complete = self._had_ended = False
         self._shown: list[PassageId] = []
         self._newcomers: set[Mailbox] = set()
         self._finalization: asyncio.Future[None] | None = None
@@ -99,27 +99,30 @@ class Ranker:
 
     async def _publish(self, is_finalizing: bool) -> None:
         newcomers = set(self._newcomers)
-        is_final = is_finalizing
         if self._is_stale or self._pool is None:
             ranked = await self._rebuild()
-            is_final |= ranked.complete and ranked.statistics.passages > 0
         else:
             pool = self._pool
             hits = pool.top(self._search.options.k)
             ranked = Ranked(hits, pool.matches, pool.statistics, self._is_complete)
 
+        has_ended = ranked.complete and ranked.statistics.passages > 0
         shown = [hit.stored.id for hit in ranked.hits]
-        is_news = is_finalizing or shown != self._shown
-        if is_news or newcomers:
-            ranking = await self._searches.present(self._search, ranked, is_final)
-            message = Message("ranking", ranking)
-            for mailbox in self.consumers:
-                if is_news or mailbox in newcomers:
-                    mailbox.put(message)
-            self._shown = shown
-            self._newcomers -= newcomers
-            if is_finalizing:
-                self.final_ranking = ranking
+        is_news = is_finalizing or shown != self._shown or has_ended > self._had_ended
+        self._had_ended = has_ended
+        if not is_news and not newcomers:
+            return
+        ranking = await self._searches.present(self._search, ranked, is_finalizing)
+        news = Message("ranking", ranking)
+        # One who comes after the end would otherwise wait for a final ranking in vain.
+        greeting = Message("ranking", {**ranking, "final": True}) if has_ended else news
+        for mailbox in self.consumers:
+            if is_news or mailbox in newcomers:
+                mailbox.put(greeting if mailbox in newcomers else news)
+        self._shown = shown
+        self._newcomers -= newcomers
+        if is_finalizing:
+            self.final_ranking = ranking
 
     async def _rebuild(self) -> Ranked:
         self._is_stale, self._pool = False, None

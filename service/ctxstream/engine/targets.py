@@ -148,7 +148,8 @@ class Append:
                     "cannot_append",
                     f"Only text and jsonl take append, not {self.spec.format}. Add format=text.",
                 )
-            return NewFile(self.writer, self.spec).resolve(address, document)
+            file = FileProgress(self.spec, self.writer, appended=True)
+            return _start(address, document, Version(self.writer, f"{self.writer:x}", file=file))
         file = _require_file(version)
         format = file.spec.format
         if format not in ("text", "jsonl") or (self.is_format_given and self.spec.format != format):
@@ -157,7 +158,8 @@ class Append:
                 f"The document was read as {format}. Only text can be appended to text, and jsonl"
                 " to jsonl. Replace it with PUT.",
             )
-        if document.pending or file.checkpoint is None:
+        is_cut_short = version.state != "complete" and not file.appended
+        if document.pending or is_cut_short or file.checkpoint is None:
             raise Conflict(
                 "unfinished_upload",
                 "An upload of this document is unfinished. Resume it with PATCH, or replace it.",
@@ -191,7 +193,9 @@ class Resume:
             raise Conflict("wrong_offset", f"Upload-Offset must be {expected}, not {self.offset}.")
         if expected == 0:  # from the start: the same generation, with all its passages made anew
             again = Version(
-                self.writer, version.generation, file=FileProgress(file.spec, self.writer)
+                self.writer,
+                version.generation,
+                file=replace(file, writer=self.writer, checkpoint=Checkpoint()),
             )
             return _start(address, document, again)
         version = replace(version, file=replace(file, writer=self.writer))

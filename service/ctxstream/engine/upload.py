@@ -15,7 +15,7 @@ from ctxstream.engine.mailbox import Mailbox, Message
 from ctxstream.engine.operations import Operation, Step, document_too_large
 from ctxstream.engine.receipts import receipt_of
 from ctxstream.engine.search import Search, Searches
-from ctxstream.engine.targets import Bound, Target
+from ctxstream.engine.targets import Append, Bound, Target
 from ctxstream.engine.watches import Watches
 from ctxstream.engine.writer import Outcome, Writer
 from ctxstream.errors import BadRequest, CtxstreamError, Unavailable
@@ -28,6 +28,11 @@ from ctxstream.store.protocol import Store
 
 ENTRY_BYTES = 256
 """What a passage costs in the queue beyond its text."""
+
+_APPEND_PATIENCE_S = 5.0
+
+_OWN_BYTES = 128 * 1024
+"""What an upload may hold whatever the others do, so that stalled ones cannot shut it out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +105,10 @@ class Upload(ABC):
         self._deadline: asyncio.Timeout | None = None
         self._failure: CtxstreamError | None = None
         self._written: tuple[Document, Version] | None = None
+        self._found: Document | None = None
+        self._is_append = isinstance(target, Append)
         self._is_done_writing = False
+        self._has_ended = asyncio.Event()
 
     @property
     def status(self) -> int:
@@ -117,8 +125,11 @@ class Upload(ABC):
             plumbing.finalizer.attach(self._address, self)
             resources.callback(plumbing.finalizer.detach, self._address, self)
             resources.callback(self._hold, 0)
-            found = await plumbing.store.documents([self._address])
-            self._prepare(self._target.resolve(self._address, found.get(self._address))[1])
+            resources.callback(self._has_ended.set)
+            if self._is_append:
+                await self._await_older_appends()
+            self._found = (await plumbing.store.documents([self._address])).get(self._address)
+            self._prepare(self._target.resolve(self._address, self._found)[1])
             if self._search and self._is_live:
                 resources.enter_context(plumbing.watches.follow(self._search, self.events))
             self._resources = resources.pop_all()
@@ -150,6 +161,7 @@ class Upload(ABC):
 
     def note_buffered(self, size_bytes: int) -> None:
         """Count the start of a message, which the transport holds, against the shared limit."""
+        self.waiting_since = self.waiting_since and time.monotonic()
         try:
             self._hold(self._held_bytes + size_bytes)
         except CtxstreamError as error:
@@ -222,11 +234,14 @@ class Upload(ABC):
             yield piece
 
     def _hold(self, size_bytes: int) -> None:
-        self._plumbing.held_bytes.take(size_bytes - self._held_bytes)
+        before, after = (max(each - _OWN_BYTES, 0) for each in (self._held_bytes, size_bytes))
+        self._plumbing.held_bytes.take(after - before)
         self._held_bytes = size_bytes
 
     async def _submit(self, operation: Operation, size_bytes: int) -> None:
         """Only the first job is waited for: it settles which version the rest go to."""
+        if self._written is None:
+            self._raise_failure()  # or it would bring back what was deleted meanwhile
         await self._plumbing.writer.submit(self._address, operation, size_bytes, self._answered)
         self._unanswered += 1
         if self._written is None:
@@ -238,11 +253,21 @@ class Upload(ABC):
             self.events.put(message)
 
     def _receipt(self, ranking: Ranking | None = None) -> Receipt:
-        assert self._written
-        receipt = receipt_of(*self._written)
+        receipt = receipt_of(*self._written or self._target.resolve(self._address, self._found))
         receipt["ranking"] = ranking
         self._add_counts(receipt)
         return receipt
+
+    async def _await_older_appends(self) -> None:
+        """Appends take turns. One that goes on and on is superseded, as an older PUT would be."""
+        with suppress(TimeoutError):
+            for upload in self._older_uploads():
+                if upload._is_append:
+                    await asyncio.wait_for(upload._has_ended.wait(), _APPEND_PATIENCE_S)
+
+    def _older_uploads(self) -> list["Upload"]:
+        uploads = self._plumbing.finalizer.uploads_to(self._address)
+        return [each for each in uploads[: uploads.index(self)] if isinstance(each, Upload)]
 
     async def _take_in(self) -> None:
         reason: Reason = "error"
@@ -250,7 +275,7 @@ class Upload(ABC):
             await self._read_body()
         except ConnectionError:
             reason = "disconnect"
-            self.abort(BadRequest("disconnected", "The connection ended before the body did."))
+            self.abort(BadRequest("disconnected", "The body broke off before its end."))
         except CtxstreamError as error:
             self.abort(error)
         await self._drain()
