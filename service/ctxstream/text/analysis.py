@@ -39,6 +39,7 @@ _SEPARATE = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in _PUNCTUATION else 32 for byte in range(256)
 )
 _EXTRAS = b"\0"
+_RUN_STAND_IN = b"\xff"  # no text has this byte; its term is a place for the run's own
 _GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _JOINT = re.compile(rb"([._/:@=-]+)")
@@ -74,29 +75,32 @@ def analyze(passage: Passage) -> Terms:
 
 def terms_of(text: str) -> tuple[bytes, int]:
     """The terms of a text, and its length in words."""
-    pairs = b""
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
-    if not text.isascii() and UNSPACED_RUN.search(text):  # whole sentences would flood the memo
-        text, pairs = _space_out(normalized(text))
-    tokens = text.encode().translate(_SEPARATE).split()
-    # `itemgetter` is the quickest way through a dictionary, but needs two keys to give a tuple.
-    pieces = b"".join(itemgetter(b".", b".", *tokens)(_memo)).split(_EXTRAS)
-    sequence = b"".join(pieces[::2])
-    extras = b"".join(pieces[1::2]) + pairs
+    if text.isascii() or not UNSPACED_RUN.search(text):
+        sequence, extras = _look_up(text.encode())
+    else:  # such runs are whole clauses, which would only flood the memo
+        pieces = UNSPACED_RUN.split(normalized(text))
+        runs = pieces[1::2]
+        sequence, extras = _look_up(_RUN_STAND_IN.center(3).join(map(str.encode, pieces[::2])))
+        sequence %= tuple(map(str.encode, map(" ".join, runs)))
+        extras += _pairs_in(runs)
     return (sequence + _GAP + extras if extras else sequence), sequence.count(b" ")
 
 
-def _space_out(text: str) -> tuple[str, bytes]:
-    """Make a token of each character of an unspaced script. Also gives their pairs, as terms."""
-    pieces = UNSPACED_RUN.split(text)
-    runs = pieces[1::2]
-    pieces[1::2] = map(" ".join, runs)
+def _look_up(text: bytes) -> tuple[bytes, bytes]:
+    tokens = text.translate(_SEPARATE).split()
+    # `itemgetter` is the quickest way through a dictionary, but needs two keys to give a tuple.
+    pieces = b"".join(itemgetter(b".", b".", *tokens)(_memo)).split(_EXTRAS)
+    return b"".join(pieces[::2]), b"".join(pieces[1::2])
+
+
+def _pairs_in(runs: list[str]) -> bytes:
     codes = np.frombuffer(" ".join(runs).encode("utf-32-le"), "<u4")
     pairs = np.full((max(len(codes) - 1, 0), 3), ord(" "), "<u4")
     pairs[:, 1], pairs[:, 2] = codes[:-1], codes[1:]
     is_within_run = (codes[:-1] != ord(" ")) & (codes[1:] != ord(" "))
-    return " ".join(pieces), pairs.compress(is_within_run, 0).tobytes().decode("utf-32-le").encode()
+    return pairs.compress(is_within_run, 0).tobytes().decode("utf-32-le").encode()
 
 
 def whole_title_term(title: str) -> bytes:
@@ -155,6 +159,8 @@ class _Memo(dict[bytes, bytes]):
             joints = map(b"".join, zip(typed[::2], typed[1::2], typed[2::2], strict=False))
             words = b"".join(map(self.__getitem__, pieces[::2]))
             terms = b"%s\0 %s\0" % (words, b" ".join(joints))
+        elif token == _RUN_STAND_IN:
+            terms = b" %s"
         else:
             sequence, parts, joined = token_terms(words_of(token.decode()))
             terms = _spaced(sequence)
