@@ -1,3 +1,6 @@
+import re
+from pydoc_data.topics import topics
+
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -87,3 +90,10 @@ def test_a_text_has_every_term_that_its_own_words_ask_for(text):
     asked = {t for f in parse_query(plain, 0).scored for t in f.terms}
 
     assert asked <= set(terms_of(plain)[0].split())
+
+
+def test_every_word_of_a_real_text_is_highlighted_by_itself():
+    words = set(re.findall(r"[A-Za-z]+", " ".join(topics.values())))
+    words |= {"abilities", "skies", "lying", "vying", "inevitability", "agencies", "singly"}
+
+    assert [word for word in words if marked(word, word) != [word]] == []

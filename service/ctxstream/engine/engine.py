@@ -107,12 +107,16 @@ class Engine:
 
 
 async def _repeat(chore: Callable[[], Awaitable[None]], interval_s: float) -> None:
+    is_failing = False
     while True:
         await asyncio.sleep(interval_s)
         try:
             await chore()
+            is_failing = False
         except Exception:
-            log.warning("a chore failed", extra={"chore": chore.__name__}, exc_info=True)
+            if not is_failing:  # once for each outage
+                log.warning("a chore failed", extra={"chore": chore.__name__}, exc_info=True)
+            is_failing = True
 
 
 @asynccontextmanager

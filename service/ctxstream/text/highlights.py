@@ -21,6 +21,7 @@ _MAX_MATCHES = 2000
 _MAX_TERMS = 64
 _MAX_WORD_CHARS = 200
 _NOT_IN_A_WORD = regex.compile(rf"(?V1)[^{WORD_CHARACTER}]")
+_ADDED_END = regex.compile(r"(?<=..)(?:(?<=b)le?|[eiy])$")
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
@@ -85,8 +86,9 @@ def _needle(feature: Feature, worth: float) -> _Needle:
     term = feature.terms[0].decode()
     is_literal = _NOT_IN_A_WORD.search(term) is not None
     if not (is_literal or feature.is_prefix or term.isdigit()):
-        # Stemming rewrites at most the last two letters that it keeps: "dying" becomes "die".
-        term = term[: max(len(term) - 2, 1 if term.endswith("ie") else 2)]
+        # A stem may end in letters that its word lacks: "happi", "hope" of "hoping", "die" of
+        # "dying", "possibl" of "possibility". Other scripts' stemmers only cut.
+        term = term[0] if term[1:] == "ie" else _ADDED_END.sub("", term) or term
     whole_worth = 1 + int(1000 * worth)  # so that equal sums are equal
     return _Needle(_simplified(term), feature.terms[0], whole_worth, is_literal, feature.is_prefix)
 

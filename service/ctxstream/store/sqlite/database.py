@@ -94,6 +94,23 @@ class Connection(aiosqlite.Connection):
             timer.cancel()
 
 
+class InlineReader:
+    """Reads on the event loop's own thread, for work that is known to be short."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(f"{path.as_uri()}?mode=ro", 0, isolation_level=None, uri=True)
+
+    def read(self, work: Callable[[Db], T | None]) -> T | None:
+        """None if it would have to wait for a lock."""
+        try:
+            return _transaction(self._db, "BEGIN", work)
+        except sqlite3.OperationalError:
+            return None
+
+    def close(self) -> None:
+        self._db.close()
+
+
 def _transaction(db: Db, begin: str, work: Callable[[Db], T]) -> T:
     try:
         db.execute(begin)

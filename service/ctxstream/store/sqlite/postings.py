@@ -38,15 +38,24 @@ class PostingsCache:
         self._cache: Lru[tuple[int, int, Feature], Postings] = Lru(max_bytes)
         self._max_prefix_matches = max_prefix_matches
 
+    def cached(self, view: View, features: Sequence[Feature]) -> dict[Feature, Postings] | None:
+        """The same as `of`, if that takes no reading."""
+        found = {}
+        for feature in _possible(view, features):
+            cached = self._cache.get((view.session_id, view.epoch, feature))
+            if cached is None or cached.view_size != view.size:
+                return None
+            if len(cached.rows):
+                found[feature] = cached
+        return found
+
     def of(
         self, db: Db, view: View, features: Sequence[Feature], deadline: float
     ) -> dict[Feature, Postings]:
         """The postings of those features that the session has."""
         found: dict[Feature, Postings] = {}
         behind: dict[Feature, Postings] = {}
-        for feature in features:
-            if feature.field == "title" and not view.title_length:
-                continue
+        for feature in _possible(view, features):
             cached = self._cache.get((view.session_id, view.epoch, feature))
             if cached and cached.view_size >= view.size:
                 found[feature] = cached.within(view.size)
@@ -87,6 +96,10 @@ class PostingsCache:
             counts = np.ones(len(positions))
         rows, which = view.locate(positions)
         return Postings(rows, counts[which].astype(np.uint16), view.size)
+
+
+def _possible(view: View, features: Sequence[Feature]) -> list[Feature]:
+    return [feature for feature in features if view.title_length or feature.field == "content"]
 
 
 def _numbers(listed: str | None) -> NDArray[Any]:

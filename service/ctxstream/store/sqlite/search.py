@@ -1,12 +1,14 @@
 """The exact ranking: postings from FTS5, scores from NumPy, all on one snapshot."""
 
 import heapq
+import math
 import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ctxstream.errors import TooLarge
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
 from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored, meta_order
@@ -15,10 +17,12 @@ from ctxstream.store.protocol import LinkField, too_slow
 from ctxstream.store.sqlite import filters
 from ctxstream.store.sqlite.database import Db, as_json
 from ctxstream.store.sqlite.postings import Postings, PostingsCache
-from ctxstream.store.sqlite.views import Rows, View, Views
+from ctxstream.store.sqlite.views import MAX_LARGE_BYTES, Rows, View, Views
 from ctxstream.text.query import Feature
 
 _NO_FILTER = Filter()
+# Together, a millisecond or two.
+_QUICK_HITS, _QUICK_FEATURES, _QUICK_ROWS = 20, 64, 300_000
 
 
 class _Candidate(NamedTuple):
@@ -29,7 +33,7 @@ class _Candidate(NamedTuple):
 
 
 class Searcher:
-    """Its methods run on the readers' threads, which share its caches."""
+    """Its methods run on several threads, which share its caches."""
 
     def __init__(self, settings: Settings) -> None:
         half = settings.store.cache_bytes // 2
@@ -41,29 +45,29 @@ class Searcher:
         views = [view for view in found.values() if view]
         features = plan.query.features if plan.query else []
         postings = [self._postings.of(db, view, features, deadline) for view in views]
-        statistics = _statistics(views, postings)
+        ranked = _rank(db, plan, views, postings, deadline)
+        ranked.absent_sessions = tuple(session for session, view in found.items() if not view)
+        return ranked
 
-        matches = 0
-        best: list[_Candidate] = []
-        for index, view in enumerate(views):
-            scores = _score(view, plan, postings[index], statistics, deadline)
-            count, rows = _matches(db, view, plan, scores)
-            matches += count
-            best += _best(db, view, index, rows, scores[rows], plan)
-        page = sorted(best)[plan.offset : plan.offset + plan.limit]
-
-        stored = {}
-        for index in {candidate.view for candidate in page}:
-            rows = np.array([candidate.row for candidate in page if candidate.view == index])
-            stored[index] = iter(views[index].fetch(db, rows, as_hits=True))
-        return Ranked(
-            hits=[Scored(candidate.score, next(stored[candidate.view])) for candidate in page],
-            matches=matches,
-            statistics=statistics,
-            complete=all(filters.is_complete(db, view, plan.filter) for view in views),
-            newest_us=max((int(view["arrived_us"][-1]) for view in views if view.size), default=0),
-            absent_sessions=tuple(session for session, view in found.items() if not view),
-        )
+    def rank_if_quick(self, db: Db, plan: Plan) -> Ranked | None:
+        """None unless all is cached and so small that a hop to a thread would cost as much."""
+        is_plain = plan.filter == _NO_FILTER and plan.order == "score" and len(plan.sessions) == 1
+        if not is_plain or not plan.query or plan.offset + plan.limit > _QUICK_HITS:
+            return None
+        features = plan.query.features
+        view = self._views.cached(db, plan.sessions[0])
+        if view is None or len(features) > _QUICK_FEATURES:
+            return None
+        postings = self._postings.cached(view, features)
+        if (
+            postings is None
+            or view.size + sum(len(p.rows) for p in postings.values()) > _QUICK_ROWS
+        ):
+            return None
+        try:
+            return _rank(db, plan, [view], [postings], math.inf, max_large_bytes=-1)
+        except TooLarge:
+            return None
 
     def around(
         self, db: Db, session: str, passage: PassageId, before: int, after: int
@@ -91,6 +95,37 @@ class Searcher:
             (version, view.session_id, as_json(values), limit),
         ).fetchall()
         return view.fetch(db, view.rows_of([rowid for (rowid,) in found]))
+
+
+def _rank(
+    db: Db,
+    plan: Plan,
+    views: list[View],
+    postings: list[dict[Feature, Postings]],
+    deadline: float,
+    max_large_bytes: int = MAX_LARGE_BYTES,
+) -> Ranked:
+    statistics = _statistics(views, postings)
+    matches = 0
+    best: list[_Candidate] = []
+    for index, view in enumerate(views):
+        scores = _score(view, plan, postings[index], statistics, deadline)
+        count, rows = _matches(db, view, plan, scores)
+        matches += count
+        best += _best(db, view, index, rows, scores[rows], plan)
+    page = sorted(best)[plan.offset : plan.offset + plan.limit]
+
+    stored = {}
+    for index in {candidate.view for candidate in page}:
+        rows = np.array([candidate.row for candidate in page if candidate.view == index])
+        stored[index] = iter(views[index].fetch(db, rows, True, max_large_bytes))
+    return Ranked(
+        hits=[Scored(candidate.score, next(stored[candidate.view])) for candidate in page],
+        matches=matches,
+        statistics=statistics,
+        complete=all(filters.is_complete(db, view, plan.filter) for view in views),
+        newest_us=max((int(view["arrived_us"][-1]) for view in views if view.size), default=0),
+    )
 
 
 def _statistics(views: list[View], postings: list[dict[Feature, Postings]]) -> Statistics:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,6 +20,7 @@ from ctxstream.store.sqlite import lock, records, repair, schema, upkeep, writes
 from ctxstream.store.sqlite.database import (
     Connection,
     DatabaseError,
+    InlineReader,
     Readers,
     require_recent_sqlite,
     scalar,
@@ -42,6 +43,7 @@ class SqliteStore:
         self._log_path = Path(f"{self._path}-wal")
         self._writer = writer
         self._readers = readers
+        self._inline = held.enter_context(closing(InlineReader(self._path)))
         self._held = held
         self._searcher = Searcher(settings)
         # One reader is always free of searches, so that the writer's look-ups never wait on them.
@@ -164,6 +166,8 @@ class SqliteStore:
         return await self._readers.read(records.idle_sessions, before_us)
 
     async def rank(self, plan: Plan) -> Ranked:
+        if ranked := self._inline.read(lambda db: self._searcher.rank_if_quick(db, plan)):
+            return ranked
         seconds = self._settings.limits.search_timeout_s
         async with self._searching, self._readers.borrow() as reader:
             with reader.time_limit(seconds):

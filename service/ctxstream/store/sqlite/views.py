@@ -22,7 +22,8 @@ Columns = dict[str, NDArray[Any]]
 _NAMES = COLUMNS.names or ()
 
 _SMALL_BYTES = 8 * 1024
-_MAX_LARGE_BYTES = 16 * 2**20
+MAX_LARGE_BYTES = 16 * 2**20
+_STATE = "SELECT id, epoch, next_position FROM sessions WHERE name = ?"
 _DETAILS = "SELECT details FROM passages WHERE id = ?"
 _HIT_DETAILS = """SELECT json_remove(details, '$.syntax_tree', '$.annotations')
                   FROM passages WHERE id = ?"""
@@ -79,7 +80,9 @@ class View:
     def passage_ids(self, rows: Rows) -> list[PassageId]:
         return list(map(PassageId, *(self[name][rows].tolist() for name in PassageId._fields)))
 
-    def fetch(self, db: Db, rows: Rows, *, as_hits: bool = False) -> list[StoredPassage]:
+    def fetch(
+        self, db: Db, rows: Rows, as_hits: bool = False, max_large_bytes: int = MAX_LARGE_BYTES
+    ) -> list[StoredPassage]:
         """Hits come without `syntax_tree` and `annotations`, where those are large."""
         ids, rowids = self.passage_ids(rows), self.ids_of(rows)
         # One row for all, because each row that comes back waits its turn for the GIL.
@@ -97,7 +100,7 @@ class View:
             ids, rowids, self["arrived_us"][rows].tolist(), orjson.loads(found), strict=True
         ):
             if details is None:
-                if large_bytes > _MAX_LARGE_BYTES:
+                if large_bytes > max_large_bytes:
                     raise TooLarge(
                         "answer_too_large", "These passages' fields are too large. Ask for fewer."
                     )
@@ -138,12 +141,17 @@ class Views:
         self._cache: Lru[int, View] = Lru(max_bytes)
         self._locks = [Lock() for _ in range(16)]
 
+    def cached(self, db: Db, session: str) -> View | None:
+        """The same as `of`, if that takes no loading and no waiting."""
+        for session_id, *state in db.execute(_STATE, (session,)).fetchall():
+            view = self._cache.get(session_id)
+            if view and [view.epoch, view.next_position] == state:
+                return view
+        return None
+
     def of(self, db: Db, session: str) -> View | None:
         """The session as the snapshot of `db` has it."""
-        found = db.execute(
-            "SELECT id, epoch, next_position FROM sessions WHERE name = ?", (session,)
-        ).fetchall()
-        if not found:
+        if not (found := db.execute(_STATE, (session,)).fetchall()):
             return None
         session_id, epoch, next_position = found[0]
         with self._locks[session_id % len(self._locks)]:
