@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -13,7 +13,7 @@ import click
 import orjson
 
 from loadtest.corpus import figma_export, log_blocks
-from loadtest.harness import MB, fresh_server, hardware, peak_memory_mb, report
+from loadtest.harness import MB, PIECE_BYTES, fresh_server, hardware, peak_memory_mb, report
 
 
 class Run(NamedTuple):
@@ -23,18 +23,24 @@ class Run(NamedTuple):
     memory_mb: float
 
 
+async def read_pieces(path: Path) -> AsyncIterator[bytes]:
+    """aiohttp would close a file object as soon as the live answer begins."""
+    with path.open("rb") as file:
+        while piece := file.read(PIECE_BYTES):
+            yield piece
+
+
 async def upload(url: str, path: Path, q: str) -> tuple[float, float]:
     """Seconds until the first ranking with a hit, and until the final one."""
     times: dict[bool, float] = {}
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(1800)) as http:
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(1800, sock_read=60)) as http:
         began = time.perf_counter()
-        with path.open("rb") as file:
-            target = f"{url}/v1/sessions/s/documents/{path.name}"
-            async with http.put(target, data=file, params={"live": "true", "q": q}) as response:
-                async for line in response.content:
-                    event = orjson.loads(line)
-                    if event["event"] == "ranking" and event["hits"]:
-                        times.setdefault(event["final"], time.perf_counter() - began)
+        target, params = f"{url}/v1/sessions/s/documents/{path.name}", {"live": "true", "q": q}
+        async with http.put(target, data=read_pieces(path), params=params) as response:
+            async for line in response.content:
+                event = orjson.loads(line)
+                if event["event"] == "ranking" and event["hits"]:
+                    times.setdefault(event["final"], time.perf_counter() - began)
     assert (event["state"], event["bytes"]) == ("complete", path.stat().st_size), event
     return min(times.values()), times[True]
 

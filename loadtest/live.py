@@ -95,7 +95,8 @@ async def share_held(url: str, corpus: Corpus) -> float:
 
 @click.command()
 @corpus_option
-def main(folder: Path | None) -> None:
+@click.option("--passages", default=100_000, show_default=True, help="In the timed upload.")
+def main(folder: Path | None, passages: int) -> None:
     """Measure the rolling top-K through real watches."""
     click.echo(hardware())
     corpus = load_corpus(folder)
@@ -103,7 +104,7 @@ def main(folder: Path | None) -> None:
         ms = asyncio.run(latency_ms(server.url, corpus.distinct))
     report("Chunk sent to ranking received, p50, within 10 ms", f"{ms:.1f} ms", ms <= 10)
 
-    body, speeds = chunk_lines(corpus.passages(100_000)), []
+    body, speeds = chunk_lines(corpus.passages(passages)), []
     for _ in range(3):
         with fresh_server() as plain, fresh_server() as watched:
             alone_s = asyncio.run(upload_s(plain.url, body, []))

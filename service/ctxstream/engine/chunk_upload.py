@@ -68,10 +68,10 @@ class ChunkUpload(Upload):
         while data := await self._read():
             for piece in self._pieces(data):
                 self._hold(self._framer.held_bytes + len(piece))
+                await self._plumbing.turns.take(len(piece))
                 if not await self._take(self._framer.feed(piece)):
                     return False
                 self._hold(self._framer.held_bytes)
-                await asyncio.sleep(0)
         return True
 
     async def _take(self, frames: Iterable[Frame]) -> bool:

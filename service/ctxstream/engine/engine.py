@@ -12,6 +12,7 @@ from ctxstream.engine.finalizer import Finalizer
 from ctxstream.engine.operations import Step
 from ctxstream.engine.search import Searches
 from ctxstream.engine.targets import deleted
+from ctxstream.engine.turns import Turns
 from ctxstream.engine.upload import Plumbing, shutting_down
 from ctxstream.engine.watches import Watches
 from ctxstream.engine.writer import Writer
@@ -35,7 +36,8 @@ class Engine:
         self.settings = settings
         self.metrics = metrics = Metrics()
         limits = settings.limits
-        self.searches = Searches(store, settings, metrics)
+        turns = Turns()
+        self.searches = Searches(store, settings, metrics, turns)
         self.watches = Watches(store, self.searches, limits, metrics)
         self.writer = Writer(store, settings, metrics, self._committed)
         self.finalizer = Finalizer(store, self.writer, self.watches, settings, metrics)
@@ -43,6 +45,7 @@ class Engine:
             *(store, self.writer, self.finalizer, self.watches, self.searches, metrics, limits),
             open_uploads=Allowance(limits.max_uploads, "uploads"),
             held_bytes=Allowance(limits.max_held_bytes, "bytes in unfinished chunks and strings"),
+            turns=turns,
             large_chunks=asyncio.Lock(),
         )
         metrics.uploads.set_function(lambda: plumbing.open_uploads.used)

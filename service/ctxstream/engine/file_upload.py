@@ -1,6 +1,5 @@
 """An upload of a file as it is."""
 
-import asyncio
 import time
 from collections.abc import Iterator
 
@@ -39,8 +38,8 @@ class FileUpload(Upload):
             while data := await self._read_or_flush():
                 for piece in self._pieces(data):
                     self._hold(self._reader.held_bytes + len(piece))
+                    await self._plumbing.turns.take(len(piece))
                     await self._take(self._reader.feed(piece))
-                    await asyncio.sleep(0)
             self._inflater.close()
         except (ConnectionError, CtxstreamError) as error:
             if not isinstance(error, Conflict) and self._reader.has_waiting_line:
@@ -70,7 +69,7 @@ class FileUpload(Upload):
                 size_bytes += len(passage.content) + len(passage.keywords) + ENTRY_BYTES
                 if size_bytes - turn_bytes > _SLICE_BYTES:  # a long string has just ended
                     turn_bytes = size_bytes
-                    await asyncio.sleep(0)
+                    await self._plumbing.turns.take(_SLICE_BYTES)
         except CtxstreamError:
             if entries:
                 await self._add(entries, size_bytes, is_end=False)

@@ -11,6 +11,7 @@ from ctxstream.engine.batch import now_us
 from ctxstream.engine.budgets import Allowance
 from ctxstream.engine.embeddings import Embeddings
 from ctxstream.engine.presentation import full_passage, hits_within
+from ctxstream.engine.turns import Turns
 from ctxstream.engine.writer import no_such_session
 from ctxstream.errors import BadRequest, NotFound, TooLarge
 from ctxstream.metrics import Metrics
@@ -49,7 +50,8 @@ class Search:
 
 
 class Searches:
-    def __init__(self, store: Store, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, store: Store, settings: Settings, metrics: Metrics, turns: Turns) -> None:
+        self._turns = turns
         self._store = store
         self._limits = settings.limits
         self._metrics = metrics
@@ -78,6 +80,7 @@ class Searches:
         with (
             nullcontext() if may_wait else self._running.one(),
             self._metrics.search_seconds.time(),
+            self._turns.searching(),
         ):
             ranked = await self.rank(search)
             if ranked.absent_sessions and not (may_wait or search.options.all_sessions):

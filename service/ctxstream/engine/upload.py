@@ -16,6 +16,7 @@ from ctxstream.engine.operations import Operation, Step, document_too_large
 from ctxstream.engine.receipts import receipt_of
 from ctxstream.engine.search import Search, Searches
 from ctxstream.engine.targets import Append, Bound, Target
+from ctxstream.engine.turns import Turns
 from ctxstream.engine.watches import Watches
 from ctxstream.engine.writer import Outcome, Writer
 from ctxstream.errors import BadRequest, CtxstreamError, Unavailable
@@ -60,6 +61,7 @@ class Plumbing:
     limits: Limits
     open_uploads: Allowance
     held_bytes: Allowance
+    turns: Turns
     large_chunks: asyncio.Lock
     """Analysis makes a chunk several times its size, so large ones take turns."""
 

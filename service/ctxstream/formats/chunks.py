@@ -58,7 +58,7 @@ def parse_chunk(data: bytes, keeps: Keeps, max_depth: int) -> Chunk:
 
 def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
     """Half an emoji becomes U+FFFD, and an integer past 64 bits becomes its digits as a string."""
-    if len(data) > 2 * _MAX_VALUES and _count_values(data) > _MAX_VALUES:
+    if len(data) > 2 * _MAX_VALUES and _has_too_many_values(data):
         raise TooLarge(
             "chunk_too_large", f"The chunk holds over {_MAX_VALUES} JSON values. Split it."
         )
@@ -82,10 +82,11 @@ def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
     return fields
 
 
-def _count_values(data: bytes) -> int:
-    """Or a number over the limit, as soon as that is certain."""
+def _has_too_many_values(data: bytes) -> bool:
+    if sum(map(data.count, b",[{")) <= _MAX_VALUES:  # much quicker than telling strings apart
+        return False
     marks = islice(_STRING_OR_NEXT_VALUE.finditer(data), 3 * _MAX_VALUES + 3)
-    return sum(mark.lastindex or 0 for mark in marks)
+    return sum(mark.lastindex or 0 for mark in marks) > _MAX_VALUES
 
 
 def _exactly(digits: str) -> int | str:

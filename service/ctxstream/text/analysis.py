@@ -67,7 +67,8 @@ class TokenTerms(NamedTuple):
 def analyze(passage: Passage) -> Terms:
     content, length = terms_of(passage.content)
     if passage.keywords:
-        content += _GAP + terms_of(passage.keywords)[0]
+        is_short = len(passage.keywords) < 1024  # such as the ancestors that siblings share
+        content += _GAP + (_recent_terms if is_short else terms_of)(passage.keywords)[0]
     if not passage.title:
         return Terms(content, length)
     return Terms(content, length, *_title_terms(passage.title))
@@ -131,7 +132,10 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
     return terms
 
 
-@lru_cache(maxsize=1024)
+_recent_terms = lru_cache(maxsize=64)(terms_of)
+
+
+@lru_cache(maxsize=256)
 def _title_terms(title: str) -> tuple[bytes, int]:
     terms, length = terms_of(title)
     return (terms + b" " + whole_title_term(title), length) if length else (b"", 0)
