@@ -1,14 +1,27 @@
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ctxstream.text.analysis import terms_of, token_terms
 from ctxstream.text.words import words_of
 
-PIECES = [*"aB1 \n.-_'+#/:=@\\(’，é锁서ภ", "++", "px", "Running", "ｶﾞ", "😀", "\xad", "\u0308"]
+PIECES = [
+    *"aB1 \n.-_'+#/:=@\\(’，é锁서ภ",
+    "++",
+    "3fed",
+    "20",
+    "face",
+    "px",
+    "Running",
+    "ｶﾞ",
+    "😀",
+    "\xad",
+    "\u0308",
+]
 
 
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+@example("3fed-4abe-10:1 20face-1 added-1 3FED-1")
 def test_the_short_cuts_give_the_terms_of_the_plain_way(text):
     sequence, parts, joints = token_terms(words_of(text))
 

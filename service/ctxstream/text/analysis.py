@@ -17,6 +17,7 @@ import xxhash
 from ctxstream.model.passage import Passage
 from ctxstream.text.words import (
     CONNECTORS,
+    HEX_NUMBER,
     MAX_TERM_CHARS,
     STEMMER_VERSION,
     UNSPACED_RUN,
@@ -43,6 +44,7 @@ _RUN_STAND_IN = b"\xff"  # no text has this byte; its term is a place for the ru
 _GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _JOINT = re.compile(rb"([._/:@=-]+)")
+_NUMERIC_ID = re.compile(f"{HEX_NUMBER}(?:[.:-]{HEX_NUMBER})++".encode())
 _PLAIN_COMPOUND = re.compile(rb"[A-Za-z0-9]{1,64}+(?:[._/:@=-]{1,3}+[A-Za-z0-9]{1,64}+)++")
 _MEMO_BYTES = 48 * 2**20
 _MEMO_ENTRY_BYTES = 512
@@ -144,7 +146,7 @@ def _title_terms(title: str) -> tuple[bytes, int]:
 class _Memo(dict[bytes, bytes]):
     """From a token to its sequence, followed by any extras between two markers.
 
-    The first three cases are short cuts to what the last would give.
+    The first four cases are short cuts to what the last would give.
     """
 
     size_bytes = 0
@@ -157,12 +159,12 @@ class _Memo(dict[bytes, bytes]):
                 terms += _EXTRAS + _spaced(list(map(stem, parts))) + _EXTRAS
         elif (bare := token.lstrip(b"._-/:@=+#'").rstrip(b"._-/:='")) != token:
             terms = self[bare]
-        elif _PLAIN_COMPOUND.fullmatch(token):
+        elif _NUMERIC_ID.fullmatch(token):  # a UUID or an address, which seldom comes again
             pieces = _JOINT.split(token)
-            typed = _JOINT.split(token.lower())
-            joints = map(b"".join, zip(typed[::2], typed[1::2], typed[2::2], strict=False))
-            words = b"".join(map(self.__getitem__, pieces[::2]))
-            terms = b"%s\0 %s\0" % (words, b" ".join(joints))
+            return b" %s\0 %s\0" % (b" ".join(pieces[::2]), _joints(pieces))
+        elif _PLAIN_COMPOUND.fullmatch(token):
+            words = b"".join(map(self.__getitem__, _JOINT.split(token)[::2]))
+            terms = b"%s\0 %s\0" % (words, _joints(_JOINT.split(token.lower())))
         elif token == _RUN_STAND_IN:
             terms = b" %s"
         else:
@@ -177,6 +179,11 @@ class _Memo(dict[bytes, bytes]):
                 self.clear()
             self[token] = terms
         return terms
+
+
+def _joints(pieces: list[bytes]) -> bytes:
+    """From words and what joins them, in turn."""
+    return b" ".join(map(add, map(add, pieces[::2], pieces[1::2]), pieces[2::2]))
 
 
 def _spaced(terms: list[str]) -> bytes:

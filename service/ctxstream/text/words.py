@@ -17,7 +17,7 @@ _UNSPACED = (
     "[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece"  # Thai and Lao
     "\u1000-\u103f\u1050-\u108f\u1780-\u17d3"  # Burmese and Khmer
     "\u1100-\u11ff\uac00-\ud7a3"  # Hangul
-    "\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe"  # kana
+    "\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\uff66-\uff9d"  # kana
     "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"  # Han
 )
 UNSPACED_RUN = re.compile(f"({_UNSPACED}{_UNSPACED}*)")
@@ -28,6 +28,9 @@ _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*"
     r"|[\p{Extended_Pictographic}--[©®]]"
 )
+HEX_NUMBER = r"(?!20[a-f]{3})[a-f]{0,64}+[0-9][0-9a-f]{0,63}+"
+"""A word that is its own term, and has no parts."""
+_HEX = re.compile(HEX_NUMBER)
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
 _MEASURE = re.compile(
@@ -106,6 +109,8 @@ def stem(word: str) -> str:
         script = unicodedata.name(word[0], "").partition(" ")[0]
         if stemmer := _STEMMERS.get(script):
             return fold(stemmer.stemWord(word.casefold())) or word
+    elif not word.isalpha() and _HEX.fullmatch(word.lower()):
+        return word.lower()
     stemmed: str = _ENGLISH.stemWord(fold(word))
     return stemmed or word
 
