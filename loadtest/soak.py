@@ -94,9 +94,10 @@ async def soak(server: ServerProcess, uploaders: int, duration_s: float) -> Soak
 @click.command()
 @click.option("--minutes", default=10.0, show_default=True)
 @click.option("--uploaders", default=200, show_default=True)
-def main(minutes: float, uploaders: int) -> None:
+@click.option("--cache-mb", default=4, show_default=True, help="Small, so that it is soon full.")
+def main(minutes: float, uploaders: int, cache_mb: int) -> None:
     """Upload, replace, delete, search and watch. Fails on any error, loss or growth."""
-    with fresh_server() as server:
+    with fresh_server(store={"cache_bytes": cache_mb * MB}) as server:
         result = asyncio.run(soak(server, uploaders, 60 * minutes))
         logged = sum('"level":"info"' not in line for line in server.log.read_text().splitlines())
     tally = result.tally + Counter({"errors logged": logged})

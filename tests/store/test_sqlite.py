@@ -151,6 +151,25 @@ async def test_space_is_reused_after_deletes(api, db, path):
     assert await check(api) == {"ok": True, "passages": 0, "problems": []}
 
 
+async def test_deleted_sessions_are_cleared_among_steady_replacements(api, db, monkeypatch):
+    store = api.server.engine.store
+    tidy = store.tidy
+
+    async def never(is_idle):
+        return False
+
+    monkeypatch.setattr(store, "tidy", never)
+    for session in "abc":
+        await api.put("deleted", session=session)
+        await api.request("DELETE", f"/v1/sessions/{session}")
+        await api.put("kept")
+
+    await tidy(is_idle=False)
+
+    assert run_sql(db, "SELECT group_concat(content) FROM passages") == "kept"
+    assert run_sql(db, "SELECT group_concat(name) FROM sessions") == "s"
+
+
 async def test_other_writes_go_ahead_of_clearing_a_large_session(api, db):
     await api.fill([f"word{n}" for n in range(30_000)], session="large")
 

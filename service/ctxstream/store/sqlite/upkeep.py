@@ -1,6 +1,6 @@
 """Put-off work, each step short enough to run between two commits."""
 
-from ctxstream.store.sqlite.database import Db, scalar
+from ctxstream.store.sqlite.database import Db, insert_rows
 
 _ROWS_A_STEP = 2048
 _DOCUMENTS_A_STEP = 256
@@ -9,7 +9,8 @@ _MERGE_PAGES_A_STEP = 64
 
 def clear_some_garbage(db: Db) -> bool:
     """Remove rows that deletes and replacements left behind. False once there are none."""
-    return _clear_dropped_versions(db) or _clear_deleted_session(db)
+    # Some of each, or steady replacements would keep deleted sessions waiting for ever.
+    return _clear_deleted_sessions(db) | _clear_dropped_versions(db)
 
 
 def merge_some(db: Db) -> bool:
@@ -50,17 +51,18 @@ def _clear_dropped_versions(db: Db) -> bool:
     return bool(versions)
 
 
-def _clear_deleted_session(db: Db) -> bool:
-    session = scalar(db, "SELECT id FROM sessions WHERE name IS NULL LIMIT 1")
-    if session is None:
-        return False
+def _clear_deleted_sessions(db: Db) -> bool:
     versions = db.execute(
-        """DELETE FROM documents WHERE rowid IN
-           (SELECT rowid FROM documents WHERE session = ? LIMIT ?) RETURNING version, pending""",
-        (session, _DOCUMENTS_A_STEP),
+        """DELETE FROM documents WHERE rowid IN (
+               SELECT documents.rowid FROM sessions CROSS JOIN documents ON session = sessions.id
+               WHERE sessions.name IS NULL LIMIT ?)
+           RETURNING version, pending""",
+        (_DOCUMENTS_A_STEP,),
     ).fetchall()
     keys = [(key,) for pair in versions for key in pair if key is not None]
-    db.executemany("INSERT INTO dropped_versions VALUES (?)", keys)
-    if not versions:
-        db.execute("DELETE FROM sessions WHERE id = ?", (session,))
-    return True
+    insert_rows(db, "INSERT INTO dropped_versions", keys)
+    db.execute(
+        """DELETE FROM sessions WHERE name IS NULL
+           AND NOT EXISTS (SELECT 1 FROM documents WHERE session = sessions.id)"""
+    )
+    return bool(versions)
