@@ -167,7 +167,7 @@ class OpenSearch:
         return [(int(hit["_id"]), hit.get("highlight", {}).get("content", [""])[0]) for hit in hits]
 
     def add_one(self, number: int, text: str) -> None:
-        self.http.call("POST", f"{self.path}/_doc?refresh=true", {"content": text})
+        self.http.call("PUT", f"{self.path}/_doc/{-1 - number}?refresh=true", {"content": text})
 
     def count(self) -> int:
         return int(self.http.call("GET", f"{self.path}/_count")["count"])

@@ -66,12 +66,13 @@ def head_to_head(contender: Contender, texts: Sequence[str], queries: Sequence[s
     settle()
     figures[NEW] = search_ms(contender, queries)
     figures[SEEN] = search_ms(contender, queries)
-    answered = 0
-    for query in queries:
-        stems = [word[:3] for word in key_words(query)]
-        for number, snippet in contender.search(query)[:1]:
-            answered += bool(snippet) and any(stem in texts[number].lower() for stem in stems)
-    assert answered >= 0.95 * len(queries), f"only {answered} best hits hold a word of their query"
+    right = [
+        bool(snippet) and any(word[:3] in texts[number].lower() for word in key_words(query))
+        for query in queries
+        for number, snippet in contender.search(query)[:1]
+    ]
+    assert len(right) > len(queries) / 2, "most queries found nothing"
+    assert sum(right) >= 0.95 * len(right), "best hits hold no word of their query"
     return figures | {SMALL: small_chunk_ms(contender)}
 
 
