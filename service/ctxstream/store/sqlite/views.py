@@ -24,6 +24,8 @@ _NAMES = COLUMNS.names or ()
 _SMALL_BYTES = 8 * 1024
 MAX_LARGE_BYTES = 16 * 2**20
 _STATE = "SELECT id, epoch, next_position FROM sessions WHERE name = ?"
+_NEW_RUNS = """FROM runs WHERE id >= ? AND id < ?
+               AND EXISTS (SELECT 1 FROM documents WHERE version = runs.version)"""
 _DETAILS = "SELECT details FROM passages WHERE id = ?"
 _HIT_DETAILS = """SELECT json_remove(details, '$.syntax_tree', '$.annotations')
                   FROM passages WHERE id = ?"""
@@ -111,22 +113,20 @@ class View:
         return stored
 
     def extended(self, db: Db, next_position: int) -> "View":
-        packed = bytearray()
-        for (blob,) in db.execute(
-            """SELECT columns FROM runs WHERE id >= ? AND id < ?
-               AND EXISTS (SELECT 1 FROM documents WHERE version = runs.version) ORDER BY id""",
-            (self.first_id + self.next_position, self.first_id + next_position),
-        ):
-            packed += blob
-        new = np.frombuffer(packed, COLUMNS)
-        size = self.size + len(new)
+        span = (self.first_id + self.next_position, self.first_id + next_position)
+        size = self.size + scalar(db, f"SELECT coalesce(sum(size), 0) {_NEW_RUNS}", *span)
         columns = self._columns
         if columns is None or size > len(columns["position"]):
             columns = {name: np.empty(size + size // 4 + 16, COLUMNS[name]) for name in _NAMES}
             for name in _NAMES:
                 columns[name][: self.size] = self[name]
-        for name in _NAMES:
-            columns[name][self.size : size] = new[name]
+        runs, filled = db.execute(f"SELECT columns {_NEW_RUNS} ORDER BY id", span), self.size
+        while some := runs.fetchmany(64):  # all at once would double a large session's memory
+            rows = np.frombuffer(b"".join(blob for (blob,) in some), COLUMNS)
+            for name in _NAMES:
+                columns[name][filled : filled + len(rows)] = rows[name]
+            filled += len(rows)
+        new = {name: column[self.size : size] for name, column in columns.items()}
         return View(
             *(self.session, self.session_id, self.epoch, next_position, size),
             self.length + int(new["length"].sum()),
