@@ -40,7 +40,7 @@ def change_of(before, items, address=DOC, state="open", start=None, ids=None):
     addition, chunk_ids = Addition(version.key, [], now_us), version.chunk_ids.copy()
     for place, item in zip(ids or itertools.count(chunk_ids.count), items, strict=False):
         parts = [Passage(p) if isinstance(p, str) else p for p in _listed(item)]
-        addition.entries += [Entry(p, analyze(p), place, n) for n, p in enumerate(parts)]
+        addition.entries += [Entry(p, *analyze([p]), place, n) for n, p in enumerate(parts)]
         addition.digests[place] = hash("".join(part.content for part in parts))
         chunk_ids.add(place)
     version = replace(

@@ -22,7 +22,7 @@ def rolled(q, batches, size):
             for n, text in enumerate(texts, place)
         ]
         place += len(texts)
-        pool.add(Arrivals.count(stored, [analyze(s.passage) for s in stored], pool.features))
+        pool.add(Arrivals.count(stored, analyze(s.passage for s in stored), pool.features))
     return pool
 
 

@@ -1,11 +1,13 @@
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ctxstream.text.analysis import terms_of, token_terms
+from ctxstream.model.passage import Passage
+from ctxstream.text.analysis import analyze, terms_of, token_terms
+from ctxstream.text.tokens import MIN_BULK_BYTES, SLOTS
 from ctxstream.text.words import words_of
 
 PIECES = [
-    *"aB1 \n.-_'+#/:=@\\(’，é锁서ภ",
+    *"aB1 \n.-_'+#/:=@\\(’，é锁서ภ%\0",
     "++",
     "3fed",
     "20",
@@ -17,10 +19,11 @@ PIECES = [
     "\xad",
     "\u0308",
 ]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+@given(TEXTS)
 @example("3fed-4abe-10:1 20face-1 added-1 3FED-1")
 def test_the_short_cuts_give_the_terms_of_the_plain_way(text):
     sequence, parts, joints = token_terms(words_of(text))
@@ -38,10 +41,31 @@ def test_terms_stay_as_they_are_stored():
 
     assert length == 11
     assert terms.decode() == (
-        " retri foo barbaz in c after 12ms zurich 数 据 库 . bar baz foo.barbaz c++ 12 数据 据库"
+        " retri foo barbaz in c after 12ms zurich 数 据 库 . bar baz c++ 12 foo.barbaz 数据 据库"
     )
 
 
 def test_a_word_of_any_length_is_one_short_term():
     assert terms_of("a" + "'s" * 5000)[1] == 1
     assert len(terms_of("aB" * 4000)[0]) < 200
+
+
+@settings(max_examples=200)
+@given(st.lists(TEXTS, min_size=1, max_size=8))
+@example(["a.b" + "c" * 125, "a.b" + "c" * 126, "a---b a----b a-,-b a.", ".b", "100%s 50%"])
+@example(["fifteen_letters abcdefghijklmno abcdefghijklmnop abcdefghijklmnopq", "", "锁", "ﾞ"])
+def test_a_passage_has_the_same_terms_alone_and_among_many(texts):
+    passages = [Passage(text, title=text[:5], keywords=text[5:]) for text in texts]
+    alone = [terms for passage in passages for terms in analyze([passage])]
+    filler = Passage("word " * MIN_BULK_BYTES)
+
+    for _ in range(2):  # the second time, from the lexicon's table
+        assert analyze([*passages, filler, *passages]) == [*alone, *analyze([filler]), *alone]
+
+
+def test_words_that_share_a_slot_of_the_lexicon_keep_their_own_terms():
+    words = [f"{n}z" for n in range(SLOTS // 2)]
+    passages = [Passage(" ".join(words[n : n + 999])) for n in range(0, len(words), 999)]
+
+    for _ in range(2):
+        assert b"".join(terms.content for terms in analyze(passages)).decode().split() == words

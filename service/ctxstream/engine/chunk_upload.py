@@ -13,7 +13,7 @@ from ctxstream.engine.upload import ENTRY_BYTES, Body, Plumbing, Upload, new_key
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.formats.chunks import parse_chunk
 from ctxstream.formats.framing import Frame, Framer, LineFramer, MessageFramer, ValueFramer
-from ctxstream.model.chunk import Keeps
+from ctxstream.model.chunk import Chunk, Keeps
 from ctxstream.model.document import Address, Version
 from ctxstream.model.options import ChunkOptions
 from ctxstream.model.replies import Receipt
@@ -91,21 +91,31 @@ class ChunkUpload(Upload):
         return may_go_on
 
     def _analyze(self, frames: list[Frame]) -> tuple[list[ReadyChunk], Faults, bool]:
-        chunks: list[ReadyChunk] = []
+        chunks, faults, may_go_on = self._parse(frames)
+        terms = iter(analyze([passage for _, chunk in chunks for passage in chunk.passages]))
+        ready = [
+            ReadyChunk(
+                line,
+                chunk,
+                [Entry(p, next(terms), chunk.id, n) for n, p in enumerate(chunk.passages)],
+            )
+            for line, chunk in chunks
+        ]
+        return ready, faults, may_go_on
+
+    def _parse(self, frames: list[Frame]) -> tuple[list[tuple[int, Chunk]], Faults, bool]:
+        chunks: list[tuple[int, Chunk]] = []
         faults: Faults = []
         max_depth = self._plumbing.limits.max_json_depth
         for line, data, is_fatal in frames:
             try:
                 if isinstance(data, CtxstreamError):
                     raise data
-                chunk = parse_chunk(data, self._keeps, max_depth)
+                chunks.append((line, parse_chunk(data, self._keeps, max_depth)))
             except CtxstreamError as fault:
                 faults.append((line, fault.with_traceback(None)))
                 if is_fatal or (fault.code == "bad_json" and isinstance(self._framer, ValueFramer)):
                     return chunks, faults, False
-                continue
-            entries = [Entry(p, analyze(p), chunk.id, n) for n, p in enumerate(chunk.passages)]
-            chunks.append(ReadyChunk(line, chunk, entries))
         return chunks, faults, True
 
     def _reject(self, faults: Faults) -> None:

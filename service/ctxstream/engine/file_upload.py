@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import count
 
 from ctxstream.engine.operations import AddPassages, Step
 from ctxstream.engine.targets import superseded
@@ -62,18 +63,28 @@ class FileUpload(Upload):
 
     async def _take(self, passages: Iterator[Passage], is_end: bool = False) -> None:
         entries: list[Entry] = []
+        waiting: list[Passage] = []
         size_bytes = turn_bytes = 0
+
+        def analyze_waiting() -> None:
+            places = count(self._next_place + len(entries))
+            entries.extend(map(Entry, waiting, analyze(waiting), places))
+            waiting.clear()
+
         try:
             for passage in passages:
-                entries.append(Entry(passage, analyze(passage), self._next_place + len(entries)))
+                waiting.append(passage)
                 size_bytes += len(passage.content) + len(passage.keywords) + ENTRY_BYTES
                 if size_bytes - turn_bytes > _SLICE_BYTES:  # a long string has just ended
                     turn_bytes = size_bytes
+                    analyze_waiting()
                     await self._plumbing.turns.take(_SLICE_BYTES)
         except CtxstreamError:
+            analyze_waiting()
             if entries:
                 await self._add(entries, size_bytes, is_end=False)
             raise
+        analyze_waiting()
         if entries or is_end or self._written is None:
             await self._add(entries, size_bytes, is_end)
 

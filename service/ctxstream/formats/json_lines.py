@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ctxstream.errors import TooLarge
 from ctxstream.formats.cutting import TARGET_BYTES
 from ctxstream.formats.splitting import split_text
-from ctxstream.formats.text import without_terminal_codes
 from ctxstream.model.passage import Passage
+from ctxstream.text.words import without_terminal_codes
 
 _STEP_CHARS = 64 * 1024
 _MAX_CHECKED_CHARS = 1024 * 1024

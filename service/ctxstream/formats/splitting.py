@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ctxstream.formats.strings import without_surrogates
-from ctxstream.formats.text import TextParser, without_terminal_codes
+from ctxstream.formats.text import TextParser
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
+from ctxstream.text.words import without_terminal_codes
 
 _STEP_CHARS = 64 * 1024
 

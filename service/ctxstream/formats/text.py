@@ -1,20 +1,12 @@
 """Plain text and logs."""
 
-import re
 from collections.abc import Iterator
 
 from ctxstream.formats.cutting import WINDOW_BYTES, find_cut
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
+from ctxstream.text.words import without_terminal_codes
 
-# Colours and cursor movements, window titles and hyperlinks, character sets. None spans a line.
-_TERMINAL_CODE = re.compile(
-    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B]|[78=>])?"
-)
 _CARRIAGE_RETURN = ord("\r")
-
-
-def without_terminal_codes(text: str) -> str:
-    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
 
 class TextParser:

@@ -63,7 +63,7 @@ class Pool:
         self._in_title = np.array([feature.field == "title" for feature in self.features], np.intp)
 
         self._passages = sorted((hit.stored for hit in exact.hits), key=lambda s: s.arrived_us)
-        terms = [analyze(stored.passage) for stored in self._passages]
+        terms = analyze(stored.passage for stored in self._passages)
         seeds = Arrivals.count(self._passages, terms, self.features)
         self._counts, self._sizes = seeds.counts, seeds.sizes
 

@@ -137,10 +137,10 @@ async def _stages(
 def _additions(version: int, passages: list[StoredPassage]) -> list[Addition]:
     """One for each run of passages that arrived together."""
     runs: list[Addition] = []
-    for stored in passages:
+    for stored, terms in zip(passages, analyze(s.passage for s in passages), strict=True):
         if not runs or stored.arrived_us != runs[-1].arrived_us + len(runs[-1].entries):
             runs.append(Addition(version, [], stored.arrived_us))
-        runs[-1].entries.append(Entry(stored.passage, analyze(stored.passage), *stored.id[1:]))
+        runs[-1].entries.append(Entry(stored.passage, terms, *stored.id[1:]))
     return runs
 
 

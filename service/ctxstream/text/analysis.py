@@ -5,19 +5,20 @@ A text's terms are its *sequence*, one term a word in order, which phrases are m
 which gives the length; and then its *extras*, which make it findable in more ways.
 """
 
-import re
-from collections.abc import Iterable
-from functools import lru_cache
-from operator import add, itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from operator import add
 from typing import NamedTuple
 
-import numpy as np
 import xxhash
 
 from ctxstream.model.passage import Passage
+from ctxstream.text.lexicon import Lexicon, Spelling
+from ctxstream.text.tokenizing import PLAIN_TOKEN, split_compounds, split_tokens
+from ctxstream.text.tokens import MIN_BULK_BYTES
+from ctxstream.text.unspaced import characters_and_pairs
 from ctxstream.text.words import (
     CONNECTORS,
-    HEX_NUMBER,
+    MAX_JOINT_CHARS,
     MAX_TERM_CHARS,
     STEMMER_VERSION,
     UNSPACED_RUN,
@@ -26,29 +27,18 @@ from ctxstream.text.words import (
     normalized,
     parts_of,
     stem,
+    without_terminal_codes,
     words_of,
 )
 
 ANALYZER_VERSION = f"1+snowball-{STEMMER_VERSION}"
 """Stored with an index. Raise it whenever any text would get other terms."""
 
-TERM_PUNCTUATION = CONNECTORS + "'"
-"""All the ASCII punctuation that a term may hold."""
-
-_PUNCTUATION = TERM_PUNCTUATION.encode()
-_SEPARATE = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte in _PUNCTUATION else 32 for byte in range(256)
-)
-_EXTRAS = b"\0"
-_RUN_STAND_IN = b"\xff"  # no text has this byte; its term is a place for the run's own
+# UTF-8 has neither byte, so each can stand in a text as a token of its own.
+_TEXT_END, _RUN = b"\xfe", b"\xff"
+_MARKS = {_TEXT_END: (b"\n", b"\n", b" " + _TEXT_END), _RUN: (_RUN, b"", b"")}
 _GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_JOINT = re.compile(rb"([._/:@=-]+)")
-_NUMERIC_ID = re.compile(f"{HEX_NUMBER}(?:[.:-]{HEX_NUMBER})++".encode())
-_PLAIN_COMPOUND = re.compile(rb"[A-Za-z0-9]{1,64}+(?:[._/:@=-]{1,3}+[A-Za-z0-9]{1,64}+)++")
-_MEMO_BYTES = 48 * 2**20
-_MEMO_ENTRY_BYTES = 512
-_MEMO_OVERHEAD_BYTES = 130
+_SLICE_CHARS = 128 * 1024
 
 
 class Terms(NamedTuple):
@@ -66,44 +56,76 @@ class TokenTerms(NamedTuple):
     """Each two words that punctuation joins, as typed. In a row, they spell the compound."""
 
 
-def analyze(passage: Passage) -> Terms:
-    content, length = terms_of(passage.content)
-    if passage.keywords:
-        is_short = len(passage.keywords) < 1024  # such as the ancestors that siblings share
-        content += _GAP + (_recent_terms if is_short else terms_of)(passage.keywords)[0]
-    if not passage.title:
-        return Terms(content, length)
-    return Terms(content, length, *_title_terms(passage.title))
+def analyze(passages: Iterable[Passage]) -> list[Terms]:
+    """Many at once take much less time than one by one."""
+    return [terms for some in _slices(passages) for terms in _analyze(some)]
+
+
+def _slices(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
+    some, chars = [], 0
+    for passage in passages:
+        some.append(passage)
+        chars += len(passage.content) + len(passage.keywords) + len(passage.title)
+        if chars > _SLICE_CHARS:
+            yield some
+            some, chars = [], 0
+    if some:
+        yield some
+
+
+def _analyze(passages: list[Passage]) -> Iterator[Terms]:
+    # Siblings share their keywords, and a section's passages their title.
+    titles = {passage.title for passage in passages if passage.title}
+    shared = [*titles.union(passage.keywords for passage in passages if passage.keywords)]
+    found = _terms_of_all([*(passage.content for passage in passages), *shared])
+    terms_by_text = dict(zip(shared, found[len(passages) :], strict=True))
+    terms_by_title = {title: _as_title(title, *terms_by_text[title]) for title in titles}
+    for passage, (content, length) in zip(passages, found, strict=False):
+        if passage.keywords:
+            content += _GAP + terms_by_text[passage.keywords][0]
+        yield Terms(content, length, *terms_by_title.get(passage.title, ()))
+
+
+def _as_title(title: str, terms: bytes, length: int) -> tuple[bytes, int]:
+    return (terms + b" " + whole_title_term(title), length) if length else (b"", 0)
 
 
 def terms_of(text: str) -> tuple[bytes, int]:
     """The terms of a text, and its length in words."""
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    if text.isascii() or not UNSPACED_RUN.search(text):
-        sequence, extras = _look_up(text.encode())
-    else:  # such runs are whole clauses, which would only flood the memo
-        pieces = UNSPACED_RUN.split(normalized(text))
-        runs = pieces[1::2]
-        sequence, extras = _look_up(_RUN_STAND_IN.center(3).join(map(str.encode, pieces[::2])))
-        sequence %= tuple(map(str.encode, map(" ".join, runs)))
-        extras += _pairs_in(runs)
-    return (sequence + _GAP + extras if extras else sequence), sequence.count(b" ")
+    return _terms_of_all([text])[0]
 
 
-def _look_up(text: bytes) -> tuple[bytes, bytes]:
-    tokens = text.translate(_SEPARATE).split()
-    # `itemgetter` is the quickest way through a dictionary, but needs two keys to give a tuple.
-    pieces = b"".join(itemgetter(b".", b".", *tokens)(_memo)).split(_EXTRAS)
-    return b"".join(pieces[::2]), b"".join(pieces[1::2])
+def _terms_of_all(texts: Sequence[str]) -> list[tuple[bytes, int]]:
+    encoded: list[bytes] = []
+    unspaced: dict[int, list[str]] = {}
+    for text in texts:
+        if "\x1b" in text:
+            text = without_terminal_codes(text)
+        if text.isascii() or not UNSPACED_RUN.search(text):
+            encoded.append(text.encode())
+        else:  # such runs are whole clauses, which would only flood the lexicon
+            pieces = UNSPACED_RUN.split(normalized(text))
+            if len(pieces) > 1:
+                unspaced[len(encoded)] = pieces[1::2]
+            encoded.append(_RUN.center(3).join(map(str.encode, pieces[::2])))
+    sequence, extras, joints = _spell_out(_TEXT_END.center(3).join(encoded))
+    all_extras = list(map(add, extras.split(b"\n"), joints.split(b" " + _TEXT_END)))
+    if unspaced:
+        characters, all_pairs = characters_and_pairs([*unspaced.values()])
+        sequence = sequence.replace(_RUN, b"%s") % tuple(characters)
+        for index, pairs in zip(unspaced, all_pairs, strict=True):
+            all_extras[index] += pairs
+    return [
+        (terms + _GAP + more if more else terms, terms.count(b" "))
+        for terms, more in zip(sequence.split(b"\n"), all_extras, strict=True)
+    ]
 
 
-def _pairs_in(runs: list[str]) -> bytes:
-    codes = np.frombuffer(" ".join(runs).encode("utf-32-le"), "<u4")
-    pairs = np.full((max(len(codes) - 1, 0), 3), ord(" "), "<u4")
-    pairs[:, 1], pairs[:, 2] = codes[:-1], codes[1:]
-    is_within_run = (codes[:-1] != ord(" ")) & (codes[1:] != ord(" "))
-    return pairs.compress(is_within_run, 0).tobytes().decode("utf-32-le").encode()
+def _spell_out(text: bytes) -> Sequence[bytes]:
+    if len(text) < MIN_BULK_BYTES:
+        return _lexicon.spell_few(split_tokens(text))
+    words, joints = split_compounds(text, _TEXT_END)
+    return *_lexicon.spell_many(words), joints
 
 
 def whole_title_term(title: str) -> bytes:
@@ -126,7 +148,7 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
         if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # after an escape
             terms.parts.append(stem(text[1:]))
         folded = fold(text[:MAX_TERM_CHARS])
-        if previous and 0 < len(before) <= 3 and not before.strip(CONNECTORS):
+        if previous and 0 < len(before) <= MAX_JOINT_CHARS and not before.strip(CONNECTORS):
             terms.joints.append(previous + before + folded)
         if after == "++" or (after[:1] == "#" and len(text) == 1):  # C++ and C#
             terms.parts.append(folded + ("++" if after == "++" else "#"))
@@ -134,60 +156,21 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
     return terms
 
 
-_recent_terms = lru_cache(maxsize=64)(terms_of)
-
-
-@lru_cache(maxsize=256)
-def _title_terms(title: str) -> tuple[bytes, int]:
-    terms, length = terms_of(title)
-    return (terms + b" " + whole_title_term(title), length) if length else (b"", 0)
-
-
-class _Memo(dict[bytes, bytes]):
-    """From a token to its sequence, followed by any extras between two markers.
-
-    The first four cases are short cuts to what the last would give.
-    """
-
-    size_bytes = 0
-
-    def __missing__(self, token: bytes) -> bytes:
-        if token.isalnum():
-            word = token.decode()
-            terms = b" " + stem(word).encode()
-            if parts := parts_of(word):
-                terms += _EXTRAS + _spaced(list(map(stem, parts))) + _EXTRAS
-        elif (bare := token.lstrip(b"._-/:@=+#'").rstrip(b"._-/:='")) != token:
-            terms = self[bare]
-        elif _NUMERIC_ID.fullmatch(token):  # a UUID or an address, which seldom comes again
-            pieces = _JOINT.split(token)
-            return b" %s\0 %s\0" % (b" ".join(pieces[::2]), _joints(pieces))
-        elif _PLAIN_COMPOUND.fullmatch(token):
-            words = b"".join(map(self.__getitem__, _JOINT.split(token)[::2]))
-            terms = b"%s\0 %s\0" % (words, _joints(_JOINT.split(token.lower())))
-        elif token == _RUN_STAND_IN:
-            terms = b" %s"
-        else:
-            sequence, parts, joined = token_terms(words_of(token.decode()))
-            terms = _spaced(sequence)
-            if parts or joined:
-                terms += _EXTRAS + _spaced(parts + joined) + _EXTRAS
-        if (size_bytes := len(token) + len(terms)) <= _MEMO_ENTRY_BYTES:
-            self.size_bytes += size_bytes + _MEMO_OVERHEAD_BYTES
-            if self.size_bytes > _MEMO_BYTES:
-                self.size_bytes = 0
-                self.clear()
-            self[token] = terms
-        return terms
-
-
-def _joints(pieces: list[bytes]) -> bytes:
-    """From words and what joins them, in turn."""
-    return b" ".join(map(add, map(add, pieces[::2], pieces[1::2]), pieces[2::2]))
+def _spell(token: bytes) -> Spelling:
+    if token.isalnum():  # a short cut
+        word = token.decode()
+        parts = parts_of(word)
+        return b" " + stem(word).encode(), _spaced(list(map(stem, parts))) if parts else b"", b""
+    if token in _MARKS:
+        return _MARKS[token]
+    sequence, parts, joints = token_terms(words_of(token.decode()))
+    if PLAIN_TOKEN.fullmatch(token):  # in the order that `split_compounds` leads to
+        return _spaced(sequence), _spaced(parts), _spaced(joints)
+    return _spaced(sequence), _spaced(parts + joints), b""
 
 
 def _spaced(terms: list[str]) -> bytes:
     return b" " + " ".join(terms).encode() if terms else b""
 
 
-_memo = _Memo()
+_lexicon = Lexicon(_spell)

@@ -11,6 +11,7 @@ import Stemmer
 CONNECTORS = "._-/:@=+#\\"
 """Punctuation that joins words into a compound such as `foo.bar` or `10.0.0.1`."""
 
+MAX_JOINT_CHARS = 3
 MAX_TERM_CHARS = 128
 
 _UNSPACED = (
@@ -39,6 +40,10 @@ _MEASURE = re.compile(
 _INVISIBLE = re.compile(  # but not the zero-width space, which divides words
     "[\xad\u034f\u061c\u0640\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
     "\U000e0100-\U000e01ef]"
+)
+# Colours and cursor movements, window titles and hyperlinks, character sets. None spans a line.
+_TERMINAL_CODE = re.compile(
+    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B]|[78=>])?"
 )
 _RAISED = re.compile("[™℠⁰¹²³⁴-⁹]")  # which NFKC would glue to the word before
 _WRAP = re.compile(f"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")  # a line may end inside such a word
@@ -73,6 +78,10 @@ class Word(NamedTuple):
     """What stands between the word before and this one."""
     after: str
     """The next two characters."""
+
+
+def without_terminal_codes(text: str) -> str:
+    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
 
 
 def normalized(text: str) -> str:

@@ -26,9 +26,10 @@ async def reindex(reading: Reading) -> int:
     cluster, count = reading.cluster, 0
     async for rows in reading.rows():
         actions = []
-        for row in rows:
-            stored = reading.passage(row)
-            fields = indexed(stored.id, stored.passage, analyze(stored.passage))
+        passages = list(map(reading.passage, rows))
+        analysed = analyze(stored.passage for stored in passages)
+        for row, stored, terms in zip(rows, passages, analysed, strict=True):
+            fields = indexed(stored.id, stored.passage, terms)
             actions.append(rewrite(cluster.passages, row, row["_source"] | fields))
         await cluster.bulk(actions)
         count += len(rows)

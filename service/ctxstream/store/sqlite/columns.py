@@ -1,8 +1,10 @@
 """The few numbers that ranking needs of every passage, packed so that a session loads quickly."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ctxstream.model.passage import Passage
 from ctxstream.store.protocol import Entry
@@ -31,19 +33,21 @@ ROLE_MASK, KIND_MASK, HAS_META, HAS_POINTER = 3, 12, 16, 32
 
 
 def pack(entries: Sequence[Entry], version: int, position: int, arrived_us: int) -> bytes:
-    rows = [
-        (
-            *(position + index, version, place, part, arrived_us + index),
-            *(passage.weight, *lengths(terms), _flags(passage)),
-        )
-        for index, (passage, terms, place, part) in enumerate(entries)
-    ]
-    return np.array(rows, COLUMNS).tobytes()
+    passages, terms, places, parts = zip(*entries, strict=True)
+    rows, steps = np.empty(len(entries), COLUMNS), np.arange(len(entries))
+    rows["position"], rows["arrived_us"] = position + steps, arrived_us + steps
+    rows["version"], rows["place"], rows["part"] = version, places, parts
+    rows["weight"] = [passage.weight for passage in passages]
+    rows["flags"] = list(map(_flags, passages))
+    rows["length"], rows["title_length"] = lengths(terms)
+    return rows.tobytes()
 
 
-def lengths(terms: Terms) -> tuple[int, int]:
+def lengths(terms: Sequence[Terms]) -> NDArray[np.uint16]:
+    """A row of the contents' lengths, and one of the titles'."""
+    both = [[each.length for each in terms], [each.title_length for each in terms]]
     # Only text that normalisation multiplies, as it does some ligatures, gets near the cap.
-    return min(terms.length, 0xFFFF), min(terms.title_length, 0xFFFF)
+    return np.minimum(both, 0xFFFF).astype(np.uint16)
 
 
 def _flags(passage: Passage) -> int:
@@ -59,7 +63,10 @@ def term_prefix(session_id: int, field: Field) -> bytes:
 
 
 def index_text(session_id: int, terms: Terms) -> bytes:
-    text = terms.content.replace(b" ", b" " + term_prefix(session_id, "content"))
-    if terms.title:
-        text += terms.title.replace(b" ", b" " + term_prefix(session_id, "title"))
-    return text
+    in_content, in_title = _spaced_prefixes(session_id)
+    return terms.content.replace(b" ", in_content) + terms.title.replace(b" ", in_title)
+
+
+@lru_cache(maxsize=16)
+def _spaced_prefixes(session_id: int) -> tuple[bytes, bytes]:
+    return b" " + term_prefix(session_id, "content"), b" " + term_prefix(session_id, "title")

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
@@ -164,9 +165,9 @@ def insert_rows(db: Db, insert: str, rows: Sequence[tuple[Any, ...]]) -> None:
     for start in range(0, len(rows), _MAX_ROWS_A_STATEMENT):
         some = rows[start : start + _MAX_ROWS_A_STATEMENT]
         width, height = len(some[0]), 1 << (len(some) - 1).bit_length()
-        values = [value for row in some for value in row]
-        values += [0] * (width * (height - len(some)))
-        db.execute(_insert_statement(insert, width, height), [*values, len(some)])
+        padding = [0] * (width * (height - len(some)))
+        values = [*chain.from_iterable(some), *padding, len(some)]
+        db.execute(_insert_statement(insert, width, height), values)
 
 
 @cache

@@ -118,7 +118,7 @@ def _caught_up(db: Db, view: View, behind: dict[Feature, Postings]) -> dict[Feat
         return {}
     rows = np.arange(min(postings.view_size for postings in behind.values()), view.size)
     new = (view.fetch(db, rows[n : n + 1], as_hits=True)[0] for n in range(len(rows)))
-    counts = count_features(list(behind), [analyze(stored.passage) for stored in new])
+    counts = count_features(list(behind), analyze(stored.passage for stored in new))
     result = {}
     for (feature, old), column in zip(behind.items(), counts.T, strict=True):
         is_new = (column > 0) & (rows >= old.view_size)

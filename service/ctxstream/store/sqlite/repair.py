@@ -67,10 +67,10 @@ def reindex_some(db: Db, after_id: int, version: int | None) -> tuple[int, int]:
     rows = []
     for run in list(runs_after(db, after_id, version)):
         after_id, session_id = run.id, run.id >> POSITION_BITS
-        terms = [analyze(passage) for passage in run.passages]
+        terms = analyze(run.passages)
         rows += [(rowid, index_text(session_id, each)) for rowid, each in enumerate(terms, run.id)]
         columns = run.columns.copy()
-        columns[["length", "title_length"]] = [lengths(each) for each in terms]
+        columns["length"], columns["title_length"] = lengths(terms)
         db.execute("UPDATE runs SET columns = ? WHERE id = ?", (columns.tobytes(), run.id))
         db.execute("UPDATE sessions SET epoch = epoch + 1 WHERE id = ?", (session_id,))
         db.execute("DELETE FROM terms WHERE rowid BETWEEN ? AND ?", (run.id, rows[-1][0]))
@@ -121,8 +121,9 @@ def _check_index(db: Db, counted: Counter[int]) -> Iterator[str]:
         for run in runs:
             after_id = run.id
             counted[run.version] += len(run.passages)
-            terms = [analyze(passage) for passage in run.passages]
-            if run.columns[["length", "title_length"]].tolist() != list(map(lengths, terms)):
+            terms = analyze(run.passages)
+            counted_lengths = [run.columns["length"], run.columns["title_length"]]
+            if not np.array_equal(counted_lengths, lengths(terms)):
                 yield f"The passages from row {run.id} are not the ones that were counted."
             for rowid, each in enumerate(terms, run.id):
                 expected += (

@@ -1,0 +1,61 @@
+"""All the tokens of a long text at once, in NumPy, without a Python object for each."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+KEY_BYTES = 16
+SLOTS = 1 << 18
+MIN_BULK_BYTES = 6 * 1024
+"""For a shorter text, NumPy's cost for each call outweighs what it saves."""
+
+Indexes = NDArray[np.intp]
+
+_KEY_MASKS = (np.tri(KEY_BYTES + 1, KEY_BYTES, -1, np.uint8) * 0xFF).view(np.uint64)
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F], np.uint64)
+_SLOT_SHIFT = np.uint64(65 - SLOTS.bit_length())
+
+
+class Tokens:
+    """Stretches of a `padded` text, none with a zero byte."""
+
+    def __init__(self, text: bytes, starts: Indexes, ends: Indexes) -> None:
+        self._text, self.starts, self._ends = text, starts, ends
+        windows = np.ndarray(len(text) - KEY_BYTES, f"V{KEY_BYTES}", text, strides=1)
+        self.keys = windows[starts].view(np.uint64).reshape(-1, 2)
+        """Each token's first bytes, padded with zeros. That is all of one under `KEY_BYTES`."""
+        self.keys &= _KEY_MASKS.take(ends - starts, axis=0, mode="clip")
+        hashes = self.keys[:, 0] * _MIXERS[0]
+        hashes += self.keys[:, 1] * _MIXERS[1]
+        hashes >>= _SLOT_SHIFT
+        self.slots = hashes.view(np.int64)
+        """A hash of each key, below `SLOTS`."""
+
+    @classmethod
+    def between_spaces(cls, text: bytes) -> Self:
+        text = padded(text)
+        return cls(text, *runs(np.frombuffer(text, np.uint8) != ord(" ")))
+
+    def pick(self, indexes: Indexes) -> list[bytes]:
+        text, starts, ends = self._text, self.starts[indexes], self._ends[indexes]
+        return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+def padded(text: bytes) -> bytes:
+    return b"".join([b" ", text, b" " * KEY_BYTES])
+
+
+def runs(flags: NDArray[Any]) -> tuple[Indexes, Indexes]:
+    """The starts and ends of the runs of true flags. The first and the last flag are false."""
+    edges = np.flatnonzero(flags[1:] != flags[:-1])
+    edges += 1
+    return edges[::2], edges[1::2]
+
+
+def places_within(starts: Indexes, ends: Indexes) -> Indexes:
+    """All of each range, one range after another."""
+    sizes = ends - starts
+    places: Indexes = (ends - sizes.cumsum()).repeat(sizes)
+    places += np.arange(len(places))
+    return places
