@@ -1,9 +1,11 @@
 """What happens round every request: its id, the origin check, errors, CORS and the log line."""
 
+import asyncio
 import logging
 import re
 import secrets
 import time
+from functools import partial
 
 from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
@@ -55,7 +57,7 @@ async def around_request(request: web.Request, handler: Handler) -> web.StreamRe
         "error": code,
         "ms": round(1000 * (time.perf_counter() - began), 2),
     }
-    log.info("request", extra=details)
+    asyncio.get_running_loop().call_soon(partial(log.info, "request", extra=details))  # once sent
     return response
 
 

@@ -118,4 +118,5 @@ def with_preset(options: SearchOptions) -> SearchOptions:
             "bad_parameter", f"Mode {options.mode} needs {wanted}. Give it in a search or a watch."
         )
     unset = mode.defaults.keys() - options.model_fields_set
-    return options.model_copy(update={**{key: mode.defaults[key] for key in unset}, **mode.fixed})
+    preset = {**{key: mode.defaults[key] for key in unset}, **mode.fixed}
+    return options.model_copy(update=preset) if preset else options

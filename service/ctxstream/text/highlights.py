@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import regex
 
-from ctxstream.text.analysis import terms_of
+from ctxstream.text.analysis import token_terms
 from ctxstream.text.query import Feature, Query
-from ctxstream.text.words import WORD_CHARACTER, fold
+from ctxstream.text.words import WORD_CHARACTER, fold, words_of
 
 Match = tuple[int, int, int, int]
 """Start, end, key and worth. All matches of one part of the query share a key; one below zero
@@ -95,7 +95,8 @@ def _needle(feature: Feature, worth: float) -> _Needle:
 
 @lru_cache(maxsize=8192)
 def _has_term(word: str, term: bytes, is_prefix: bool) -> bool:
-    return b" " + term + (b"" if is_prefix else b" ") in terms_of(word)[0] + b" "
+    terms = [each.encode() for part in token_terms(words_of(word)) for each in part]
+    return any(each.startswith(term) for each in terms) if is_prefix else term in terms
 
 
 def _occurrences(text: str, needle: str) -> Iterator[int]:

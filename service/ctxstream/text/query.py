@@ -104,7 +104,8 @@ def parse_query(text: str, title_weight: float = 0.75) -> Query:
         if is_required := clause.sign == "+" or clause.is_phrase:
             query.required.append(_whole(query, clause))
         _score_words(query, clause, keep_stop_words or (is_required and clause.is_all_stop_words))
-        _score_compounds(query, clause)
+        if len(clause.words) > 1:
+            _score_compounds(query, clause)
         if clause.is_phrase:
             query.phrases.append(clause.text)
     if len(wanted) > 1:
@@ -122,9 +123,12 @@ def _clauses(text: str) -> Iterator[_Clause]:
 
 
 def _in_fields(query: Query, terms: list[str], is_prefix: bool = False) -> tuple[Feature, ...]:
-    encoded = tuple(term.encode() for term in terms)
-    in_content = Feature("content", encoded, is_prefix)
-    return (in_content, in_content._replace(field="title")) if query.title_weight else (in_content,)
+    encoded = tuple(map(str.encode, terms))
+    in_content, in_title = (
+        Feature("content", encoded, is_prefix),
+        Feature("title", encoded, is_prefix),
+    )
+    return (in_content, in_title) if query.title_weight else (in_content,)
 
 
 def _whole(query: Query, clause: _Clause) -> tuple[Feature, ...]:
@@ -158,15 +162,16 @@ def _score_words(query: Query, clause: _Clause, keep_stop_words: bool) -> None:
         _score(query, _prefix_features(query, words[-1]))
         words = words[:-1]
     for word in words:
-        terms = token_terms([word])
-        if word.unspaced:
-            chosen = _unspaced_terms(word.text, terms)
-        elif keep_stop_words or not is_stop_word(word.text):
-            chosen = terms.sequence + [part for part in terms.parts if not is_stop_word(part)]
-        else:
-            chosen = []
-        for term in chosen:
-            _score(query, _in_fields(query, [term]))
+        if word.unspaced or keep_stop_words or not is_stop_word(word.text):
+            for term in _terms_for(word):
+                _score(query, _in_fields(query, [term]))
+
+
+def _terms_for(word: Word) -> list[str]:
+    terms = token_terms([word])
+    if word.unspaced:
+        return _unspaced_terms(word.text, terms)
+    return terms.sequence + [part for part in terms.parts if not is_stop_word(part)]
 
 
 def _unspaced_terms(run: str, terms: TokenTerms) -> list[str]:
@@ -205,7 +210,8 @@ def _score_names(query: Query, clauses: list[_Clause]) -> None:
     word_count = sum(len(clause.words) for clause in clauses)
     score(query.text.strip().strip('"'), _EXACT_NAME_BOOST_PER_WORD * word_count)
     if len(clauses) <= _MAX_CLAUSES_ROUND_A_NAME:
+        texts = [clause.text for clause in clauses]
+        counts = [sum(not is_stop_word(word.text) for word in c.words) for c in clauses]
         for start, end in combinations(range(len(clauses) + 1), 2):
-            span = clauses[start:end]
-            if count := sum(not is_stop_word(w.text) for clause in span for w in clause.words):
-                score(" ".join(c.text for c in span), _NAME_WITHIN_BOOST_PER_WORD * count)
+            if count := sum(counts[start:end]):
+                score(" ".join(texts[start:end]), _NAME_WITHIN_BOOST_PER_WORD * count)

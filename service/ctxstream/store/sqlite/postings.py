@@ -32,6 +32,10 @@ class Postings(NamedTuple):
         kept = np.searchsorted(self.rows, size)
         return Postings(self.rows[:kept], self.counts[:kept], size)
 
+    def followed_by(self, later: "Postings") -> "Postings":
+        rows, counts = np.append(self.rows, later.rows), np.append(self.counts, later.counts)
+        return Postings(rows, counts, later.view_size)
+
 
 class PostingsCache:
     def __init__(self, max_bytes: int, max_prefix_matches: int) -> None:
@@ -64,7 +68,7 @@ class PostingsCache:
             elif time.monotonic() > deadline:
                 raise too_slow()
             else:
-                found[feature] = self._keep(view, feature, self._read(db, view, feature))
+                found[feature] = self._keep(view, feature, self._read(db, view, feature, cached))
         for feature, postings in _caught_up(db, view, behind).items():
             found[feature] = self._keep(view, feature, postings)
         # In the query's order, since the order of a sum can tip a tie.
@@ -75,27 +79,30 @@ class PostingsCache:
         self._cache.put((view.session_id, view.epoch, feature), postings, size_bytes)
         return postings
 
-    def _read(self, db: Db, view: View, feature: Feature) -> Postings:
+    def _read(self, db: Db, view: View, feature: Feature, known: Postings | None) -> Postings:
+        """What is `known` of a term or phrase need not be listed again, which is half the work."""
         prefix = term_prefix(view.session_id, feature.field)
         terms = " ".join((prefix + term).decode() for term in feature.terms)
         if feature.is_prefix:
-            sql = """SELECT group_concat(doc - ?1) FROM
-                     (SELECT doc FROM occurrences WHERE term >= ?2 AND term < ?3 LIMIT ?4)"""
-            limit = self._max_prefix_matches
-            found = _numbers(scalar(db, sql, view.first_id, terms, terms + "\U0010ffff", limit + 1))
-            if len(found) > limit:
-                raise prefix_too_broad(feature, limit)
-            positions = np.flatnonzero(np.bincount(found))
-            counts = np.ones(len(positions))
-        elif feature.is_term:
-            sql = "SELECT group_concat(doc - ?) FROM occurrences WHERE term = ?"
-            positions, counts = _run_lengths(_numbers(scalar(db, sql, view.first_id, terms)))
+            return _located(view, self._with_prefix(db, view, feature, terms))
+        if feature.is_term:
+            sql, rowid = "SELECT group_concat(doc - ?) FROM occurrences WHERE term = ?", "doc"
         else:
-            sql = "SELECT group_concat(rowid - ?) FROM terms WHERE terms MATCH ?"
-            positions = _numbers(scalar(db, sql, view.first_id, f'"{terms}"'))
-            counts = np.ones(len(positions))
-        rows, which = view.locate(positions)
-        return Postings(rows, counts[which].astype(np.uint16), view.size)
+            sql, rowid = "SELECT group_concat(rowid - ?) FROM terms WHERE terms MATCH ?", "rowid"
+            terms = f'"{terms}"'
+        since = view.ids_of(np.array([known.view_size])) if known else []
+        sql += f" AND {rowid} >= ?" if known else ""
+        found = _located(view, _numbers(scalar(db, sql, view.first_id, terms, *since)))
+        return known.followed_by(found) if known else found
+
+    def _with_prefix(self, db: Db, view: View, feature: Feature, start: str) -> NDArray[Any]:
+        sql = """SELECT group_concat(doc - ?1) FROM
+                 (SELECT doc FROM occurrences WHERE term >= ?2 AND term < ?3 LIMIT ?4)"""
+        limit = self._max_prefix_matches
+        found = _numbers(scalar(db, sql, view.first_id, start, start + "\U0010ffff", limit + 1))
+        if len(found) > limit:
+            raise prefix_too_broad(feature, limit)
+        return np.flatnonzero(np.bincount(found))
 
 
 def _possible(view: View, features: Sequence[Feature]) -> list[Feature]:
@@ -106,11 +113,13 @@ def _numbers(listed: str | None) -> NDArray[Any]:
     return np.fromstring(listed, np.intp, sep=",") if listed else np.empty(0, np.intp)
 
 
-def _run_lengths(ascending: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    is_edge = np.ones(len(ascending) + 1, bool)
-    is_edge[1:-1] = ascending[1:] != ascending[:-1]
+def _located(view: View, positions: NDArray[Any]) -> Postings:
+    """From ascending positions, each as often as it counts."""
+    is_edge = np.ones(len(positions) + 1, bool)
+    is_edge[1:-1] = positions[1:] != positions[:-1]
     edges = np.flatnonzero(is_edge)
-    return ascending[edges[:-1]], edges[1:] - edges[:-1]
+    rows, which = view.locate(positions[edges[:-1]])
+    return Postings(rows, (edges[1:] - edges[:-1])[which].astype(np.uint16), view.size)
 
 
 def _caught_up(db: Db, view: View, behind: dict[Feature, Postings]) -> dict[Feature, Postings]:
@@ -122,9 +131,6 @@ def _caught_up(db: Db, view: View, behind: dict[Feature, Postings]) -> dict[Feat
     result = {}
     for (feature, old), column in zip(behind.items(), counts.T, strict=True):
         is_new = (column > 0) & (rows >= old.view_size)
-        result[feature] = Postings(
-            np.concatenate([old.rows, rows[is_new]]),
-            np.concatenate([old.counts, column[is_new].astype(np.uint16)]),
-            view.size,
-        )
+        added = Postings(rows[is_new], column[is_new].astype(np.uint16), view.size)
+        result[feature] = old.followed_by(added)
     return result

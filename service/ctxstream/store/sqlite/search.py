@@ -186,7 +186,7 @@ def _best(
 ) -> list[_Candidate]:
     """The view's rows that may reach the page."""
     limit = plan.offset + plan.limit
-    if not plan.order.startswith("meta."):
+    if len(rows) > limit and not plan.order.startswith("meta."):
         kept = best_first(rows if plan.order == "newest" else scores, limit)
         rows, scores = rows[kept], scores[kept]
     arrivals = view["arrived_us"][rows].tolist()
