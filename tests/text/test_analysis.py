@@ -54,6 +54,7 @@ def test_a_word_of_any_length_is_one_short_term():
 @given(st.lists(TEXTS, min_size=1, max_size=8))
 @example(["a.b" + "c" * 125, "a.b" + "c" * 126, "a---b a----b a-,-b a.", ".b", "100%s 50%"])
 @example(["fifteen_letters abcdefghijklmno abcdefghijklmnop abcdefghijklmnopq", "", "锁", "ﾞ"])
+@example(["3fed-4abe-10:1 20face-1 20fa added 3FED 0123456789abcde 0123456789abcdefs"])
 def test_a_passage_has_the_same_terms_alone_and_among_many(texts):
     passages = [Passage(text, title=text[:5], keywords=text[5:]) for text in texts]
     alone = [terms for passage in passages for terms in analyze([passage])]

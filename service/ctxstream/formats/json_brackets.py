@@ -15,9 +15,10 @@ class Brackets:
         self.stop = stop
         codes = np.frombuffer(data, np.uint8)[start:stop]
         curly = codes | 0x20  # turns [ and ] into { and }
-        places = np.flatnonzero((curly == ord("{")) | (curly == ord("}")))
-        quotes_before = np.flatnonzero(codes == ord('"')).searchsorted(places)
-        places = places[quotes_before % 2 == 0]
+        marks = np.flatnonzero((curly == ord("{")) | (curly == ord("}")) | (codes == ord('"')))
+        brackets = np.flatnonzero(codes.take(marks) != ord('"'))
+        quotes_before = brackets - np.arange(len(brackets))
+        places = marks[brackets[quotes_before & 1 == 0]]
         self._places: list[int] = (places + start).tolist()
         self._depths: list[int] = np.where(curly[places] == ord("{"), 1, -1).cumsum().tolist()
 

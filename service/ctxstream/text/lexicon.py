@@ -7,6 +7,7 @@ from threading import Lock
 import numpy as np
 
 from ctxstream.text.tokens import KEY_BYTES, SLOTS, Tokens
+from ctxstream.text.words import are_hex_numbers
 
 Spelling = tuple[bytes, bytes, bytes]
 """What a token adds to a text's sequence, to its extras, and to the joints that end those."""
@@ -51,7 +52,10 @@ class Lexicon(dict[bytes, Spelling]):
             rows = self._table.take(tokens.slots, axis=0)
         held, wanted = rows.view(np.uint64), tokens.keys
         absent = np.flatnonzero((held[:, 0] != wanted[:, 0]) | (held[:, 1] != wanted[:, 1]))
-        rows[:, 1][absent] = b"%s"
+        words = wanted[absent].view(_FIELD)[:, 0]
+        is_number = are_hex_numbers(words)  # too many to remember, and their own terms
+        rows[:, 1][absent] = np.where(is_number, np.strings.add(b" ", words), b"%s")
+        absent = absent[~is_number]
         sequence = rows[:, 1].tobytes().translate(None, b"\0")
         if not len(absent):
             return sequence, b""

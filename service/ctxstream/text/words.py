@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
 import regex
 import Stemmer
+from numpy.typing import NDArray
 
 CONNECTORS = "._-/:@=+#\\"
 """Punctuation that joins words into a compound such as `foo.bar` or `10.0.0.1`."""
@@ -29,9 +31,11 @@ _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*"
     r"|[\p{Extended_Pictographic}--[©®]]"
 )
-HEX_NUMBER = r"(?!20[a-f]{3})[a-f]{0,64}+[0-9][0-9a-f]{0,63}+"
+_HEX = re.compile(r"(?!20[a-f]{3})[a-f]{0,64}+[0-9][0-9a-f]{0,63}+")
 """A word that is its own term, and has no parts."""
-_HEX = re.compile(HEX_NUMBER)
+_DIGIT, _HEX_LETTER, _NOT_HEX = 1, 2, 4
+_HEX_KINDS = np.full(256, _NOT_HEX, np.uint8)
+_HEX_KINDS[list(b"0123456789")], _HEX_KINDS[list(b"abcdef\0")] = _DIGIT, _HEX_LETTER
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
 _MEASURE = re.compile(
@@ -122,6 +126,14 @@ def stem(word: str) -> str:
         return word.lower()
     stemmed: str = _ENGLISH.stemWord(fold(word))
     return stemmed or word
+
+
+def are_hex_numbers(words: NDArray[np.bytes_]) -> NDArray[np.bool_]:
+    """Which words `_HEX` surely matches. One that fills the array's width may be cut short."""
+    codes = words.view(np.uint8).reshape(len(words), words.itemsize)
+    kinds = np.bitwise_or.reduce(_HEX_KINDS.take(codes), axis=1)
+    is_escape = np.strings.startswith(words, b"20") & (codes[:, 2] >= ord("a"))
+    return np.asarray((kinds == _DIGIT | _HEX_LETTER) & (codes[:, -1] == 0) & ~is_escape)
 
 
 def parts_of(word: str) -> list[str]:
