@@ -49,6 +49,9 @@ class ChunkUpload(Upload):
         only_size = all(isinstance(error, TooLarge) for _, error in self._rejected)
         return TooLarge.status if only_size else BadContent.status
 
+    async def _await_turn(self) -> None:
+        """Any number may write chunks at once."""
+
     def _prepare(self, version: Version) -> None:
         """Chunks say themselves where they belong."""
 

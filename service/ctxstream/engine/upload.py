@@ -15,7 +15,7 @@ from ctxstream.engine.mailbox import Mailbox, Message
 from ctxstream.engine.operations import Operation, Step, document_too_large
 from ctxstream.engine.receipts import receipt_of
 from ctxstream.engine.search import Search, Searches
-from ctxstream.engine.targets import Append, Bound, Target
+from ctxstream.engine.targets import Bound, Target
 from ctxstream.engine.turns import Turns
 from ctxstream.engine.watches import Watches
 from ctxstream.engine.writer import Outcome, Writer
@@ -29,8 +29,6 @@ from ctxstream.store.protocol import Store
 
 ENTRY_BYTES = 256
 """What a passage costs in the queue beyond its text."""
-
-_APPEND_PATIENCE_S = 5.0
 
 _OWN_BYTES = 128 * 1024
 """What an upload may hold whatever the others do, so that stalled ones cannot shut it out."""
@@ -108,7 +106,6 @@ class Upload(ABC):
         self._failure: CtxstreamError | None = None
         self._written: tuple[Document, Version] | None = None
         self._found: Document | None = None
-        self._is_append = isinstance(target, Append)
         self._is_done_writing = False
         self._has_ended = asyncio.Event()
 
@@ -128,8 +125,7 @@ class Upload(ABC):
             resources.callback(plumbing.finalizer.detach, self._address, self)
             resources.callback(self._hold, 0)
             resources.callback(self._has_ended.set)
-            if self._is_append:
-                await self._await_older_appends()
+            await self._await_turn()
             self._found = (await plumbing.store.documents([self._address])).get(self._address)
             self._prepare(self._target.resolve(self._address, self._found)[1])
             if self._search and self._is_live:
@@ -196,6 +192,10 @@ class Upload(ABC):
     # What each kind of upload adds.
 
     @abstractmethod
+    async def _await_turn(self) -> None:
+        """Wait for the uploads that must end before this one looks at the document."""
+
+    @abstractmethod
     def _prepare(self, version: Version) -> None:
         """Get ready to write to this version."""
 
@@ -259,17 +259,6 @@ class Upload(ABC):
         receipt["ranking"] = ranking
         self._add_counts(receipt)
         return receipt
-
-    async def _await_older_appends(self) -> None:
-        """Appends take turns. One that goes on and on is superseded, as an older PUT would be."""
-        with suppress(TimeoutError):
-            for upload in self._older_uploads():
-                if upload._is_append:
-                    await asyncio.wait_for(upload._has_ended.wait(), _APPEND_PATIENCE_S)
-
-    def _older_uploads(self) -> list["Upload"]:
-        uploads = self._plumbing.finalizer.uploads_to(self._address)
-        return [each for each in uploads[: uploads.index(self)] if isinstance(each, Upload)]
 
     async def _take_in(self) -> None:
         reason: Reason = "error"
