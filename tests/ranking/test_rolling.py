@@ -9,7 +9,6 @@ from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Statistics, best_first
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.ranking.rolling import Arrivals, Pool
-from ctxstream.text.analysis import analyze
 from ctxstream.text.query import parse_query
 
 
@@ -22,7 +21,7 @@ def rolled(q, batches, size):
             for n, text in enumerate(texts, place)
         ]
         place += len(texts)
-        pool.add(Arrivals.count(stored, analyze(s.passage for s in stored), pool.features))
+        pool.add(Arrivals.of(stored, pool.features))
     return pool
 
 

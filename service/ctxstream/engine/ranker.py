@@ -150,7 +150,7 @@ class Ranker:
         pool.add(arrivals)
         # Passages reach only an unfinished document, or one whose finalization is on its way.
         scope = self._search.plan.filter.documents
-        self._is_complete &= bool(scope) and all(s.document not in scope for s in arrivals.passages)
+        self._is_complete &= bool(scope) and all(s.document not in scope for s in arrivals)
 
     def _report(self, error: Exception) -> None:
         if not isinstance(error, CtxstreamError):

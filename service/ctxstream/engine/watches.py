@@ -1,9 +1,12 @@
 """The standing queries of every session, and what each commit means for them."""
 
 import asyncio
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from itertools import accumulate
 
 from ctxstream.engine.batch import now_us
 from ctxstream.engine.budgets import Allowance
@@ -107,20 +110,35 @@ class Watches:
         return list(self._rankers.get(session, {}).values())
 
     def _roll(self, session: str, additions: list[tuple[str, Addition]]) -> None:
-        terms = [entry.terms for _, addition in additions for entry in addition.entries]
-        if len(terms) > _MAX_ROLLED_PASSAGES:
+        entries = [entry for _, addition in additions for entry in addition.entries]
+        if len(entries) > _MAX_ROLLED_PASSAGES:
             self.invalidate(session)
-        elif terms:
-            passages = [
-                StoredPassage(PassageId(a.version, place, part), session, name, arrived_us, passage)
-                for name, a in additions
-                for arrived_us, (passage, _, place, part) in enumerate(a.entries, a.arrived_us)
-            ]
+        elif entries:
             rankers = self._in(session)
-            features = list({feature for ranker in rankers for feature in ranker.features})
-            arrivals = Arrivals.count(passages, terms, features)
+            arrivals = Arrivals.count(
+                _stored_by_row(session, additions),
+                [entry.terms for entry in entries],
+                [entry.passage.weight for entry in entries],
+                list({feature for ranker in rankers for feature in ranker.features}),
+            )
             for ranker in rankers:
                 ranker.add(arrivals)
+
+
+def _stored_by_row(
+    session: str, additions: list[tuple[str, Addition]]
+) -> Callable[[int], StoredPassage]:
+    firsts = list(accumulate((len(addition.entries) for _, addition in additions), initial=0))
+
+    @cache
+    def stored(row: int) -> StoredPassage:
+        which = bisect_right(firsts, row) - 1
+        (document, addition), index = additions[which], row - firsts[which]
+        passage, _, place, part = addition.entries[index]
+        passage_id = PassageId(addition.version, place, part)
+        return StoredPassage(passage_id, session, document, addition.arrived_us + index, passage)
+
+    return stored
 
 
 def _key(search: Search) -> str:

@@ -1,18 +1,19 @@
 """How often features occur in passages that are at hand, with no index."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctxstream.text.analysis import Terms
 from ctxstream.text.query import Feature
-from ctxstream.text.tokens import SLOTS, Indexes, Tokens
+from ctxstream.text.tokens import SLOTS, Tokens
 
 Counts = NDArray[np.int32]
 """A row for each passage, a column for each feature."""
 
-_TEXTS_A_STEP = 128
+_STEP_BYTES = 128 * 1024  # whose arrays stay in the processor's cache
 
 
 def count_features(features: Sequence[Feature], passages: Sequence[Terms]) -> Counts:
@@ -27,22 +28,22 @@ def count_features(features: Sequence[Feature], passages: Sequence[Terms]) -> Co
 
 def _count(features: dict[int, Feature], texts: list[bytes], counts: Counts) -> None:
     """One pass over the terms, however many are wanted."""
-    terms = {f.terms[0]: column for column, f in features.items() if f.is_term}
-    for start in range(0, len(texts) if terms else 0, _TEXTS_A_STEP):
-        rows, found = _find(terms, texts[start : start + _TEXTS_A_STEP])
-        np.add.at(counts[start:], (rows, found), 1)
+    if terms := {f.terms[0]: column for column, f in features.items() if f.is_term}:
+        _count_terms(terms, texts, counts)
     for column, feature in features.items():
         if not feature.is_term:
             needle = b" " + b" ".join(feature.terms) + (b"" if feature.is_prefix else b" ")
             counts[:, column] = [needle in text + b" " for text in texts]
 
 
-def _find(columns: dict[bytes, int], texts: list[bytes]) -> tuple[Indexes, Indexes]:
-    """For each occurrence of a term, the number of its text and the term's column."""
-    is_wanted = np.zeros(SLOTS, bool)
-    is_wanted[Tokens.between_spaces(b" ".join(columns)).slots] = True
-    tokens = Tokens.between_spaces(b"".join(texts))
-    likely = np.flatnonzero(is_wanted.take(tokens.slots))
-    found = np.array([columns.get(term, -1) for term in tokens.pick(likely)], np.intp)
-    rows = np.cumsum(list(map(len, texts))).searchsorted(tokens.starts[likely])
-    return rows[found >= 0], found[found >= 0]
+def _count_terms(columns: dict[bytes, int], texts: list[bytes], counts: Counts) -> None:
+    may_be_wanted = np.zeros(SLOTS, bool)
+    may_be_wanted[Tokens.between_spaces(b" ".join(columns)).slots] = True
+    ends = np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)))
+    cuts = np.unique(ends // _STEP_BYTES, return_index=True)[1].tolist()
+    for first, stop in pairwise([*cuts, len(texts)]):
+        tokens = Tokens.between_spaces(b"".join(texts[first:stop]))
+        likely = np.flatnonzero(may_be_wanted.take(tokens.slots))
+        found = np.array([columns.get(term, -1) for term in tokens.pick(likely)], np.intp)
+        rows = ends.searchsorted(tokens.starts[likely] + ends[first] - len(texts[first]))
+        np.add.at(counts, (rows[found >= 0], found[found >= 0]), 1)

@@ -1,6 +1,6 @@
 """A top-K that follows a session as it grows, in bounded memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +27,8 @@ def can_roll(plan: Plan) -> bool:
 class Arrivals:
     """A commit's passages, counted once for all the queries on their session."""
 
-    passages: Sequence[StoredPassage]
+    stored: Callable[[int], StoredPassage]
+    """The passage of a row. Few are ever asked for."""
     columns: dict[Feature, int]
     counts: Counts
     sizes: Floats
@@ -35,14 +36,26 @@ class Arrivals:
 
     @classmethod
     def count(
-        cls, passages: Sequence[StoredPassage], terms: Sequence[Terms], features: Sequence[Feature]
+        cls,
+        stored: Callable[[int], StoredPassage],
+        terms: Sequence[Terms],
+        weights: Sequence[float],
+        features: Sequence[Feature],
     ) -> "Arrivals":
-        sizes = [
-            (each.length, each.title_length, stored.passage.weight)
-            for stored, each in zip(passages, terms, strict=True)
-        ]
+        lengths = [each.length for each in terms], [each.title_length for each in terms]
+        sizes = np.array([*lengths, weights], np.float64).T
         columns = {feature: column for column, feature in enumerate(features)}
-        return cls(passages, columns, count_features(features, terms), np.reshape(sizes, (-1, 3)))
+        return cls(stored, columns, count_features(features, terms), sizes)
+
+    @classmethod
+    def of(cls, passages: Sequence[StoredPassage], features: Sequence[Feature]) -> "Arrivals":
+        """For passages whose terms are not at hand."""
+        terms = analyze(stored.passage for stored in passages)
+        weights = [stored.passage.weight for stored in passages]
+        return cls.count(passages.__getitem__, terms, weights, features)
+
+    def __iter__(self) -> Iterator[StoredPassage]:
+        return map(self.stored, range(len(self.counts)))
 
 
 class Pool:
@@ -63,28 +76,29 @@ class Pool:
         self._in_title = np.array([feature.field == "title" for feature in self.features], np.intp)
 
         self._passages = sorted((hit.stored for hit in exact.hits), key=lambda s: s.arrived_us)
-        terms = analyze(stored.passage for stored in self._passages)
-        seeds = Arrivals.count(self._passages, terms, self.features)
+        seeds = Arrivals.of(self._passages, self.features)
         self._counts, self._sizes = seeds.counts, seeds.sizes
 
     def add(self, arrivals: Arrivals) -> None:
-        if arrivals.passages[-1].arrived_us <= self._newest_us:
+        if arrivals.stored(len(arrivals.counts) - 1).arrived_us <= self._newest_us:
             return  # the exact ranking already saw this commit
         counts = arrivals.counts[:, [arrivals.columns[feature] for feature in self.features]]
         self._update_statistics(counts, arrivals.sizes)
-        rows = np.flatnonzero(self._matching(counts)).tolist()
+        rows = np.flatnonzero(self._matching(counts))
         if (wanted := self._plan.filter) != Filter():
-            new = arrivals.passages
-            rows = [row for row in rows if wanted.admits(new[row].document, new[row].passage)]
-        if not rows:
+            new = map(arrivals.stored, rows.tolist())
+            rows = rows[[wanted.admits(stored.document, stored.passage) for stored in new]]
+        if not len(rows):
             return
         self.matches += len(rows)
-        self._passages += map(arrivals.passages.__getitem__, rows)
         self._counts = np.concatenate([self._counts, counts[rows]])
         self._sizes = np.concatenate([self._sizes, arrivals.sizes[rows]])
-        kept = np.sort(self._best(self._scores(), self._plan.limit))
-        self._passages = [self._passages[row] for row in kept]
+        kept, old = np.sort(self._best(self._scores(), self._plan.limit)), self._passages
         self._counts, self._sizes = self._counts[kept], self._sizes[kept]
+        self._passages = [
+            old[row] if row < len(old) else arrivals.stored(int(rows[row - len(old)]))
+            for row in kept.tolist()
+        ]
 
     def top(self, k: int) -> list[Scored]:
         scores = self._scores()
