@@ -1,12 +1,12 @@
-"""Remembers each token's terms, because working them out takes a hundred times as long."""
+"""Remembers each token's terms, because working them out takes far longer than looking."""
 
 from collections.abc import Callable
-from operator import not_
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ctxstream.text.tokens import KEY_BYTES, SLOTS, Tokens
+from ctxstream.text.tokens import KEY_BYTES, SLOTS, Indexes, Tokens
 from ctxstream.text.words import are_hex_numbers
 
 Spelling = tuple[bytes, bytes, bytes]
@@ -21,14 +21,15 @@ _FIELD = f"S{KEY_BYTES}"
 class Lexicon(dict[bytes, Spelling]):
     """From a token to its spelling, in bounded memory. Threads may share it.
 
-    In front of the dictionary stands a table of short, plain words, one to a slot. NumPy reads
-    that for a whole text at once, and leaves the dictionary a few tokens in a hundred.
+    In front of the dictionary stands a table of short tokens, one to a slot. NumPy reads that for
+    a whole text at once, and leaves the dictionary a few tokens in a hundred.
     """
 
     def __init__(self, spell: Callable[[bytes], Spelling]) -> None:
         self._spell = spell
         self._size_bytes = 0
-        self._table = np.zeros((SLOTS, 2), _FIELD)
+        self._table = np.zeros((SLOTS, 3), _FIELD)
+        """A row holds a token, its sequence and its extras."""
         self._table_lock = Lock()
 
     def __missing__(self, token: bytes) -> Spelling:
@@ -47,24 +48,35 @@ class Lexicon(dict[bytes, Spelling]):
         return list(map(b"".join, zip((b"", b"", b""), *spellings, strict=True)))
 
     def spell_many(self, tokens: Tokens) -> tuple[bytes, bytes]:
-        """The sequence and the extras, of tokens that have no joints."""
+        """The sequence and the extras, of tokens that have no joints.
+
+        Where the table has no answer, a `%s` keeps the place. No term has a `%` of its own.
+        """
         with self._table_lock:
             rows = self._table.take(tokens.slots, axis=0)
         held, wanted = rows.view(np.uint64), tokens.keys
         absent = np.flatnonzero((held[:, 0] != wanted[:, 0]) | (held[:, 1] != wanted[:, 1]))
         words = wanted[absent].view(_FIELD)[:, 0]
         is_number = are_hex_numbers(words)  # too many to remember, and their own terms
-        rows[:, 1][absent] = np.where(is_number, np.strings.add(b" ", words), b"%s")
-        absent = absent[~is_number]
-        sequence = rows[:, 1].tobytes().translate(None, b"\0")
-        if not len(absent):
-            return sequence, b""
+        sequences, extras = rows[:, 1], rows[:, 2]
+        sequences[absent] = np.where(is_number, np.strings.add(b" ", words), b"%s")
+        extras[absent] = np.where(is_number, b"", b"%s")
+        has_extras = np.flatnonzero(extras[:, None].view(np.uint64)[:, 0])
+        other_sequences, other_extras = self._learn(tokens, absent[~is_number])
+        return _joined(sequences) % other_sequences, _joined(extras[has_extras]) % other_extras
 
-        picked = tokens.pick(absent)
+    def _learn(self, tokens: Tokens, which: Indexes) -> tuple[tuple[bytes, ...], tuple[bytes, ...]]:
+        """Spell these tokens one by one, and put those that fit in the table."""
+        if not (picked := tokens.pick(which)):
+            return (), ()
         sequences, extras, _ = zip(*map(self.__getitem__, picked), strict=True)
-        rows = np.array([picked, sequences], _FIELD).T
-        fits = np.array(list(map(not_, extras)))
-        fits &= np.strings.str_len(rows).max(axis=1) < KEY_BYTES
+        rows = np.array([picked, sequences, extras], _FIELD)
+        fitting = np.flatnonzero(np.strings.str_len(rows).max(axis=0) < KEY_BYTES)
+        slots, firsts = np.unique(tokens.slots[which[fitting]], return_index=True)
         with self._table_lock:
-            self._table[tokens.slots[absent[fits]]] = rows[fits]
-        return sequence % sequences, b"".join(extras)
+            self._table[slots] = rows.T[fitting[firsts]]
+        return sequences, extras
+
+
+def _joined(fields: NDArray[np.bytes_]) -> bytes:
+    return fields.tobytes().translate(None, b"\0")
