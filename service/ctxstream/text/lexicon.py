@@ -12,7 +12,7 @@ from ctxstream.text.words import are_hex_numbers
 Spelling = tuple[bytes, bytes, bytes]
 """What a token adds to a text's sequence, to its extras, and to the joints that end those."""
 
-_MAX_BYTES = 24 * 2**20
+_MAX_BYTES = 16 * 2**20
 _MAX_ENTRY_BYTES = 512
 _ENTRY_OVERHEAD_BYTES = 210
 _FIELD = f"S{KEY_BYTES}"

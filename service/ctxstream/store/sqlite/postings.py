@@ -110,7 +110,7 @@ def _possible(view: View, features: Sequence[Feature]) -> list[Feature]:
 
 
 def _numbers(listed: str | None) -> NDArray[Any]:
-    return np.fromstring(listed, np.intp, sep=",") if listed else np.empty(0, np.intp)
+    return np.fromstring(listed, np.uint32, sep=",") if listed else np.empty(0, np.uint32)
 
 
 def _located(view: View, positions: NDArray[Any]) -> Postings:
@@ -118,7 +118,7 @@ def _located(view: View, positions: NDArray[Any]) -> Postings:
     is_edge = np.ones(len(positions) + 1, bool)
     is_edge[1:-1] = positions[1:] != positions[:-1]
     edges = np.flatnonzero(is_edge)
-    rows, which = view.locate(positions[edges[:-1]])
+    rows, which = view.locate(positions[edges[:-1]].astype(np.intp))
     return Postings(rows, (edges[1:] - edges[:-1])[which].astype(np.uint16), view.size)
 
 

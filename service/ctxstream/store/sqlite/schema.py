@@ -70,7 +70,7 @@ def configure_writer(db: Db, settings: StoreSettings) -> None:
     db.execute("PRAGMA journal_mode = WAL").fetchall()
     db.execute(f"PRAGMA synchronous = {'FULL' if settings.durability == 'power' else 'NORMAL'}")
     db.execute(f"PRAGMA fullfsync = {settings.durability == 'power'}")
-    db.execute("PRAGMA cache_size = -16384")
+    db.execute("PRAGMA cache_size = -8192")
     checkpoint_pages = max(settings.max_wal_bytes // 2 // scalar(db, "PRAGMA page_size"), 1)
     db.execute(f"PRAGMA wal_autocheckpoint = {checkpoint_pages}").fetchall()
 

@@ -1,7 +1,7 @@
 """A session's searchable passages as arrays, kept in step with whichever snapshot asks."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any
 
@@ -115,17 +115,15 @@ class View:
     def extended(self, db: Db, next_position: int) -> "View":
         span = (self.first_id + self.next_position, self.first_id + next_position)
         size = self.size + scalar(db, f"SELECT coalesce(sum(size), 0) {_NEW_RUNS}", *span)
-        columns = self._columns
-        if columns is None or size > len(columns["position"]):
-            columns = {name: np.empty(size + size // 4 + 16, COLUMNS[name]) for name in _NAMES}
-            for name in _NAMES:
-                columns[name][: self.size] = self[name]
+        columns = dict(self._columns or {})
         runs, filled = db.execute(f"SELECT columns {_NEW_RUNS} ORDER BY id", span), self.size
         while some := runs.fetchmany(64):  # all at once would double a large session's memory
             rows = np.frombuffer(b"".join(blob for (blob,) in some), COLUMNS)
             for name in _NAMES:
-                columns[name][filled : filled + len(rows)] = rows[name]
+                columns[name] = _continued(columns.get(name), filled, rows[name], size)
             filled += len(rows)
+        if not columns:
+            return replace(self, next_position=next_position)
         new = {name: column[self.size : size] for name, column in columns.items()}
         return View(
             *(self.session, self.session_id, self.epoch, next_position, size),
@@ -165,6 +163,24 @@ class Views:
             view = view.extended(db, next_position)
             self._cache.put(session_id, view, 3000 + view.size * COLUMNS.itemsize)
             return view
+
+
+def _continued(
+    column: NDArray[Any] | None, filled: int, values: NDArray[Any], size: int
+) -> NDArray[Any]:
+    """The column with `values` from `filled` on, and room for `size` rows.
+
+    Until a second value turns up it takes no memory, as is usual for half of the columns.
+    """
+    column = np.broadcast_to(values[0], 1) if column is None else column
+    is_constant = not column.flags.writeable
+    if is_constant and (values == column[0]).all():
+        return np.broadcast_to(column[0], size)
+    if is_constant or size > len(column):
+        old, column = column, np.empty(size + size // 4 + 16, column.dtype)
+        column[:filled] = old[:filled]
+    column[filled : filled + len(values)] = values
+    return column
 
 
 def _as_of(view: View, next_position: int) -> View:
