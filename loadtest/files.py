@@ -13,7 +13,7 @@ import click
 import orjson
 
 from loadtest.corpus import figma_export, log_blocks
-from loadtest.harness import MB, PIECE_BYTES, fresh_server, hardware, peak_memory_mb, report
+from loadtest.harness import MB, PIECE_BYTES, fresh_server, hardware, report
 
 
 class Run(NamedTuple):
@@ -55,7 +55,7 @@ def measure(name: str, blocks: Iterable[bytes], q: str, rounds: int = 1) -> Run:
         for _ in range(rounds):
             with fresh_server() as server:
                 times = asyncio.run(upload(server.url, path, q))
-                runs.append(Run(path.stat().st_size / MB, *times, peak_memory_mb(server)))
+                runs.append(Run(path.stat().st_size / MB, *times, server.peak_memory_mb()))
     return Run(*map(median, zip(*runs, strict=True)))
 
 

@@ -85,18 +85,6 @@ def percentile(values: Iterable[float], share: float) -> float:
     return ordered[min(int(share * len(ordered)), len(ordered) - 1)]
 
 
-def memory_mb(server: ServerProcess) -> float:
-    return float(psutil.Process(server.process.pid).memory_info().rss / MB)
-
-
-def peak_memory_mb(server: ServerProcess) -> float:
-    """Where the system keeps no peak, the present size."""
-    with suppress(OSError):
-        status = Path(f"/proc/{server.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024 / MB
-    return memory_mb(server)
-
-
 def hardware() -> str:
     model = platform.processor()
     with suppress(OSError, IndexError):

@@ -9,7 +9,7 @@ from pathlib import Path
 import aiohttp
 import click
 
-from loadtest.harness import MB, fresh_server, memory_mb, report
+from loadtest.harness import MB, fresh_server, report
 from loadtest.ledger import Ledger
 from tests.process import ServerProcess
 
@@ -76,7 +76,7 @@ class Soak:
             samples, end = [], time.monotonic() + duration_s / PERIODS
             while time.monotonic() < end:
                 await asyncio.sleep(0.2)
-                samples.append([memory_mb(self._server), *(f.stat().st_size / MB for f in files)])
+                samples.append([self._server.memory_mb(), *(f.stat().st_size / MB for f in files)])
             self.peaks.append([max(column) for column in zip(*samples, strict=True)])
             click.echo(
                 "memory {:.0f} MB, log {:.0f} MB, database {:.0f} MB".format(*self.peaks[-1])

@@ -28,7 +28,7 @@ def measure(setting: Setting, corpus: Corpus, texts: list[str]) -> tuple[float, 
         return (
             trials.ingest(contender, texts),
             trials.search_ms(contender, corpus.queries),
-            trials.small_chunk_ms(contender),
+            *trials.small_chunk_ms({"ours": contender}).values(),
             trials.footprint(contender, texts)[trials.SIZE],
         )
 

@@ -3,6 +3,10 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
 
 COMMAND = [sys.executable, "-m", "ctxstream"]
 
@@ -59,3 +63,13 @@ class ServerProcess:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def peak_memory_mb(self):
+        """Where the system keeps no peak, the present size."""
+        with suppress(OSError):
+            status = Path(f"/proc/{self.process.pid}/status").read_text()
+            return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+        return self.memory_mb()
+
+    def memory_mb(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6

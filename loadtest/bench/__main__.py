@@ -50,8 +50,9 @@ def main(
         for number in range(rounds):
             click.echo(f"Round {number + 1}")
             names = list(starts)
-            for name in names[number:] + names[:number]:
-                _run_contender(results, name, starts[name], corpus, texts)
+            in_order = {name: starts[name] for name in names[number:] + names[:number]}
+            _run_head_to_head(results, in_order, corpus, texts)
+            _run_other_texts(results, in_order, corpus, len(texts))
 
     for _ in range(rounds):
         results.add(US, trials.under_pressure(texts, corpus.queries))
@@ -68,22 +69,28 @@ def main(
     click.echo(f"\n{results.write(out)}\n\nWritten to {out}/.")
 
 
-def _run_contender(
-    results: Results, name: str, start: Start, corpus: Corpus, texts: list[str]
+def _run_head_to_head(
+    results: Results, starts: dict[str, Start], corpus: Corpus, texts: list[str]
 ) -> None:
-    with start() as contender:
-        trials.settle()
-        results.add(name, trials.head_to_head(contender, texts, corpus.queries))
-        if isinstance(contender, Ctxstream):
-            results.add(name, trials.footprint(contender, texts))
+    with ExitStack() as stack:
+        started = {name: stack.enter_context(start()) for name, start in starts.items()}
+        for name, figures in trials.head_to_head(started, texts, corpus.queries).items():
+            results.add(name, figures)
+        ours = started[US]
+        assert isinstance(ours, Ctxstream)
+        results.add(US, trials.footprint(ours, texts))
 
-    log = b"".join(log_blocks(len(texts) * 200)).decode()
+
+def _run_other_texts(
+    results: Results, starts: dict[str, Start], corpus: Corpus, count: int
+) -> None:
+    log = b"".join(log_blocks(count * 200)).decode()
     others = {
-        "Chinese text": Corpus(corpus.chinese, []).passages(len(texts) // 5),
+        "Chinese text": Corpus(corpus.chinese, []).passages(count // 5),
         "logs full of ids": [passage.content for passage in split_text(log)],
     }
     for kind, some in others.items():
-        if some:
+        for name, start in starts.items() if some else ():
             with start() as contender:
                 results.add(name, {f"Ingest of {kind}, MB/s": trials.ingest(contender, some)})
 

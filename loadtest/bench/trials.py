@@ -2,9 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
+from typing import TypeVar
 from urllib.parse import quote
 
 import aiohttp
@@ -12,9 +13,12 @@ import psutil
 
 from loadtest.bench.contenders import Contender, Ctxstream, ctxstream, key_words
 from loadtest.corpus import Corpus
-from loadtest.harness import Http, chunk_lines, peak_memory_mb, percentile, pieces, seconds, size_mb
+from loadtest.harness import Http, chunk_lines, percentile, pieces, seconds, size_mb
 
 Figures = dict[str, float]
+T = TypeVar("T")
+
+TURN = 20
 
 INGEST = "Ingest, MB/s"
 NEW = "Search p50, new queries, ms"
@@ -47,10 +51,22 @@ def search_ms(contender: Contender, queries: Sequence[str]) -> float:
     return 1000 * median(seconds(contender.search, query) for query in queries)
 
 
-def small_chunk_ms(contender: Contender) -> float:
-    times = [seconds(contender.add_one, n, f"a note on zyxq{n}") for n in range(100)]
-    assert len(contender.search("zyxq99")) == 1, "the last small chunk is not searchable"
-    return 1000 * median(times)
+def in_turns(
+    contenders: Mapping[str, Contender], work: Callable[[Contender, T], object], items: Sequence[T]
+) -> dict[str, float]:
+    """Each one's median in milliseconds. Short turns give all the same share of a noisy host."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for start in range(0, len(items), TURN):
+        for name, contender in contenders.items():
+            times[name] += [seconds(work, contender, item) for item in items[start : start + TURN]]
+    return {name: 1000 * median(each) for name, each in times.items()}
+
+
+def small_chunk_ms(contenders: Mapping[str, Contender]) -> dict[str, float]:
+    figures = in_turns(contenders, lambda c, n: c.add_one(n, f"a note on zyxq{n}"), range(100))
+    for contender in contenders.values():
+        assert len(contender.search("zyxq99")) == 1, "the last small chunk is not searchable"
+    return figures
 
 
 def settle(limit_s: float = 30) -> None:
@@ -61,11 +77,24 @@ def settle(limit_s: float = 30) -> None:
         pass
 
 
-def head_to_head(contender: Contender, texts: Sequence[str], queries: Sequence[str]) -> Figures:
-    figures = {INGEST: ingest(contender, texts)}
+def head_to_head(
+    contenders: Mapping[str, Contender], texts: Sequence[str], queries: Sequence[str]
+) -> dict[str, Figures]:
+    """They load one after another, and take turns at the rest."""
+    table: dict[str, dict[str, float]] = {INGEST: {}}
+    for name, contender in contenders.items():
+        settle()
+        table[INGEST][name] = ingest(contender, texts)
     settle()
-    figures[NEW] = search_ms(contender, queries)
-    figures[SEEN] = search_ms(contender, queries)
+    for what in (NEW, SEEN):
+        table[what] = in_turns(contenders, lambda each, query: each.search(query), queries)
+    for contender in contenders.values():
+        _check_best_hits(contender, texts, queries)
+    table[SMALL] = small_chunk_ms(contenders)
+    return {name: {what: row[name] for what, row in table.items()} for name in contenders}
+
+
+def _check_best_hits(contender: Contender, texts: Sequence[str], queries: Sequence[str]) -> None:
     right = [
         bool(snippet) and any(word[:3] in texts[number].lower() for word in key_words(query))
         for query in queries
@@ -73,11 +102,10 @@ def head_to_head(contender: Contender, texts: Sequence[str], queries: Sequence[s
     ]
     assert len(right) > len(queries) / 2, "most queries found nothing"
     assert sum(right) >= 0.95 * len(right), "best hits hold no word of their query"
-    return figures | {SMALL: small_chunk_ms(contender)}
 
 
 def footprint(contender: Ctxstream, texts: Sequence[str]) -> Figures:
-    return {MEMORY: peak_memory_mb(contender.server), SIZE: contender.size_mb() / size_mb(texts)}
+    return {MEMORY: contender.server.peak_memory_mb(), SIZE: contender.size_mb() / size_mb(texts)}
 
 
 def while_running(work: Callable[[], object], probe: Callable[[int], object]) -> list[float]:
@@ -132,7 +160,8 @@ def many_uploaders(texts: Sequence[str], count: int = 200) -> Figures:
 
 def durable(texts: Sequence[str]) -> Figures:
     with ctxstream(store={"durability": "power"}) as contender:
-        return {DURABLE_INGEST: ingest(contender, texts), DURABLE_SMALL: small_chunk_ms(contender)}
+        rate = ingest(contender, texts)
+        return {DURABLE_INGEST: rate} | small_chunk_ms({DURABLE_SMALL: contender})
 
 
 def at_scale(corpus: Corpus, texts: Sequence[str]) -> Figures:
@@ -145,7 +174,7 @@ def at_scale(corpus: Corpus, texts: Sequence[str]) -> Figures:
         search_ms(large, corpus.queries)
         figures = {
             LARGE_INGEST: 10 * size_mb(texts) / elapsed,
-            LARGE_MEMORY: peak_memory_mb(large.server),
+            LARGE_MEMORY: large.server.peak_memory_mb(),
         }
         pair = [Ctxstream(each.server, "small") for each in (large, empty)]
         step = max(len(corpus.distinct) // 1000, 1)

@@ -3,7 +3,6 @@
 import asyncio
 import gzip
 import sys
-from pathlib import Path
 
 import pytest
 import requests
@@ -11,11 +10,6 @@ import requests
 from tests.api_calls import Api, chunk, document_path, eventually, lines
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
-
-
-def peak_mb(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) / 1000
 
 
 def assert_try_later(reply, status):
@@ -174,7 +168,7 @@ async def test_hostile_input_leaves_the_server_up_and_small(spawn, http):
 
     assert [reply.status for reply in replies] == [413] * len(replies)
     assert [receipt["state"] for receipt in large] == ["complete"] * 2
-    assert peak_mb(server) < 300
+    assert server.peak_memory_mb() < 300
 
 
 @on_linux
@@ -190,4 +184,4 @@ async def test_consumers_that_do_not_read_stall_nothing_and_cost_nothing(spawn, 
 
     assert b'"chunks":12500' in response.content.splitlines()[-1]
     assert len(response.content) < 20_000_000
-    assert peak_mb(server) < 300
+    assert server.peak_memory_mb() < 300
