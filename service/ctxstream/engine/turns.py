@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _SMALL_BYTES = 4096
-_PATIENCE_S = 0.025
+_PATIENCE_S = 0.1
 
 
 class Turns:
