@@ -30,7 +30,9 @@ def make_snippet(content: str, matches: list[Match], max_chars: int = SNIPPET_CH
     shift = len(opening) - start
     highlights: list[list[int]] = []
     for low, high, key, _ in matches:
-        if low < end and high > start and key >= 0:
+        if low >= end:
+            break
+        if high > start and key >= 0:
             low, high = max(low, start) + shift, min(high, end) + shift
             if highlights and low <= highlights[-1][1]:
                 highlights[-1][1] = max(high, highlights[-1][1])
