@@ -2,8 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
-from itertools import compress
-from operator import attrgetter, ne
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -53,17 +52,18 @@ class Passage:
         return "chat" if self.role else "document"
 
 
-_NAMES, _DEFAULTS = zip(
-    *((field.name, field.default) for field in fields(Passage)[1:]), strict=True
-)
-_details_of = attrgetter(*_NAMES)
+_DEFAULTS = {field.name: field.default for field in fields(Passage)[1:]}
+_details_of = attrgetter(*_DEFAULTS)
 
 
 def dump_details(passage: Passage) -> str:
     """The stored form of all but the content. A change to it needs a migration."""
-    values = _details_of(passage)
-    details = compress(zip(_NAMES, values, strict=True), map(ne, values, _DEFAULTS))
-    return orjson.dumps(dict(details)).decode()
+    details = {
+        name: value
+        for name, value in zip(_DEFAULTS, _details_of(passage), strict=True)
+        if value is not None and value != _DEFAULTS[name]
+    }
+    return orjson.dumps(details).decode()
 
 
 def load_passage(content: str, details: str) -> Passage:

@@ -6,7 +6,6 @@ from typing import Any
 from ctxstream.formats.figma.schema import Node
 
 
-@lru_cache(maxsize=1024)
 def number(value: str) -> str:
     return f"{float(value):.2f}".rstrip("0").rstrip(".")
 
@@ -54,5 +53,6 @@ def _colour(rgba: Node, opacity: Any = 1) -> str:
 
 
 @lru_cache(maxsize=256)
-def _hex(*channels: str) -> str:
-    return "#" + bytes(int(float(channel) * 255 + 0.5) for channel in channels).hex()
+def _hex(red: str, green: str, blue: str) -> str:
+    channels = float(red) * 255 + 0.5, float(green) * 255 + 0.5, float(blue) * 255 + 0.5
+    return "#" + bytes(map(int, channels)).hex()
