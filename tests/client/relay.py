@@ -13,6 +13,7 @@ class Relay:
     def __init__(self, server_url, faults):
         self.faults = list(faults)
         self.request_lines = []
+        self.before_cut = lambda: asyncio.sleep(0.05)  # for acks to cross; it works without too
         self._server = URL(server_url)
         self._tasks = set()
 
@@ -42,7 +43,7 @@ class Relay:
             kind, limit = link["fault"]
             if kind == "request" and link["sent"] + len(data) >= limit:
                 writer.write(data[: limit - link["sent"]])
-                await asyncio.sleep(0.05)  # for acks to cross; the outcome is the same without
+                await self.before_cut()
                 return
             link["sent"] += len(data)
             writer.write(data)

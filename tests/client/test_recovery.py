@@ -9,6 +9,7 @@ import pytest
 from ctxstream import Client, CtxstreamError
 from ctxstream.client import backlog
 from ctxstream.client.sources import open_source
+from tests.api_calls import eventually
 from tests.client.relay import relay_to
 
 LINES = [f"entry {n} née {'x' * (1 + n % 50)}" for n in range(6000)]
@@ -87,8 +88,13 @@ async def test_append_that_arrives_again_is_refused(api):
 
 
 async def test_text_resumes_midway(api):
+    async def most_is_committed():
+        reply = await api.get(session="default")
+        return reply.status == 200 and reply.ok["resume_offset"] > 100_000
+
     async with relay_to(api.url, ("request", 150_000)) as relay, Client(relay.url) as client:
-        await client.upload(TEXT)
+        relay.before_cut = lambda: eventually(most_is_committed)
+        await client.upload(TEXT, document="doc")
     assert await api.metric("bytes_in_total") < len(TEXT) + 150_000 / 2
 
 

@@ -67,6 +67,32 @@ async def test_scores_follow_the_formula_over_the_sessions_asked(store):
     assert (both.matches, both.absent_sessions) == (7, ("none",))
 
 
+async def test_searches_between_commits_change_no_later_answer(store):
+    """What a store remembers of a session must catch up, by a little or by a lot."""
+    queries = ["walrus seal", '"walrus seal"', "wal*", "walrus.seal -ice"]
+
+    async def answers(session):
+        ranked = [await rank(store, q, (session,), limit=500) for q in queries]
+        return [[(hit.stored.passage, round(hit.score, 4)) for hit in r.hits] for r in ranked]
+
+    steps = [
+        ["walrus seal"] * 40,
+        ["walrus walrus.seal"],
+        [f"{'walrus ' * (n % 4)}seal {'ice' * (n % 3)}" for n in range(100)],
+        [Passage("walnut", title="walrus seal", weight=2)] * 50,
+    ]
+    await add(store, ["old"], OTHER, state="complete")
+    await add(store, ["old"], Address("t", "other"), state="complete")
+    for passages in steps:
+        await add(store, passages)
+        await add(store, ["walrus seal"], OTHER, start="pending")  # leaves a gap
+        watched = await answers("s")
+        await add(store, passages, Address("t", "doc"))
+
+    assert watched == await answers("t")
+    assert [len(hits) for hits in watched] == [191, 166, 166, 158]
+
+
 async def test_a_phrase_or_prefix_counts_once_however_often_it_occurs(store):
     await add(store, ["walrus walnut", "walrus seal", "seal walrus"])
 

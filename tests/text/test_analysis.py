@@ -70,3 +70,7 @@ def test_words_that_share_a_slot_of_the_lexicon_keep_their_own_terms():
 
     for _ in range(2):
         assert b"".join(terms.content for terms in analyze(passages)).decode().split() == words
+
+
+def test_terminal_codes_in_a_chunk_are_no_part_of_its_words():
+    assert terms_of("\x1b[2K\x1b[1;31merror\x1b[0m 42") == (b" error 42", 2)
