@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ctxstream.text.analysis import Terms
 from ctxstream.text.query import Feature
-from ctxstream.text.tokens import SLOTS, Tokens
+from ctxstream.text.tokens import Finder
 
 Counts = NDArray[np.int32]
 """A row for each passage, a column for each feature."""
@@ -37,13 +37,11 @@ def _count(features: dict[int, Feature], texts: list[bytes], counts: Counts) -> 
 
 
 def _count_terms(columns: dict[bytes, int], texts: list[bytes], counts: Counts) -> None:
-    may_be_wanted = np.zeros(SLOTS, bool)
-    may_be_wanted[Tokens.between_spaces(b" ".join(columns)).slots] = True
+    finder = Finder(list(columns))
+    column_of = np.array(list(columns.values()))
     ends = np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)))
     cuts = np.unique(ends // _STEP_BYTES, return_index=True)[1].tolist()
     for first, stop in pairwise([*cuts, len(texts)]):
-        tokens = Tokens.between_spaces(b"".join(texts[first:stop]))
-        likely = np.flatnonzero(may_be_wanted.take(tokens.slots))
-        found = np.array([columns.get(term, -1) for term in tokens.pick(likely)], np.intp)
-        rows = ends.searchsorted(tokens.starts[likely] + ends[first] - len(texts[first]))
-        np.add.at(counts, (rows[found >= 0], found[found >= 0]), 1)
+        places, which = finder.find(b"".join(texts[first:stop]))
+        rows = ends.searchsorted(places + ends[first] - len(texts[first]))
+        np.add.at(counts, (rows, column_of[which]), np.int32(1))

@@ -78,6 +78,7 @@ class Pool:
         self._passages = sorted((hit.stored for hit in exact.hits), key=lambda s: s.arrived_us)
         seeds = Arrivals.of(self._passages, self.features)
         self._counts, self._sizes = seeds.counts, seeds.sizes
+        self._scores = self._score()
 
     def add(self, arrivals: Arrivals) -> None:
         if arrivals.stored(len(arrivals.counts) - 1).arrived_us <= self._newest_us:
@@ -88,21 +89,21 @@ class Pool:
         if (wanted := self._plan.filter) != Filter():
             new = map(arrivals.stored, rows.tolist())
             rows = rows[[wanted.admits(stored.document, stored.passage) for stored in new]]
-        if not len(rows):
-            return
         self.matches += len(rows)
         self._counts = np.concatenate([self._counts, counts[rows]])
         self._sizes = np.concatenate([self._sizes, arrivals.sizes[rows]])
-        kept, old = np.sort(self._best(self._scores(), self._plan.limit)), self._passages
+        scores, old = self._score(), self._passages
+        kept = np.sort(self._best(scores, self._plan.limit))
         self._counts, self._sizes = self._counts[kept], self._sizes[kept]
+        self._scores = scores[kept]
         self._passages = [
             old[row] if row < len(old) else arrivals.stored(int(rows[row - len(old)]))
             for row in kept.tolist()
         ]
 
     def top(self, k: int) -> list[Scored]:
-        scores = self._scores()
-        return [Scored(float(scores[row]), self._passages[row]) for row in self._best(scores, k)]
+        best = self._best(self._scores, k).tolist()
+        return [Scored(float(self._scores[row]), self._passages[row]) for row in best]
 
     def _update_statistics(self, counts: Counts, sizes: Floats) -> None:
         statistics = self.statistics
@@ -122,7 +123,7 @@ class Pool:
             matching &= has_any(group)
         return matching
 
-    def _scores(self) -> Floats:
+    def _score(self) -> Floats:
         worth = self.statistics.worth(self._query)
         worths = np.array([worth.get(feature, 0.0) for feature in self.features])
         means = np.array([self.statistics.mean_length(feature) for feature in self.features])

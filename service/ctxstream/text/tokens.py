@@ -1,6 +1,6 @@
 """All the tokens of a long text at once, in NumPy, without a Python object for each."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,14 +32,37 @@ class Tokens:
         self.slots = hashes.view(np.int64)
         """A hash of each key, below `SLOTS`."""
 
-    @classmethod
-    def between_spaces(cls, text: bytes) -> Self:
-        text = padded(text)
-        return cls(text, *runs(np.frombuffer(text, np.uint8) != ord(" ")))
-
     def pick(self, indexes: Indexes) -> list[bytes]:
         text, starts, ends = self._text, self.starts[indexes], self._ends[indexes]
         return [text[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+
+
+class Finder:
+    """Finds some terms among those that spaces divide."""
+
+    def __init__(self, terms: list[bytes]) -> None:
+        self._numbers = {term: number for number, term in enumerate(terms)}
+        wanted = _between_spaces(b" ".join(terms))
+        self._keys = wanted.keys
+        self._is_wanted = np.zeros(SLOTS, bool)
+        self._is_wanted[wanted.slots] = True
+        self._slots, self._firsts = np.unique(wanted.slots, return_index=True)
+        self._is_short = np.array([len(term) < KEY_BYTES for term in terms])
+
+    def find(self, text: bytes) -> tuple[Indexes, Indexes]:
+        """For each occurrence, the end of its first byte and the number of its term."""
+        tokens = _between_spaces(text)
+        likely = np.flatnonzero(self._is_wanted.take(tokens.slots))
+        numbers = self._firsts[self._slots.searchsorted(tokens.slots[likely])]
+        differs = tokens.keys.take(likely, axis=0) != self._keys.take(numbers, axis=0)
+        unsure = np.flatnonzero(differs[:, 0] | differs[:, 1] | ~self._is_short[numbers])
+        numbers[unsure] = [self._numbers.get(term, -1) for term in tokens.pick(likely[unsure])]
+        return tokens.starts[likely[numbers >= 0]], numbers[numbers >= 0]
+
+
+def _between_spaces(text: bytes) -> Tokens:
+    text = padded(text)
+    return Tokens(text, *runs(np.frombuffer(text, np.uint8) != ord(" ")))
 
 
 def padded(text: bytes) -> bytes:
