@@ -45,17 +45,22 @@ async def upload(url: str, path: Path, q: str) -> tuple[float, float]:
     return min(times.values()), times[True]
 
 
-def measure(name: str, blocks: Iterable[bytes], q: str, rounds: int = 1) -> Run:
-    """Medians, each round on a server that has just started."""
-    runs = []
+def measure(name: str, q: str, rounds: int, *files: Iterable[bytes]) -> list[list[Run]]:
+    """The files take turns, so that a noisy host slows them alike. Each gets a new server."""
+    runs: list[list[Run]] = [[] for _ in files]
     with TemporaryDirectory() as folder:
-        path = Path(folder, name)
-        with path.open("wb") as file:
-            file.writelines(blocks)
-        for _ in range(rounds):
+        paths = [Path(folder, f"{n}-{name}") for n in range(len(files))]
+        for path, blocks in zip(paths, files, strict=True):
+            with path.open("wb") as file:
+                file.writelines(blocks)
+        for path, its_runs in list(zip(paths, runs, strict=True)) * rounds:
             with fresh_server() as server:
                 times = asyncio.run(upload(server.url, path, q))
-                runs.append(Run(path.stat().st_size / MB, *times, server.peak_memory_mb()))
+                its_runs.append(Run(path.stat().st_size / MB, *times, server.peak_memory_mb()))
+    return runs
+
+
+def medians(runs: list[Run]) -> Run:
     return Run(*map(median, zip(*runs, strict=True)))
 
 
@@ -67,26 +72,23 @@ def report_growth(kind: str, small: Run, large: Run) -> None:
 
 
 @click.command()
-@click.option("--log-mb", default=1000, show_default=True)
+@click.option("--log-mb", default=1000, show_default=True, help="0 leaves the logs out.")
 def main(log_mb: int) -> None:
     """Upload generated Figma exports and logs with a live query."""
     click.echo(hardware())
-    run = measure("a.json", figma_export(12_400), "price badge", rounds=5)
+    exports = map(figma_export, (12_400, 18_500, 185_000))
+    runs, *tenth_and_whole = measure("a.json", "price badge", 9, *exports)
+    run, finals = medians(runs), sorted(each.final_s for each in runs)
     what = f"{run.size_mb:.0f} MB Figma export"
     report(
         f"{what}: first ranking, within 200 ms", f"{1000 * run.first_s:.0f} ms", run.first_s <= 0.2
     )
     report(f"{what}: final ranking, within 1.2 s", f"{run.final_s:.2f} s", run.final_s <= 1.2)
-    report_growth(
-        "Figma export of 185,000 nodes",
-        measure("a.json", figma_export(18_500), "price badge", rounds=3),
-        measure("a.json", figma_export(185_000), "price badge"),
-    )
-    report_growth(
-        "log",
-        measure("a.log", log_blocks(log_mb * MB // 10), "error orders"),
-        measure("a.log", log_blocks(log_mb * MB), "error orders"),
-    )
+    report(f"{what}: final ranking, range", f"{finals[0]:.2f} to {finals[-1]:.2f} s")
+    report_growth("Figma export of 185,000 nodes", *map(medians, tenth_and_whole))
+    if log_mb:
+        logs = log_blocks(log_mb * MB // 10), log_blocks(log_mb * MB)
+        report_growth("log", *map(medians, measure("a.log", "error orders", 1, *logs)))
 
 
 if __name__ == "__main__":

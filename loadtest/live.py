@@ -105,7 +105,7 @@ def main(folder: Path | None, passages: int) -> None:
     report("Chunk sent to ranking received, p50, within 10 ms", f"{ms:.1f} ms", ms <= 10)
 
     body, speeds = chunk_lines(corpus.passages(passages)), []
-    for _ in range(3):
+    for _ in range(5):
         with fresh_server() as plain, fresh_server() as watched:
             alone_s = asyncio.run(upload_s(plain.url, body, []))
             plain.kill()
@@ -114,6 +114,7 @@ def main(folder: Path | None, passages: int) -> None:
             )
     cost = 1 - median(speeds)
     report("Speed lost to 200 watchers over 20 queries, at most 33%", f"{cost:.0%}", cost <= 1 / 3)
+    report("Speed lost, range", f"{1 - max(speeds):.0%} to {1 - min(speeds):.0%}")
 
     with fresh_server(stream={"idle_timeout_s": 600}) as server:
         share = asyncio.run(share_held(server.url, corpus))
