@@ -98,7 +98,7 @@ class Results:
         return median(samples) if samples else None
 
     def _chart(self) -> Figure:
-        figure = Figure(figsize=(9, 4.2), layout="constrained")
+        figure = Figure(figsize=(10, 4.2), layout="constrained")
         for axes, name in zip(
             figure.subplots(2, 2).flat, (t.INGEST, t.SMALL, t.NEW, t.SEEN), strict=True
         ):

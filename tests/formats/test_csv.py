@@ -1,3 +1,6 @@
+import csv
+import io
+
 import pytest
 
 from ctxstream.errors import TooLarge
@@ -74,3 +77,50 @@ def test_comments_above_a_table_are_not_its_header(ending):
     notes = "".join(f"# Note {n}, with a comma\n" for n in range(30))
     text = "\n".join(contents(f"{notes}{ending}year,mean,error\n1959,315.98,0.12\n", "csv"))
     assert "Note 7" in text and "year: 1959; mean: 315.98; error: 0.12" in text
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize("repeats", [1, 2000])
+@pytest.mark.parametrize(
+    "cell", ["Failure\n\tat a.B\n\tat a.C", "a = 1;\nb = 2;\nc;", "| a | b |\n|-|-|\n| 1, 2 | 3 |"]
+)
+def test_lines_within_a_cell_do_not_choose_the_separator(separator, column, repeats, cell):
+    row = ["red", "green", "blue"]
+    row[column] = "\n".join([cell] * repeats)
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([["one", "two", "three"], row, row, row])
+    text = "\n".join(contents(file.getvalue(), "csv"))
+    assert [text.count(f"{name}: ") for name in ("one", "two", "three")] == [3, 3, 3]
+
+
+@pytest.mark.parametrize("rows_before", [0, 3000])
+@pytest.mark.parametrize("last", ['The 12" single', "Rocky"])
+def test_a_stray_quote_in_a_tsv_is_text(rows_before, last):
+    source = (
+        "title\tyear\n" + "Up\t2009\n" * rows_before + f'"Weird\t1999\nJaws\t1975\n{last}\t1980'
+    )
+    assert "\n".join(contents(source, "csv", step=1000)).splitlines()[-3:] == [
+        'title: "Weird; year: 1999',
+        "title: Jaws; year: 1975",
+        f"title: {last}; year: 1980",
+    ]
+
+
+def test_a_stray_quote_in_a_csv_is_placed():
+    passages, error = attempt('a,b\nx,y\nz,"open\nq,r\ns,"quoted"\n', "csv")
+    assert passages[0].content == "a; b\na: x; b: y"
+    assert "line 3 ends within a later line's cell" in error.message
+
+
+@pytest.mark.parametrize("line_end", ["\n\n", "\r\r\n"])
+def test_a_blank_line_after_every_row_sets_none_apart(line_end):
+    source = line_end.join(["name,score", "Ada,absent", "Bob,12", "Cy,13"])
+    assert "name: Bob; score: 12" in contents(source, "csv")[0]
+
+
+def test_a_header_that_is_one_short_leaves_the_first_column_unnamed():
+    [content] = contents("mpg\tcyl\thp\nMazda\t21\t6\t110\nFiat\t32\t4\t66\n", "csv")
+    assert content.endswith("Fiat; mpg: 32; cyl: 4; hp: 66")
+    [content] = contents("mpg,cyl,hp\n21,6,110,\n32,4,66,\n", "csv")
+    assert content.endswith("mpg: 32; cyl: 4; hp: 66")

@@ -1,11 +1,10 @@
 """CSV and TSV: each row as `column: value` pairs, packed and cut like text."""
 
-import csv
 from collections.abc import Iterator
-from itertools import chain
 
-from ctxstream.errors import BadContent, TooLarge
-from ctxstream.formats.csv_layout import SAMPLE_BYTES, Layout, Row, find_layout, read_rows
+from ctxstream.errors import BadContent, CtxstreamError, TooLarge
+from ctxstream.formats.csv_layout import SAMPLE_BYTES, Layout, find_layout
+from ctxstream.formats.csv_records import Record, Row, may_lack_quoting, read_records
 from ctxstream.formats.strings import shortened
 from ctxstream.formats.text import TextParser
 from ctxstream.model.passage import Passage
@@ -13,9 +12,6 @@ from ctxstream.model.passage import Passage
 _MAX_LABEL_CHARS = 64
 _MAX_ROW_BYTES = 4 * 1024 * 1024
 """A row of tiny cells or lines takes thirty times its size in memory."""
-
-# The module's own limit is 128 KiB and can only be set for the process. Rows are limited below.
-csv.field_size_limit(2**31 - 1)
 
 
 class CsvParser:
@@ -47,46 +43,55 @@ class CsvParser:
     def close(self) -> Iterator[Passage]:
         yield from self._read(at_end=True)
         yield from self._text.close()
-        if self._held:
-            raise BadContent(
-                "bad_document",
-                f"A quote in the row at line {self._line} is never closed. Close it, write a "
-                'quote inside a field as "", or send the file with format=text.',
-            )
 
     def _read(self, *, at_end: bool) -> Iterator[Passage]:
         self._layout = self._layout or find_layout(self._sample())
-        lines = bytes(self._held).splitlines(keepends=True)
-        if lines and not at_end and not lines[-1].endswith(b"\n"):
-            lines.pop()
-        used = used_bytes = 0
-        texts = []
-        # An extra line makes an empty row of its own, unless a quote is open and swallows it.
-        rows = read_rows(chain(map(bytes.decode, lines), ["\n"]), self._layout.separator)
-        too_long = False
-        for row in rows:
-            end: int = rows.line_num  # type: ignore[attr-defined]
-            if end > len(lines):
-                break
-            source = b"".join(lines[used:end])
-            if too_long := len(source) > self._max_row_bytes:
-                break
-            text = self._readable(row, self._layout)
-            breaks = source.count(b"\n")
-            self._line += breaks
-            texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
-            used, used_bytes = end, used_bytes + len(source)
-        del self._held[:used_bytes]
+        texts: list[str] = []
+        try:
+            for record in self._whole_records(self._layout.separator, at_end):
+                text = self._readable(record.cells, self._layout)
+                breaks = "".join(record.lines).count("\n")
+                self._line += breaks
+                texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
+        except CtxstreamError:
+            yield from self._text.feed("".join(texts).encode())
+            yield from self._text.close()
+            raise
         # Waiting for half as much again keeps the work on a long row linear.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_row_bytes + 1)
         yield from self._text.feed("".join(texts).encode())
-        if too_long or len(self._held) > self._max_row_bytes:
-            yield from self._text.close()
+
+    def _whole_records(self, separator: str, at_end: bool) -> Iterator[Record]:
+        """Takes them out of what is held."""
+        lines = bytes(self._held).splitlines(keepends=True)
+        if lines and not at_end and not lines[-1].endswith(b"\n"):
+            lines.pop()
+        for record in read_records(list(map(bytes.decode, lines)), separator):
+            size_bytes = len("".join(record.lines).encode())
+            if size_bytes > self._max_row_bytes or (record.quoting == "open" and not at_end):
+                break
+            del self._held[:size_bytes]
+            if record.quoting == "sound":
+                yield record
+            elif may_lack_quoting(separator):
+                yield from record.unquoted(separator)
+            else:
+                self._held.clear()
+                raise self._misquoted(record)
+        if len(self._held) > self._max_row_bytes:
             raise TooLarge(
                 "too_large",
                 f"The row at line {self._line} is longer than {self._max_row_bytes} bytes. Look "
                 "for a quote that is never closed, or send the file with format=text.",
             )
+
+    def _misquoted(self, record: Record) -> BadContent:
+        fault = "is never closed" if record.quoting == "open" else "ends within a later line's cell"
+        return BadContent(
+            "bad_document",
+            f"A quote in the row at line {self._line} {fault}. Close it, write a "
+            'quote inside a field as "", or send the file with format=text.',
+        )
 
     def _sample(self) -> list[str]:
         lines = self._held[:SAMPLE_BYTES].splitlines(keepends=True)
@@ -102,5 +107,5 @@ class CsvParser:
         pairs += filter(None, cells[len(self._labels) :])
         if is_header:
             names = (shortened(" ".join(cell.split()), _MAX_LABEL_CHARS) for cell in cells)
-            self._labels = [name and name + ": " for name in names]
+            self._labels = [""] * layout.has_row_names + [name and name + ": " for name in names]
         return "; ".join(pairs)
