@@ -240,3 +240,12 @@ def test_client_loads_neither_the_server_nor_its_libraries():
 
 def test_typed_search_options_are_the_servers():
     assert {"q", *SearchOptions.__annotations__} == set(options.SearchOptions.model_fields)
+
+
+@pytest.mark.parametrize(("name", "title"), [("guide", "Setup"), ("guide.txt", "")])
+async def test_a_name_without_an_extension_leaves_the_format_to_the_path(
+    client, tmp_path, name, title
+):
+    (tmp_path / "a.md").write_text("# Setup")
+    receipt = await client.upload(tmp_path / "a.md", document=name, q="setup")
+    assert receipt["ranking"]["hits"][0]["title"] == title

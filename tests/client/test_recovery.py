@@ -137,12 +137,17 @@ async def test_deleted_document_is_not_revived(api, client):
 
     async def source():
         yield "one"
-        await acked.wait()
-        await api.delete()
+        await asyncio.shield(deletion)
         yield "two"
 
+    async def delete():
+        await acked.wait()
+        await api.delete()
+
+    deletion = asyncio.create_task(delete())
     with pytest.raises(CtxstreamError) as caught:
         await client.upload(source(), session="s", document="doc", on_event=lambda _: acked.set())
+    await deletion
     assert caught.value.code == "stale_generation"
     assert (await api.get()).status == 404
 

@@ -14,6 +14,9 @@ from tests.formats.reading import attempt, contents, holding, read
         ("<!DOCTYPE html><?xml?>a<!-- <p>no --><!-->b", "ab"),
         ("<a title='1 > 0' href=x?a=b>link</a> 1 < 2", "link 1 < 2"),
         ('see<img src="a.png" alt="a whale">here', "see a whale here"),
+        ("<li><a href=d>docs</a><a href=p><b>price</b></a>s", "docs prices"),
+        ("<ruby>東<rt>とう</rt>京<rt>きょう</ruby>へ<p>行く", "東京へ とう きょう\n行く"),
+        ("<ruby>食<rp>(</rp><rt>た</rt><rp>)</rp></ruby>べる", "食べる ( た )"),
         ("<p>one\n   two</p><pre>three\nfour</pre>", "one two\nthree\nfour"),
     ],
 )

@@ -24,6 +24,8 @@ def test_the_title_is_the_trail_of_headings(line_end):
         "~~~\n```\n# no\n~~~",
         "- ```\n  # no\n  ```",
         "<!--\n# no\n-->",
+        "<PRE class=x>\n# no\n</pre>",
+        "<pre>no</pre>",
         "    # no",
         "#no",
         "- no\n---",
@@ -43,3 +45,7 @@ def test_front_matter_is_text():
 def test_a_long_trail_keeps_its_innermost_headings():
     passages = read(f"# {'outer ' * 42}\n## Inner\nbody", "markdown")
     assert holding(passages, "body").title == "Inner"
+
+
+def test_a_star_between_spaces_is_no_emphasis():
+    assert read("# **Why** 2 * 3 is *six*\n", "markdown")[0].title == "Why 2 * 3 is six"

@@ -83,7 +83,18 @@ def tables(draw):
 @st.composite
 def pages(draw):
     tags = st.sampled_from(
-        ["<p>", "<h2>", "</h2>", "<pre>", "<br\n>", " <!-- > -->", " <script>a<b</script>", "<td>"]
+        [
+            "<p>",
+            "<h2>",
+            "</h2>",
+            "<pre>",
+            "<br\n>",
+            " <!-- > -->",
+            " <script>a<b</script>",
+            "<td>",
+            " <rt>",
+            "</rt> ",
+        ]
     )
     parts = draw(st.lists(st.tuples(tags, prose()), max_size=6))
     return "".join(tag + html.escape(text) for tag, text in parts), text_of([t for _, t in parts])

@@ -81,6 +81,7 @@ def test_errors_replace_reads_past_bad_bytes(format):
         ("no mark".encode("utf-16-le"), "encoding=utf-16le"),
         ("wide".encode("utf-32"), "UTF-32"),
         (b"\x7fELF\2\1\1\0\0\0", "a binary file"),
+        (b"notes.txt".ljust(257, b"\0") + b"ustar\x0000".ljust(512, b"\0"), "a tar archive"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -59,8 +59,9 @@ async def test_a_compressed_file_is_complete_only_if_it_is_whole(api, coding, co
     assert (await api.get("cut")).ok["state"] == "partial"
 
 
-async def test_a_binary_file_is_refused_and_leaves_nothing(api):
-    reply = await api.put(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 20, "a.png")
+@pytest.mark.parametrize("blocks", [1, 20])
+async def test_a_binary_file_is_refused_and_leaves_nothing(api, blocks):
+    reply = await api.put(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * blocks, "a.png")
 
     assert reply.status == 415
     assert (await api.request("GET", "/v1/sessions")).ok["sessions"] == []
@@ -126,6 +127,21 @@ async def test_layers_know_their_place_in_any_key_order(api, sort_keys):
         "2:3",
     ]
     assert sorted(node_ids(await api.search("+12 radius"))) == ["1:3", "2:3"]
+
+
+async def test_under_takes_a_node_id_from_a_figma_url(api):
+    await api.put(json.dumps(DESIGN), "shop.json")
+
+    assert sorted(node_ids(await api.search("pay", under="2-1"))) == ["2:2", "2:3"]
+
+
+@pytest.mark.parametrize("name", ['Tablet 11"', '"Tablet" 11', "Tablet 11"])
+async def test_a_quote_in_a_layers_name_is_part_of_it(api, name):
+    names = ["Tablet 11", 'Tablet 11"', '"Tablet" 11']
+    layers = [layer(f"1:{n}", each, "FRAME") for n, each in enumerate(names)]
+    await api.put(json.dumps(layer("0:1", "Page", "CANVAS", children=layers)), "shop.json")
+
+    assert (await api.search(name))["hits"][0]["title"] == name
 
 
 async def test_an_ancestors_name_picks_between_layers(api):

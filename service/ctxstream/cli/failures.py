@@ -7,11 +7,14 @@ from ctxstream.errors import CtxstreamError
 _READING = [
     (r"\b(encoding|errors|format)=(?=\w)", r"--\1 "),
     (r"\bencoding=", "--encoding"),
-    (r"Send it with Content-Encoding: gzip\.", "Unpack it, or end its name in .gz."),
-    (r"Send it with Content-Encoding: zstd\.", "Unpack it, or end its name in .zst."),
+    (r"Send it with Content-Encoding: gzip\.", "Unpack it, or give a path that ends in .gz."),
+    (r"Send it with Content-Encoding: zstd\.", "Unpack it, or give a path that ends in .zst."),
 ]
 _APPENDING = [
-    (r"(Resume it with PATCH|Send chunks|Replace it with PUT).*", "Push it without --append.")
+    (
+        r"(Resume it with PATCH|Send chunks|Replace it with PUT).*",
+        "Choose another --name, or leave out --append to replace all that it holds.",
+    )
 ]
 _REWORDINGS = {
     "bad_encoding": _READING,

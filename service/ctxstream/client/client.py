@@ -13,6 +13,7 @@ from ctxstream.client.sources import Uploadable, default_name, open_source
 from ctxstream.client.transport import Transport, raise_if_failure, session_path
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
+from ctxstream.formats.choice import format_of_name
 from ctxstream.model.file import DecodeErrors, Format
 from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (
@@ -105,6 +106,8 @@ class Client:
         """
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)
+        if not (format or append or format_of_name(name)):
+            format = format_of_name(default_name(source))
         reading = {"format": format, "encoding": encoding, "errors": errors}
         is_file = append or any(reading.values())
         async with open_source(source, is_file=is_file) as opened:

@@ -1,6 +1,7 @@
 """From a search's options to its ranking."""
 
 import asyncio
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -221,5 +222,8 @@ def _cursor_at(offset: int, ranked: Ranked) -> str | None:
 
 
 def _selected(given: str) -> set[str]:
-    """Node ids may come as one list with commas, as they do in Figma's own API."""
-    return {given} if given.startswith("/") else {given, *map(str.strip, given.split(","))}
+    """Node ids may come as one list with commas, as in Figma's API, or as its URLs' `1-2`."""
+    if given.startswith("/"):
+        return {given}
+    names = {given, *map(str.strip, given.split(","))}
+    return names | {name.replace("-", ":") for name in names if re.fullmatch(r"\d+-\d+", name)}

@@ -22,6 +22,7 @@ _SIGNATURES = [
         (rb"\x1f\x8b", "gzip data", "Send it with Content-Encoding: gzip."),
         (rb"\x28\xb5\x2f\xfd", "zstd data", "Send it with Content-Encoding: zstd."),
         (rb"BZh\d1AY&SY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a", "an archive", "Unpack it first."),
+        (rb".{257}ustar(?:  )?\0", "a tar archive", "Unpack it first."),
         (rb"\xff\xfe\0\0|\0\0\xfe\xff", "UTF-32 text", "Save it as UTF-8."),
     ]
 ]

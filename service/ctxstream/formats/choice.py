@@ -56,13 +56,13 @@ def choose_spec(
     header = (content_type or "").lower()
     charset = _CHARSET.search(header)
     return FileSpec(
-        format or _by_name(name) or _by_header(header) or "text",
+        format or format_of_name(name) or _by_header(header) or "text",
         encoding_name(encoding or (charset[1] if charset else "utf-8")),
         errors,
     )
 
 
-def _by_name(name: str) -> Format | None:
+def format_of_name(name: str) -> Format | None:
     extension = _EXTENSION.search(name.lower())
     return _BY_EXTENSION.get(extension[1]) if extension else None
 

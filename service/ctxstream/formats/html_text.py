@@ -25,7 +25,7 @@ _BLOCKS = frozenset(
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre
     section summary table title tr ul""".split()
 )
-_WORD_ENDS = frozenset({"button", "img", "input", "label", "rt", "td", "text", "textarea", "th"})
+_WORD_ENDS = frozenset({"button", "img", "input", "label", "td", "text", "textarea", "th"})
 _ALT = re.compile(
     rb"""\salt\s*+=\s*+(?:"([^"]{0,16384}+)"|'([^']{0,16384}+)'|(\w{1,256}+))""", re.IGNORECASE
 )
@@ -47,6 +47,10 @@ class HtmlParser:
         self._heading = ""
         self._in_pre = False
         self._has_text = False
+        self._follows_link = False
+        self._in_reading = False
+        self._readings: list[str] = []
+        """Ruby, which would split the words that it stands over, waits for the block's end."""
 
     @property
     def held_bytes(self) -> int:
@@ -71,6 +75,7 @@ class HtmlParser:
                 else:
                     yield from self._tag(tag, source)
                 if self._chars > _MAX_HELD_CHARS:
+                    self._add_readings()
                     self._end_heading()
                     yield from self._cut()
         except CtxstreamError:
@@ -80,6 +85,8 @@ class HtmlParser:
     def _tag(self, tag: str, source: bytes) -> Iterator[Passage]:
         name = tag.removeprefix("/")
         if name in _BLOCKS:
+            self._in_reading = False
+            self._add_readings()
             level = _HEADINGS.get(tag) or int(tag == "title" and not self._has_text)
             if name in _HEADINGS or name in ("title", "p"):
                 self._end_heading()
@@ -88,6 +95,12 @@ class HtmlParser:
             self._heading_level = level or self._heading_level
             self._in_pre = tag == "pre" or (self._in_pre and tag != "/pre")
             self._add(_BREAK)
+        elif name in ("ruby", "rb", "rp", "rt"):
+            self._in_reading = tag in ("rp", "rt")
+            self._add_text(b" " * self._in_reading)
+        elif name == "a":  # a menu's links may have no space between them
+            self._add(" " * (tag == "a" and self._follows_link))
+            self._follows_link = tag == "/a"
         elif name in _WORD_ENDS:
             alt = _ALT.search(source) if tag == "img" else None
             self._add_text(b" %b " % b" ".join(alt[alt.lastindex or 0].split()) if alt else b" ")
@@ -98,8 +111,18 @@ class HtmlParser:
         text = _SPACES.sub(" ", source.decode().replace("]]>", ""))
         if "&" in text:
             text = _ENTITY.sub(lambda found: html.unescape(found[0]).replace("\n", " "), text)
-        self._has_text = self._has_text or not text.isspace()
+        self._has_text = self._has_text or bool(text.strip())
+        if self._in_reading:
+            self._readings.append(text.replace("\n", " "))
+            self._chars += len(text)
+            text = "\n" * text.count("\n")
+        self._follows_link = self._follows_link and not text
         self._add(text.replace("\n", _BREAK + "\n") if self._in_pre else text)
+
+    def _add_readings(self) -> None:
+        text, self._readings = "".join(self._readings), []
+        self._chars -= len(text)
+        self._add(text and text + " ")
 
     def _add(self, text: str) -> None:
         self._texts.append(text)
@@ -117,6 +140,7 @@ class HtmlParser:
         return map(self._as_seen, self._cutter.feed(text.encode()))
 
     def _end_passage(self) -> Iterator[Passage]:
+        self._add_readings()
         self._end_heading()
         yield from self._cut()
         yield from map(self._as_seen, self._cutter.close())

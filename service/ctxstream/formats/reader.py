@@ -59,6 +59,11 @@ class FileReader:
         yield from self._parser.close()
 
     @property
+    def is_text(self) -> bool:
+        """False until enough of the file has come to tell."""
+        return self._decoder is not None
+
+    @property
     def has_waiting_line(self) -> bool:
         if self._by_line is None:
             return False

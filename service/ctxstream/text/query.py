@@ -208,7 +208,10 @@ def _score_names(query: Query, clauses: list[_Clause]) -> None:
         _score(query, (Feature("title", (whole_title_term(name),)),), boost)
 
     word_count = sum(len(clause.words) for clause in clauses)
-    score(query.text.strip().strip('"'), _EXACT_NAME_BOOST_PER_WORD * word_count)
+    typed = query.text.strip()
+    score(typed, _EXACT_NAME_BOOST_PER_WORD * word_count)
+    if typed[0] == typed[-1] == '"':  # a quote by itself may stand for inches
+        score(typed.strip('"'), _EXACT_NAME_BOOST_PER_WORD * word_count)
     if len(clauses) <= _MAX_CLAUSES_ROUND_A_NAME:
         texts = [clause.text for clause in clauses]
         counts = [sum(not is_stop_word(word.text) for word in c.words) for c in clauses]
