@@ -166,3 +166,24 @@ async def test_only_a_watch_starts_with_a_final_ranking(api):
     async with api.watch("walrus") as watch, api.open_chunks(live=True, q="a walrus") as upload:
         assert (await watch.next())["final"] is True
         assert (await upload.events.next("ranking"))["final"] is False
+
+
+@pytest.mark.parametrize("deleted", ["best", "other"])
+async def test_a_delete_gives_a_final_ranking_whether_or_not_the_hits_change(api, deleted):
+    await api.fill(["walrus"], "best")
+    await api.fill(["a walrus and a seal"], "other")
+    async with api.watch("walrus", k=1) as events:
+        await events.next("ranking", matches=2)
+        await api.delete(deleted)
+        expected = {"event": "ranking", **await api.search("walrus", k=1)}
+        assert await events.next("ranking") == expected
+
+
+async def test_counts_follow_while_the_hits_stay_the_same(api):
+    await api.fill(["walrus"], "best")
+    async with api.watch("walrus", k=1) as events:
+        await events.next("ranking", final=True)
+        await api.post([chunk(0, "a walrus and a seal"), chunk(1, "ice")])
+        later = await events.next("ranking", passages=3)
+
+    assert (later["matches"], later["final"], later["complete"]) == (2, False, False)

@@ -73,7 +73,7 @@ class Engine:
         for upload in self.finalizer.uploads_in(session):
             upload.abort(deleted())
         await self.writer.delete_session(session)
-        self.watches.invalidate(session)
+        self.watches.deleted_from(session)
 
     async def drain(self) -> None:
         """Take no new work. An upload may go on while its bytes flow, until the deadline."""

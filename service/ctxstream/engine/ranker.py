@@ -18,6 +18,8 @@ from ctxstream.text.query import Feature
 log = logging.getLogger(__name__)
 
 _INTERVAL_S = 0.05
+_RECOUNT_S = 1.0
+"""How long new counts wait, while the hits stay the same."""
 _RETRY_S = 1.0
 _MAX_BACKLOG = 8
 
@@ -39,6 +41,9 @@ class Ranker:
         self._is_stale = True
         self._is_complete = self._had_ended = False
         self._shown: list[PassageId] = []
+        self._shown_counts = (0, 0)
+        self._recount: asyncio.TimerHandle | None = None
+        self._is_recount_due = False
         self._newcomers: set[Mailbox] = set()
         self._finalization: asyncio.Future[None] | None = None
         self._is_due = asyncio.Event()
@@ -48,6 +53,7 @@ class Ranker:
 
     def close(self) -> None:
         self._task.cancel()
+        self._cancel_recount()
 
     def greet(self, mailbox: Mailbox) -> None:
         """Send the current ranking, changed or not."""
@@ -69,12 +75,15 @@ class Ranker:
         self._is_stale = True
         self._is_due.set()
 
-    async def finalize(self) -> None:
-        """Wait until an exact ranking, begun after this call, has gone out as final."""
+    def make_final(self) -> asyncio.Future[None]:
+        """Done when an exact ranking, begun after this call, has gone out as final."""
         self._finalization = self._finalization or asyncio.get_running_loop().create_future()
         self.invalidate()
         self._is_urgent.set()
-        await asyncio.wait([self._finalization, self._task], return_when="FIRST_COMPLETED")
+        return self._finalization
+
+    async def finalize(self) -> None:
+        await asyncio.wait([self.make_final(), self._task], return_when="FIRST_COMPLETED")
 
     async def _run(self) -> None:
         while True:
@@ -108,8 +117,15 @@ class Ranker:
 
         has_ended = ranked.complete and ranked.statistics.passages > 0
         shown = [hit.stored.id for hit in ranked.hits]
+        counts = ranked.statistics.passages, ranked.matches
         is_news = is_finalizing or shown != self._shown or has_ended > self._had_ended
+        is_news |= self._is_recount_due or newcomers.issuperset(self.consumers)
         self._had_ended = has_ended
+        if is_news:
+            self._cancel_recount()
+            self._shown_counts = counts
+        elif counts != self._shown_counts and not self._recount:
+            self._recount = asyncio.get_running_loop().call_later(_RECOUNT_S, self._demand_recount)
         if not is_news and not newcomers:
             return
         ranking = await self._searches.present(self._search, ranked, is_finalizing)
@@ -123,6 +139,15 @@ class Ranker:
         self._newcomers -= newcomers
         if is_finalizing:
             self.final_ranking = ranking
+
+    def _demand_recount(self) -> None:
+        self._is_recount_due = True
+        self._is_due.set()
+
+    def _cancel_recount(self) -> None:
+        if self._recount:
+            self._recount.cancel()
+        self._recount, self._is_recount_due = None, False
 
     async def _rebuild(self) -> Ranked:
         self._is_stale, self._pool = False, None

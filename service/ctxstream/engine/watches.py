@@ -66,17 +66,20 @@ class Watches:
             session, document = change.address
             if session not in self._rankers:
                 continue
-            if change.swaps_version:
-                self.invalidate(session)
-            elif change.after:
+            if change.after is None:
+                self.deleted_from(session)
+            elif change.swaps_version:
+                self._invalidate(session)
+            else:
                 current = change.after.current.key
                 added[session] += [(document, a) for a in change.additions if a.version == current]
         for session, additions in added.items():
             self._roll(session, sorted(additions, key=lambda pair: pair[1].arrived_us))
 
-    def invalidate(self, session: str) -> None:
+    def deleted_from(self, session: str) -> None:
+        """No finalization may follow, so the exact ranking goes out as final now."""
         for ranker in self._in(session):
-            ranker.invalidate()
+            ranker.make_final()
 
     async def finalize(self, session: str, receipt: Receipt) -> None:
         """Give every query its exact ranking, and then its watchers the receipt."""
@@ -94,7 +97,7 @@ class Watches:
         """Follow what other servers on the same store have written."""
         changed = await self._store.changed_elsewhere(dict(self._since_us))
         for session, documents in changed.items():
-            self.invalidate(session)
+            self._invalidate(session)
             ended = [receipt_of(d, d.newest) for d in documents if d.newest.state != "open"]
             await asyncio.gather(*(self.finalize(session, receipt) for receipt in ended))
 
@@ -106,13 +109,17 @@ class Watches:
                         mailbox.put(Message("error", error_reply(error)))
                         mailbox.close()
 
+    def _invalidate(self, session: str) -> None:
+        for ranker in self._in(session):
+            ranker.invalidate()
+
     def _in(self, session: str) -> list[Ranker]:
         return list(self._rankers.get(session, {}).values())
 
     def _roll(self, session: str, additions: list[tuple[str, Addition]]) -> None:
         entries = [entry for _, addition in additions for entry in addition.entries]
         if len(entries) > _MAX_ROLLED_PASSAGES:
-            self.invalidate(session)
+            self._invalidate(session)
         elif entries:
             rankers = self._in(session)
             arrivals = Arrivals.count(
