@@ -1,19 +1,23 @@
 """Stream a large document in and get the passages that matter back while it uploads."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ctxstream.errors import CtxstreamError
 
-__all__ = ["Client", "CtxstreamError"]
+__all__ = ["Client", "CtxstreamError", "Event", "Hit", "Ranking", "Receipt"]
 
 if TYPE_CHECKING:
     from ctxstream.client.client import Client
+    from ctxstream.model.replies import Event, Hit, Ranking, Receipt
 else:
 
     def __getattr__(name: str) -> object:
-        """The client is imported on first use, so that `ctxstream --help` need not load aiohttp."""
-        if name != "Client":
+        """These are imported on first use, so that `ctxstream --help` need not load aiohttp."""
+        if name not in __all__:
             raise AttributeError(f"module 'ctxstream' has no attribute {name!r}")
-        from ctxstream.client.client import Client
+        module = "client.client" if name == "Client" else "model.replies"
+        return getattr(import_module(f"ctxstream.{module}"), name)
 
-        return Client
+    def __dir__() -> list[str]:
+        return __all__

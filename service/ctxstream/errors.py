@@ -1,6 +1,6 @@
 """The one family of errors. Every transport reports these, each in its own way."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
 
 class CtxstreamError(Exception):
@@ -12,6 +12,9 @@ class CtxstreamError(Exception):
         super().__init__(message)
         self.code = code
         self.message = message.encode(errors="backslashreplace").decode()  # it may quote input
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, str]]:
+        return type(self), (self.code, self.message)
 
 
 class BadRequest(CtxstreamError):

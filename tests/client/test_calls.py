@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import io
+import pickle
 import socket
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+import ctxstream
 from ctxstream import Client, CtxstreamError
 from ctxstream.client.client import SearchOptions
 from ctxstream.client.files import zstd
@@ -249,3 +251,41 @@ async def test_a_name_without_an_extension_leaves_the_format_to_the_path(
     (tmp_path / "a.md").write_text("# Setup")
     receipt = await client.upload(tmp_path / "a.md", document=name, q="setup")
     assert receipt["ranking"]["hits"][0]["title"] == title
+
+
+async def test_closing_fails_running_calls_and_later_ones(client):
+    acked = asyncio.Event()
+
+    async def endless():
+        yield "one"
+        await asyncio.Event().wait()
+
+    watch = client.watch("disk")
+    await anext(watch)
+    upload = client.upload(endless(), session="s", on_event=lambda _: acked.set())
+    calls = [asyncio.create_task(failure_of(call)) for call in (upload, anext(watch))]
+    await acked.wait()
+    await client.close()
+
+    failures = await asyncio.gather(*calls, failure_of(client.search("disk")))
+    assert [failure.code for failure in failures] == ["client_closed"] * 3
+
+
+async def test_an_async_callback_is_awaited(client):
+    events = asyncio.Queue()
+    await client.upload(TEXT, on_event=events.put)
+    assert [events.get_nowait() for _ in range(events.qsize())][-1]["event"] == "receipt"
+
+
+async def test_a_watch_takes_one_session(client):
+    assert (await failure_of(anext(client.watch("disk", session=["a", "b"])))).code == "bad_name"
+
+
+async def test_an_error_can_cross_processes(client):
+    error = await failure_of(client.get_session("absent"))
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), copy.code, str(copy)) == (type(error), "unknown_session", error.message)
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(ctxstream, name) for name in ctxstream.__all__)

@@ -102,7 +102,8 @@ class Client:
 
         A path, bytes, a binary file or an (async) iterable of bytes is sent as a file. An (async)
         iterable of strings or mappings is sent as chunks, numbered from 0. `on_event` is called
-        with each ack, ranking and receipt. An exception from the source is raised as it is.
+        with each ack, ranking and receipt, and may be async. An exception from the source is raised
+        as it is.
         """
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)

@@ -63,13 +63,17 @@ class Transport:
         self.retry_s = retry_s
         self._headers = _authorization(token)
         self._http: aiohttp.ClientSession | None = None
-        self._has_answered = False
+        self._responses: set[aiohttp.ClientResponse] = set()
+        self._is_closed = self._has_answered = False
         self._hang_ups = 0
 
     async def close(self) -> None:
-        if http := self._http:
-            self._http = None
-            await http.close()
+        """Running calls lose their connection, and fail when they try again."""
+        self._is_closed = True
+        for response in self._responses:
+            response.close()  # closing the session alone would leave its reader waiting
+        if self._http:
+            await self._http.close()
 
     async def call(self, method: str, path: str, body: object = None, **params: object) -> Any:
         """The JSON reply to a request that is safe to repeat."""
@@ -109,9 +113,13 @@ class Transport:
             method, url, data=data, headers=headers, allow_redirects=False
         )
         async with request as response:
-            if response.status not in (200, 204):
-                raise await self._refusal(response)
-            yield response
+            self._responses.add(response)
+            try:
+                if response.status not in (200, 204):
+                    raise await self._refusal(response)
+                yield response
+            finally:
+                self._responses.remove(response)
 
     async def pieces(self, response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         try:
@@ -136,6 +144,8 @@ class Transport:
                         yield self._load(line.removeprefix(b"data:"))
 
     def _session(self) -> aiohttp.ClientSession:
+        if self._is_closed:
+            raise CtxstreamError("client_closed", "This client has been closed. Make a new one.")
         if self._http is None:
             self._http = aiohttp.ClientSession(
                 # With a limit, open watches and uploads would starve every other call.
@@ -221,7 +231,7 @@ def _authorization(token: str | None) -> dict[str, str]:
 
 def _segment(name: str) -> str:
     """On the way to the server, an empty or dotted segment could turn into another route."""
-    if name in ("", ".", ".."):
+    if not isinstance(name, str) or name in ("", ".", ".."):
         raise BadRequest("bad_name", f"{name!r} cannot be a name. Choose another.")
     try:
         return quote(name, safe="")

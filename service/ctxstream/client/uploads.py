@@ -1,5 +1,6 @@
 """One upload, over as many requests as it takes."""
 
+import inspect
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -121,7 +122,7 @@ class Upload(ABC):
             async with aclosing(self._transport.events(response)) as events:
                 async for event in events:
                     heard_at = time.monotonic()
-                    last = self._handle(event, attempt) or last
+                    last = await self._handle(event, attempt) or last
         finally:
             if time.monotonic() - heard_at > _QUIET_S:  # idle, so nothing was amiss until now
                 self._backoff.reset()
@@ -129,7 +130,7 @@ class Upload(ABC):
             raise connection_lost(self._transport.url)
         return last
 
-    def _handle(self, event: Event, attempt: Attempt) -> Receipt | None:
+    async def _handle(self, event: Event, attempt: Attempt) -> Receipt | None:
         raise_if_failure(event)
         receipt = None
         if event["event"] in ("ack", "receipt"):
@@ -140,8 +141,8 @@ class Upload(ABC):
             if receipt["bytes"] > self._most_bytes:
                 self._most_bytes = receipt["bytes"]
                 self._backoff.reset()
-        if self._on_event:
-            self._on_event(event)
+        if self._on_event and inspect.iscoroutine(called := self._on_event(event)):
+            await called
         return receipt
 
 
