@@ -99,6 +99,13 @@ async def test_line_from_an_open_pipe_is_searchable_and_outlives_ctrl_c(cli, api
     assert (await api.until("log", state="partial"))["passages"] == 2
 
 
+async def test_open_pipe_says_when_it_waits_behind_an_older_version(cli, api):
+    await api.put("earlier\n", "log")
+    process = await cli.start("push", "-", "--name", "log", "-s", "s")
+    process.stdin.write(b"disk full\n")
+    assert b"Searches see the old log until this input ends" in await process.stderr.readline()
+
+
 async def test_standard_input_gets_a_fresh_name(cli):
     receipts = [(await cli("push", "-", "--json", stdin=b"text")).json for _ in range(2)]
     assert len({receipt["document"] for receipt in receipts}) == 2
@@ -135,6 +142,7 @@ async def test_terminal_is_redrawn_in_place_and_text_stays_text(cli, api, comman
     assert not re.search("\x1b\\[2J|\x1b]|[\x07\x9b\u202e]", drawn)
     assert "\x1b[1A" in drawn and "\x1b[1;31mdisk" in drawn
     assert "\x1b[?25h" in drawn  # the cursor is back
+    assert "\x1b[2K" not in drawn.rpartition("smile")[2]  # and the hits are not erased
 
 
 async def test_control_characters_reach_no_output(cli, api):

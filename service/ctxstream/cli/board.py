@@ -1,5 +1,6 @@
 """A progress bar and a top-K, redrawn in place. Off a terminal nothing is drawn."""
 
+from asyncio import CancelledError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
@@ -22,6 +23,10 @@ class Board:
         self._heading = heading
         self._total_bytes: int | None = None
         self._done_bytes: int | None = None
+
+    @property
+    def has_ack(self) -> bool:
+        return bool(self._done_bytes)
 
     def begin(self, document: str, total_bytes: int | None) -> None:
         is_long = len(document) > _MAX_NAME_CHARS
@@ -64,8 +69,12 @@ def drawn(board: Board, *, as_json: bool, stays: bool = False) -> Iterator[bool]
     console = Console(markup=False, emoji=False, highlight=False)
     with Live(
         console=console, get_renderable=board.draw, refresh_per_second=12, transient=not stays
-    ):
-        yield True
+    ) as live:
+        try:
+            yield True
+        except CancelledError:  # Ctrl-C is how a tail ends, and no final ranking will follow
+            live.transient = False
+            raise
 
 
 def show_ranking(

@@ -1,13 +1,15 @@
 """Uploading many files, where one that is unfit does not stop the rest."""
 
+import asyncio
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from ctxstream.cli import layout
 from ctxstream.cli.board import Board
 from ctxstream.cli.failures import explain
-from ctxstream.cli.inputs import Input, Skipped
+from ctxstream.cli.inputs import STDIN, Input, Skipped
 from ctxstream.cli.terminal import show, show_json, tell
 from ctxstream.client.client import Client
 from ctxstream.errors import CtxstreamError
@@ -18,6 +20,7 @@ _FAULTS_OF_ONE_FILE = (
     *("document_too_large", "too_large", "too_deep"),
     *("kind_mismatch", "stale_generation", "superseded", "unfinished_upload", "wrong_offset"),
 )
+_LONG_PIPE_S = 2.0
 
 
 @dataclass
@@ -49,6 +52,7 @@ class Push:
                 tell(f"Skipped {outcome.path}: {outcome.reason}")
 
     async def _upload(self, file: Input) -> Receipt | Skipped:
+        remark = asyncio.create_task(self._remark_if_staged(file))
         try:
             self.board.begin(file.name, None if self.options["append"] else file.size_bytes)
             return await self.client.upload(
@@ -66,6 +70,24 @@ class Push:
             if error.code == "binary_file" and file.is_in_folder:
                 return Skipped(file.label, explain(error).partition(" Accepted are ")[0])
             return Skipped(file.label, explain(error), is_failure=True)
+        finally:
+            remark.cancel()
+
+    async def _remark_if_staged(self, file: Input) -> None:
+        """A replacement is not searchable until it ends, which `tail -f` never does."""
+        while file.path == STDIN and not self.options["append"]:
+            await asyncio.sleep(_LONG_PIPE_S)
+            if self.board.has_ack:
+                with suppress(CtxstreamError):
+                    found = await self.client.get_document(
+                        file.name, session=self.options["session"]
+                    )
+                    if found["pending"]:
+                        tell(
+                            f"Searches see the old {file.name} until this input ends. To search "
+                            "it as it arrives, use --append or another --name."
+                        )
+                return
 
     def _report(self, receipt: Receipt) -> None:
         self.pushed += 1

@@ -72,7 +72,7 @@ def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
     if type(fields) is not dict:
         raise BadContent(
             "bad_chunk",
-            "A chunk is a JSON object. For an array of them, send Content-Type: application/json.",
+            "A chunk is a JSON object. An array needs a POST with Content-Type: application/json.",
         )
     if not fields.keys() <= _BASIC:
         if _nests_deeper(fields, max_depth):
@@ -110,7 +110,7 @@ def _unreadable(error: orjson.JSONDecodeError, data: bytes, max_depth: int) -> E
     return BadContent(
         "bad_json",
         f"The chunk is not valid JSON: {error.msg}, at character {error.pos + 1}. Send one object a"
-        " line, or any layout with Content-Type: application/json.",
+        " line or message, or POST any layout with Content-Type: application/json.",
     )
 
 
