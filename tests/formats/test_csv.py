@@ -122,5 +122,8 @@ def test_a_blank_line_after_every_row_sets_none_apart(line_end):
 def test_a_header_that_is_one_short_leaves_the_first_column_unnamed():
     [content] = contents("mpg\tcyl\thp\nMazda\t21\t6\t110\nFiat\t32\t4\t66\n", "csv")
     assert content.endswith("Fiat; mpg: 32; cyl: 4; hp: 66")
-    [content] = contents("mpg,cyl,hp\n21,6,110,\n32,4,66,\n", "csv")
-    assert content.endswith("mpg: 32; cyl: 4; hp: 66")
+
+
+@pytest.mark.parametrize("rows", ["21,6,110,\n32,4,66,", "21,6,110,note\n32,4,66"])
+def test_a_surplus_cell_shifts_no_names(rows):
+    assert contents(f"mpg,cyl,hp\n{rows}", "csv")[0].endswith("mpg: 32; cyl: 4; hp: 66")

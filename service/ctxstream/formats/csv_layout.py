@@ -38,9 +38,11 @@ def find_layout(lines: list[str]) -> Layout:
     separator = max(tables, key=lambda separator: _regularity(tables[separator]))
     if not declared and _is_one_column([record.cells for record in tables[separator]]):
         separator = "\t"
-    rows = [record.cells for record in tables[separator]]
-    header_row = _header_row(rows)
-    return Layout(separator, header_row, header_row is not None and _names_rows(rows[header_row:]))
+    records = tables[separator]
+    header_row = _header_row([record.cells for record in records])
+    return Layout(
+        separator, header_row, header_row is not None and _names_rows(records[header_row:])
+    )
 
 
 def _records(lines: list[str], separator: str) -> Iterator[Record]:
@@ -97,9 +99,10 @@ def _header_row(rows: list[Row]) -> int | None:
     return filled[0][0]
 
 
-def _names_rows(rows: list[Row]) -> bool:
-    header, *below = filter(None, rows)
-    is_one_wider = {len(row) for row in below[:-1] or below} == {len(header) + 1}
+def _names_rows(records: list[Record]) -> bool:
+    header = records[0].cells
+    below = [record.cells for record in records[1:] if record.cells and record.quoting != "open"]
+    is_one_wider = len(below) > 1 and all(len(row) == len(header) + 1 for row in below)
     return is_one_wider and _width(header) == len(header) < max(map(_width, below))
 
 
