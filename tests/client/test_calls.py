@@ -253,22 +253,25 @@ async def test_a_name_without_an_extension_leaves_the_format_to_the_path(
     assert receipt["ranking"]["hits"][0]["title"] == title
 
 
-async def test_closing_fails_running_calls_and_later_ones(client):
-    acked = asyncio.Event()
-
-    async def endless():
-        yield "one"
+@pytest.mark.parametrize("turns", [*range(16), 2000])
+async def test_closing_fails_running_calls_and_later_ones(client, turns):
+    async def endless(*first):
+        for item in first:
+            yield item
         await asyncio.Event().wait()
 
-    watch = client.watch("disk")
-    await anext(watch)
-    upload = client.upload(endless(), session="s", on_event=lambda _: acked.set())
-    calls = [asyncio.create_task(failure_of(call)) for call in (upload, anext(watch))]
-    await acked.wait()
+    async def watch():
+        async for _ in client.watch("disk"):
+            pass
+
+    calls = watch(), client.upload(endless()), client.upload(endless("one"))
+    running = [asyncio.create_task(failure_of(call)) for call in calls]
+    for _ in range(turns):
+        await asyncio.sleep(0)
     await client.close()
 
-    failures = await asyncio.gather(*calls, failure_of(client.search("disk")))
-    assert [failure.code for failure in failures] == ["client_closed"] * 3
+    failures = await asyncio.gather(*running, failure_of(client.search("disk")))
+    assert [failure.code for failure in failures] == ["client_closed"] * 4
 
 
 async def test_an_async_callback_is_awaited(client):

@@ -124,6 +124,15 @@ def test_a_header_that_is_one_short_leaves_the_first_column_unnamed():
     assert content.endswith("Fiat; mpg: 32; cyl: 4; hp: 66")
 
 
-@pytest.mark.parametrize("rows", ["21,6,110,\n32,4,66,", "21,6,110,note\n32,4,66"])
+@pytest.mark.parametrize(
+    "rows", ["21,6,110,\n32,4,66,", "21,6,110,note\n32,4,66", "21,6,110,note\n32,4,66,"]
+)
 def test_a_surplus_cell_shifts_no_names(rows):
     assert contents(f"mpg,cyl,hp\n{rows}", "csv")[0].endswith("mpg: 32; cyl: 4; hp: 66")
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("end", ["", "\n", "\r\n"])
+def test_spaces_may_follow_a_cell_of_several_lines(separator, end):
+    source = f'a,b\n"w\nx" , "y\nz"  {end}'.replace(",", separator)
+    assert contents(source, "csv") == ["a; b\na: w\nx; b: y\nz"]

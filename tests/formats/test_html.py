@@ -15,6 +15,7 @@ from tests.formats.reading import attempt, contents, holding, read
         ("<a title='1 > 0' href=x?a=b>link</a> 1 < 2", "link 1 < 2"),
         ('see<img src="a.png" alt="a whale">here', "see a whale here"),
         ("<li><a href=d>docs</a><a href=p><b>price</b></a>s", "docs prices"),
+        ("<a href=d>data</a><a name=p></a>base", "database"),
         ("<ruby>東<rt>とう</rt>京<rt>きょう</ruby>へ<p>行く", "東京へ とう きょう\n行く"),
         ("<ruby>食<rp>(</rp><rt>た</rt><rp>)</rp></ruby>べる", "食べる ( た )"),
         ("<p>one\n   two</p><pre>three\nfour</pre>", "one two\nthree\nfour"),

@@ -67,6 +67,14 @@ async def test_a_binary_file_is_refused_and_leaves_nothing(api, blocks):
     assert (await api.request("GET", "/v1/sessions")).ok["sessions"] == []
 
 
+async def test_a_file_that_breaks_off_in_its_first_bytes_is_partial(api):
+    async with api.open_put("a.md") as upload:
+        await upload.send(b"# Guide\n")
+        await api.until("a.md", state="open")
+
+    assert (await api.until("a.md", state="partial"))["reason"] == "disconnect"
+
+
 async def test_what_came_before_a_fault_stays_as_partial(api):
     reply = await api.put(b"a good walrus\n" * 5000 + b"caf\xe9\n")
 

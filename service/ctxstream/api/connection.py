@@ -80,6 +80,8 @@ class Connection(web.RequestHandler):
         message: str | None = None,
     ) -> web.StreamResponse:
         """Answer malformed HTTP in JSON, and keep its bytes, which may hold a token, from logs."""
+        if isinstance(exc, ConnectionError):
+            raise exc  # a client that has left is no fault to log
         if not isinstance(exc, HttpProcessingError) or request.writer.output_size:
             return super().handle_error(request, status, exc, message)
         response = error_response(

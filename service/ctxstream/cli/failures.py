@@ -21,6 +21,7 @@ _REWORDINGS = {
     "bad_document": _READING,
     "binary_file": _READING,
     "cannot_append": _READING,
+    "too_large": _READING,
     "kind_mismatch": _APPENDING,
     "unfinished_upload": _APPENDING,
     "token_required": [(r".+", "The server needs a token. Pass --token, or set CTXSTREAM_TOKEN.")],

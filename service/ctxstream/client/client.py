@@ -4,7 +4,7 @@ import math
 import os
 import tempfile
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
@@ -111,7 +111,9 @@ class Client:
             format = format_of_name(default_name(source))
         reading = {"format": format, "encoding": encoding, "errors": errors}
         is_file = append or any(reading.values())
-        async with open_source(source, is_file=is_file) as opened:
+        async with AsyncExitStack() as stack:
+            async with self._transport.unless_closed():  # a source's first item may be long coming
+                opened = await stack.enter_async_context(open_source(source, is_file=is_file))
             if is_file and opened.holds_chunks:
                 message = "format, encoding, errors and append are for files. Send bytes, not text."
                 raise BadRequest("bad_parameter", message)

@@ -1,10 +1,11 @@
 """HTTP to one server: URLs, replies, event streams, and failures as this project's errors."""
 
+import asyncio
 import json
 import os
 import socket
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -63,17 +64,28 @@ class Transport:
         self.retry_s = retry_s
         self._headers = _authorization(token)
         self._http: aiohttp.ClientSession | None = None
-        self._responses: set[aiohttp.ClientResponse] = set()
+        self._on_close: set[Callable[[], None]] = set()
         self._is_closed = self._has_answered = False
         self._hang_ups = 0
 
     async def close(self) -> None:
         """Running calls lose their connection, and fail when they try again."""
         self._is_closed = True
-        for response in self._responses:
-            response.close()  # closing the session alone would leave its reader waiting
+        while self._on_close:
+            self._on_close.pop()()
         if self._http:
             await self._http.close()
+
+    @asynccontextmanager
+    async def unless_closed(self) -> AsyncIterator[None]:
+        """For a wait that no connection's end would break."""
+        try:
+            async with asyncio.timeout(None) as wait:
+                with self._ended_by_close(lambda: wait.reschedule(0)):
+                    yield
+        except TimeoutError:
+            self._require_open()
+            raise
 
     async def call(self, method: str, path: str, body: object = None, **params: object) -> Any:
         """The JSON reply to a request that is safe to repeat."""
@@ -113,13 +125,10 @@ class Transport:
             method, url, data=data, headers=headers, allow_redirects=False
         )
         async with request as response:
-            self._responses.add(response)
-            try:
+            with self._ended_by_close(response.close):  # or its reader would go on waiting
                 if response.status not in (200, 204):
                     raise await self._refusal(response)
                 yield response
-            finally:
-                self._responses.remove(response)
 
     async def pieces(self, response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         try:
@@ -143,9 +152,21 @@ class Transport:
                     if line.startswith((b"{", b"data:")):
                         yield self._load(line.removeprefix(b"data:"))
 
-    def _session(self) -> aiohttp.ClientSession:
+    @contextmanager
+    def _ended_by_close(self, end: Callable[[], None]) -> Iterator[None]:
+        self._require_open()
+        self._on_close.add(end)
+        try:
+            yield
+        finally:
+            self._on_close.discard(end)
+
+    def _require_open(self) -> None:
         if self._is_closed:
             raise CtxstreamError("client_closed", "This client has been closed. Make a new one.")
+
+    def _session(self) -> aiohttp.ClientSession:
+        self._require_open()
         if self._http is None:
             self._http = aiohttp.ClientSession(
                 # With a limit, open watches and uploads would starve every other call.

@@ -82,8 +82,9 @@ class FileUpload(Upload):
             self._hold(self._reader.held_bytes + len(piece))
             await self._plumbing.turns.take(len(piece))
             await self._take(self._reader.feed(piece))
-            is_first = self._written is None and self._reader.is_text
-            if self._unsent_bytes > _SLICE_BYTES or is_first:
+            if self._written is None:
+                self._reader.check_head()
+            if self._unsent_bytes > _SLICE_BYTES or self._written is None:
                 await self._send()
         if self._unsent_bytes:
             await self._send()

@@ -102,8 +102,8 @@ def _header_row(rows: list[Row]) -> int | None:
 def _names_rows(records: list[Record]) -> bool:
     header = records[0].cells
     below = [record.cells for record in records[1:] if record.cells and record.quoting != "open"]
-    is_one_wider = len(below) > 1 and all(len(row) == len(header) + 1 for row in below)
-    return is_one_wider and _width(header) == len(header) < max(map(_width, below))
+    widths = {len(row) for row in below} | set(map(_width, below))
+    return len(below) > 1 and widths == {len(header) + 1} and _width(header) == len(header)
 
 
 def _width(row: Row) -> int:

@@ -1,6 +1,7 @@
 """Lines to cells. A quoted cell may hold line breaks, so a stray quote can swallow whole rows."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -45,8 +46,10 @@ def may_lack_quoting(separator: str) -> bool:
 
 
 def _is_well_quoted(lines: list[str], separator: str) -> bool:
+    padding = re.compile(rf'(?<=") ++(?={re.escape(separator)}|\r|$)')
+    unpadded = (padding.sub("", line) for line in lines)
     try:
-        next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        next(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         return False
     return True

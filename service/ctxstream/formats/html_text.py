@@ -99,7 +99,7 @@ class HtmlParser:
             self._in_reading = tag in ("rp", "rt")
             self._add_text(b" " * self._in_reading)
         elif name == "a":  # a menu's links may have no space between them
-            self._add(" " * (tag == "a" and self._follows_link))
+            self._add(" " * (self._follows_link and b"href" in source.lower()))
             self._follows_link = tag == "/a"
         elif name in _WORD_ENDS:
             alt = _ALT.search(source) if tag == "img" else None

@@ -16,7 +16,8 @@ _UNDERLINE = re.compile(rb" {0,3}(?:(=+)|--+)\s*")
 _FENCE = re.compile(rb"( {0,3}(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}+(?!.*`)|~{3,})")
 _COMMENT = re.compile(rb" {0,3}<!--(?!.*-->)")
 _COMMENT_END = re.compile(rb".*-->")
-_RAW_HTML = re.compile(rb"(?i) {0,3}<(pre|script|style|textarea)[\s>](?!.*</\1>)")
+_PRE = re.compile(rb"(?i) {0,3}<pre[\s>](?!.*</pre)")
+_PRE_END = re.compile(rb"(?i).*</pre")
 _FRONT_MATTER_END = re.compile(rb"(?:---|\.\.\.|\+\+\+)\s*$")
 _NO_PARAGRAPH = re.compile(rb"\s*$| {4}|\t| *(?:[>|<]|[-*+] |\d+[.)] |[-*_]{3})")
 _INLINE_MARKUP = re.compile(
@@ -104,8 +105,8 @@ class MarkdownParser:
             )
         elif _COMMENT.match(line):
             self._verbatim_end = _COMMENT_END
-        elif found := _RAW_HTML.match(line):
-            self._verbatim_end = re.compile(rb"(?i).*</%b>" % found[1])
+        elif _PRE.match(line):
+            self._verbatim_end = _PRE_END
         else:
             self._after_break = line.isspace()
             if after_break and not _NO_PARAGRAPH.match(line):

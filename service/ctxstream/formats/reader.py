@@ -48,6 +48,10 @@ class FileReader:
         else:
             yield from self._read(data)
 
+    def check_head(self) -> None:
+        """Refuse a binary file now, where `feed` waits for more of it to say which kind it is."""
+        self._refuse_binary(self._head)
+
     def flush(self) -> Iterator[Passage]:
         """Give up the complete lines that are held, in `text` and `jsonl`."""
         if self.has_waiting_line:
@@ -57,11 +61,6 @@ class FileReader:
     def close(self) -> Iterator[Passage]:
         yield from self._read(b"", final=True)
         yield from self._parser.close()
-
-    @property
-    def is_text(self) -> bool:
-        """False until enough of the file has come to tell."""
-        return self._decoder is not None
 
     @property
     def has_waiting_line(self) -> bool:
@@ -100,10 +99,13 @@ class FileReader:
             raise self._decoder.fault
 
     def _open(self, head: bytes) -> Decoder:
+        self._refuse_binary(head)
+        return Decoder(self._spec, head, self._start.line, keep_offsets=self._by_line is not None)
+
+    def _refuse_binary(self, head: bytes) -> None:
         refuse_known_binary(head)
         if self._start.offset == 0:  # a log may be resumed anywhere, also at damage
             refuse_zero_bytes(head, self._spec.encoding)
-        return Decoder(self._spec, head, self._start.line, keep_offsets=self._by_line is not None)
 
 
 def _parser_for(spec: FileSpec, line: int, max_string_bytes: int, max_depth: int) -> Parser:
