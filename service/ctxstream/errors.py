@@ -61,5 +61,9 @@ class DiskFull(CtxstreamError):
     status = 507
 
 
+class Damaged(CtxstreamError):
+    """Stored data cannot be read."""
+
+
 class CannotStart(CtxstreamError):
     """The settings or the database do not let a server start."""

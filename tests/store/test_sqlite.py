@@ -117,6 +117,23 @@ async def test_check_finds_damage_and_rebuild_mends_it(serving, db, damage):
         assert ids(await api.search("walrus")) == [0]
 
 
+@pytest.mark.parametrize("table", ["passages", "terms_data"])
+async def test_a_wrecked_page_is_named_as_damage(serving, db, table):
+    async with serving() as api:
+        await api.put(TEXT)
+    page = run_sql(db, f"SELECT rootpage FROM sqlite_schema WHERE name = '{table}'")
+    page_bytes = run_sql(db, "PRAGMA page_size")
+    with Path(db).open("r+b") as file:
+        file.seek((page - 1) * page_bytes)
+        file.write(b"x" * page_bytes)
+
+    async with serving() as api:
+        assert (await check(api))["ok"] is False
+        for route in ("backup", "rebuild"):
+            reply = await api.request("POST", f"/v1/admin/{route}")
+            assert reply.error == (500, "database_damaged")
+
+
 async def test_check_finds_a_lost_passage(serving, db):
     async with serving() as api:
         await api.fill(["a walrus", "a seal"])

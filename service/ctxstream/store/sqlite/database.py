@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 import aiosqlite
 import orjson
 
-from ctxstream.errors import CannotStart, DiskFull
+from ctxstream.errors import CannotStart, Damaged, DiskFull
 from ctxstream.store.protocol import too_slow
 
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ T = TypeVar("T")
 _OLDEST_SQLITE = (3, 51, 3)
 _MAX_ROWS_A_STATEMENT = 2048
 _BUSY_TIMEOUT_S = 2.0
+_SQLITE_CORRUPT = 11
+_READING, _WRITING = "BEGIN", "BEGIN IMMEDIATE"
 
 
 def require_recent_sqlite() -> None:
@@ -64,7 +66,13 @@ class Connection(aiosqlite.Connection):
     ) -> T:
         try:
             result: T = await self._execute(work, self._conn, *args, **kwargs)  # type: ignore[no-untyped-call]
-        except sqlite3.OperationalError as error:
+        except DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF == _SQLITE_CORRUPT:
+                raise Damaged(
+                    "database_damaged",
+                    "The database file is damaged. Run `ctxstream rebuild`, and if that fails too,"
+                    " restore a backup.",
+                ) from error
             if "disk is full" in str(error):
                 raise DiskFull(
                     "disk_full", "The database's disk is full. Free some space, then try again."
@@ -78,13 +86,13 @@ class Connection(aiosqlite.Connection):
         self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run `work` on one snapshot."""
-        return await self.run(_transaction, "BEGIN", lambda db: work(db, *args, **kwargs))
+        return await self.run(_transaction, _READING, lambda db: work(db, *args, **kwargs))
 
     async def write(
         self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Run `work` in one transaction."""
-        return await self.run(_transaction, "BEGIN IMMEDIATE", lambda db: work(db, *args, **kwargs))
+        return await self.run(_transaction, _WRITING, lambda db: work(db, *args, **kwargs))
 
     @contextmanager
     def time_limit(self, seconds: float) -> Iterator[None]:
@@ -102,10 +110,10 @@ class InlineReader:
         self._db = sqlite3.connect(f"{path.as_uri()}?mode=ro", 0, isolation_level=None, uri=True)
 
     def read(self, work: Callable[[Db], T | None]) -> T | None:
-        """None if it would have to wait for a lock."""
+        """None if it would have to wait for a lock, or fails."""
         try:
-            return _transaction(self._db, "BEGIN", work)
-        except sqlite3.OperationalError:
+            return _transaction(self._db, _READING, work)
+        except DatabaseError:
             return None
 
     def close(self) -> None:
@@ -116,7 +124,8 @@ def _transaction(db: Db, begin: str, work: Callable[[Db], T]) -> T:
     try:
         db.execute(begin)
         result = work(db)
-        db.execute("COMMIT")
+        if begin == _WRITING:  # a reader's would fail once it has seen damage, and lose its report
+            db.execute("COMMIT")
     finally:
         if db.in_transaction:
             db.execute("ROLLBACK")

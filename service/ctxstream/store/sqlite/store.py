@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ctxstream.errors import CannotStart, DiskFull, Overloaded
+from ctxstream.errors import CannotStart, Damaged, DiskFull, Overloaded
 from ctxstream.lru import Lru
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import PassageId, StoredPassage
@@ -82,8 +82,11 @@ class SqliteStore:
                     await writer.write(schema.note_analyzer)
                 store._held = held.pop_all()
                 return store
-        except (OSError, DatabaseError) as error:
-            raise CannotStart("bad_database", f"Cannot open the database {path}: {error}") from None
+        except (OSError, DatabaseError, Damaged) as error:
+            is_damaged = isinstance(error, Damaged) or "fts5 file format" in str(error)
+            advice = f"it is damaged. Move it and any {path.name}-wal away, then restore a backup."
+            message = f"Cannot open the database {path}: {advice if is_damaged else error}"
+            raise CannotStart("bad_database", message) from None
 
     async def close(self) -> None:
         await self._held.aclose()
@@ -123,7 +126,9 @@ class SqliteStore:
 
     async def _bound_log(self) -> None:
         if self.log_bytes() > self._settings.store.max_wal_bytes and not self._is_reading_all:
-            with suppress(DiskFull, DatabaseError):  # the commit before it stands all the same
+            with suppress(
+                Damaged, DiskFull, DatabaseError
+            ):  # the commit before it stands all the same
                 await self._writer.run(upkeep.reset_log)
 
     def log_bytes(self) -> int:
