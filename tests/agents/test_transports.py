@@ -122,3 +122,17 @@ async def test_an_icons_size_and_colour_take_two_calls_and_under_6_kb(api, tmp_p
     assert "Magnifying Glass\ncomponent; width: 15px; height: 15px" in results[1].content[0].text
     assert "#000000" in results[1].structured_content["hits"][0]["snippet"]
     assert sum(len(each.model_dump_json(by_alias=True)) for each in results) < 6000
+
+
+async def test_a_file_keeps_its_format_under_a_short_name_and_a_failed_update_says_so(
+    api, tmp_path
+):
+    (tmp_path / "a.json").write_text('{"animal": "walrus"}')
+    async with over_stdio(tmp_path, "--url", api.url) as agent:
+        await agent.call("ingest", path="a.json", document="zoo")
+        (tmp_path / "a.json").write_text('{"animal": "seal",}')
+        assert "still see the old text" in await agent.failure(
+            "ingest", path="a.json", document="zoo"
+        )
+        assert "old text" not in await agent.failure("ingest", path="a.json", document="new")
+        assert await agent.snippets("walrus") == ["animal: walrus"]

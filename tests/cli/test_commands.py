@@ -184,6 +184,12 @@ async def test_backup_is_private_and_can_be_served(cli, api, serving):
         assert await restored.snippets("disk") == ["disk full"]
 
 
+async def test_backup_never_replaces_a_database_in_use(shell, serving, db):
+    async with serving() as api:
+        await api.put("disk full")
+        assert "in use" in (await shell("backup", str(db), "--force", "--url", api.url)).error
+
+
 async def test_check_fails_on_a_damaged_index_until_it_is_rebuilt(shell, serving, db):
     async with serving() as api:
         await api.put("disk full")

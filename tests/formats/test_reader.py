@@ -129,3 +129,16 @@ def test_what_is_held_does_not_grow_with_the_file(format, start, unit):
     for _ in range(12):
         list(reader.feed(unit * (60_000 // len(unit))))
     assert reader.held_bytes < 64 * 1024
+
+
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        ("a.ipynb", "json"),
+        ("3f-json.log", "jsonl"),
+        ("3f-json.log.2.gz", "jsonl"),
+        ("json.log", "text"),
+    ],
+)
+def test_notebooks_and_docker_logs_are_json(name, format):
+    assert choose(name).format == format

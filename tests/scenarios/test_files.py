@@ -158,6 +158,17 @@ async def test_an_ancestors_name_picks_between_layers(api):
     assert node_ids(await api.search("checkout pay button"))[0] == "2:3"
 
 
+async def test_a_hit_in_a_long_array_names_its_items(api):
+    await api.put(json.dumps([{"name": f"n{n}x"} for n in range(500)]), "a.json")
+    await api.put(json.dumps({"7": "walrus", "9": "seal"}), "b.json")
+
+    [hit] = (await api.search("n137x", snippet_chars=2000, k=1))["hits"]
+    first, last = hit["item_range"]
+    assert hit["snippet"].split(",\n") == [f"{{name: n{n}x}}" for n in range(first, last + 1)]
+    assert first <= 137 <= last
+    assert "item_range" not in (await api.search("walrus"))["hits"][0]
+
+
 async def test_under_takes_a_json_pointer(api):
     long = "walrus " * 400
     await api.put(json.dumps({"a": {"x": long}, "ab": {"x": long}, "c": {"d": "walrus"}}), "a.json")

@@ -113,6 +113,8 @@ def _place(passage: PassageFields, line: int | None) -> str:
         place += f" node {location['node_id']}"
     elif "pointer" in location:
         place += f"#{location['pointer']}"
+        if items := passage.get("item_range"):
+            place += f" items {items[0]}-{items[1]}"
     elif passage["chunk_id"] is not None:
         place += f" chunk {passage['chunk_id']}"
     return harmless(place)

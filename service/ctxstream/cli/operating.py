@@ -102,7 +102,7 @@ async def backup(file: Path, force: bool, url: str | None, token: str | None) ->
     """
     from ctxstream.cli.layout import size
 
-    if file.exists() and not force:  # it might be the very database that is being served
+    if file.exists() and not force:
         raise click.ClickException(f"{harmless(file)} exists. Pass --force to replace it.")
     async with flags.connect(url, token) as client:
         try:

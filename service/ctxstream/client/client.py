@@ -13,7 +13,7 @@ from ctxstream.client.sources import Uploadable, default_name, open_source
 from ctxstream.client.transport import Transport, raise_if_failure, session_path
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
-from ctxstream.formats.choice import format_of_name
+from ctxstream.formats.choice import format_from_path
 from ctxstream.model.file import DecodeErrors, Format
 from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (
@@ -107,8 +107,8 @@ class Client:
         """
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)
-        if not (format or append or format_of_name(name)):
-            format = format_of_name(default_name(source))
+        if not (format or append):
+            format = format_from_path(name, default_name(source))
         reading = {"format": format, "encoding": encoding, "errors": errors}
         is_file = append or any(reading.values())
         async with AsyncExitStack() as stack:
@@ -200,6 +200,12 @@ class Client:
     async def backup(self, path: str | os.PathLike[str]) -> None:
         """Save a copy of the database, readable by its owner only. It appears whole or never."""
         target = Path(path)
+        if Path(f"{target}-wal").exists():  # SQLite would apply it to the copy
+            raise BadRequest(
+                "bad_path",
+                f"{target} is a database that is in use, or was when its server crashed. Choose"
+                " another file.",
+            )
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".ctxstream-") as folder:
             draft = Path(folder, "backup")
             draft.touch(mode=0o600)

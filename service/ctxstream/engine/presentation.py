@@ -1,5 +1,6 @@
 """Stored passages as the hits and passages that clients see. No I/O."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import cast
 
@@ -11,6 +12,8 @@ from ctxstream.text.highlights import Highlighter
 from ctxstream.text.snippets import SNIPPET_CHARS, make_snippet
 
 Trails = Mapping[PassageId, list[str]]
+
+_INDEX = re.compile(r"[0-9]{1,15}")
 
 
 def full_passage(stored: StoredPassage, trails: Trails) -> FullPassage:
@@ -99,4 +102,13 @@ def _fields(stored: StoredPassage, trails: Trails) -> PassageFields:
         fields["role"] = passage.role
     if passage.file_path:
         fields["file_path"] = passage.file_path
+    if passage.members and (indexes := _as_indexes(passage.members)):
+        fields["item_range"] = [indexes[0], indexes[-1]]
     return fields
+
+
+def _as_indexes(keys: list[str]) -> range | None:
+    if not _INDEX.fullmatch(keys[0]):
+        return None
+    indexes = range(int(keys[0]), int(keys[0]) + len(keys))
+    return indexes if list(map(str, indexes)) == keys else None

@@ -15,6 +15,7 @@ _BY_EXTENSION: dict[str, Format] = {
     "json": "json",
     "geojson": "json",
     "har": "json",
+    "ipynb": "json",
     "jsonl": "jsonl",
     "ndjson": "jsonl",
     "csv": "csv",
@@ -41,6 +42,7 @@ _BY_MEDIA_TYPE: dict[str, Format] = {
     "application/xhtml+xml": "html",
 }
 _EXTENSION = re.compile(r"\.(\w+?)(?:\.gz|\.zst)?\Z")
+_DOCKER_LOG = re.compile(r"-json\.log(?:\.\d+)?(?:\.gz)?\Z")
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([^\s;\"']+)")
 
 
@@ -56,13 +58,20 @@ def choose_spec(
     header = (content_type or "").lower()
     charset = _CHARSET.search(header)
     return FileSpec(
-        format or format_of_name(name) or _by_header(header) or "text",
+        format or _by_name(name) or _by_header(header) or "text",
         encoding_name(encoding or (charset[1] if charset else "utf-8")),
         errors,
     )
 
 
-def format_of_name(name: str) -> Format | None:
+def format_from_path(name: str, path: str) -> Format | None:
+    """What a client must say outright, when it sends a file under a name that tells nothing."""
+    return None if _by_name(name) else _by_name(path)
+
+
+def _by_name(name: str) -> Format | None:
+    if _DOCKER_LOG.search(name):
+        return "jsonl"
     extension = _EXTENSION.search(name.lower())
     return _BY_EXTENSION.get(extension[1]) if extension else None
 

@@ -43,6 +43,7 @@ class PassageFields(TypedDict):
     meta: dict[str, Any]
     role: NotRequired[Role]
     file_path: NotRequired[str]
+    item_range: NotRequired[list[int]]
 
 
 class FullPassage(PassageFields):

@@ -26,7 +26,10 @@ class IngestArguments(Options):
     document: Text | None = Field(None, description="Its name. Default: the path, or a fresh one.")
     q: Text | None = Field(None, description="Search the session for this in the same call.")
     k: K = 10
-    append: bool = Field(False, description="Add to a text or jsonl document; do not replace it.")
+    append: bool = Field(
+        False,
+        description="Add all of this to a text or jsonl document. Not for a file that has grown.",
+    )
     format: Format | None = Field(None, description="Default: by the name's extension.")
     encoding: Text | None = Field(None, description="Of the file. Default: UTF-8.")
     errors: DecodeErrors = "strict"

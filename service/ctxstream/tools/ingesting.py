@@ -3,10 +3,11 @@
 import asyncio
 import io
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
-from ctxstream.errors import BadRequest
+from ctxstream.errors import BadRequest, CtxstreamError
+from ctxstream.formats.choice import format_from_path
 from ctxstream.model.replies import Receipt
 from ctxstream.tools import wording
 from ctxstream.tools.arguments import IngestArguments, fresh_name
@@ -19,6 +20,7 @@ Progress = Callable[[int, int], Awaitable[None]]
 
 _REPORT_INTERVAL_S = 0.2
 _UPLOAD_OPTIONS = {"q", "k", "append", "format", "encoding", "errors", "mode"}
+_FAULTS_OF_A_FILE = ("bad_document", "bad_encoding", "binary_file", "too_deep", "too_large")
 
 
 async def ingest(
@@ -27,9 +29,16 @@ async def ingest(
     session = arguments.session
     document = arguments.document or arguments.path or fresh_name()
     options = arguments.model_dump(include=_UPLOAD_OPTIONS, exclude_unset=True)
-    with _open(arguments, open_path) as source:
-        upload = backend.upload(source.file, session=session, document=document, **options)
-        receipt = await _with_progress(upload, source, progress)
+    if arguments.path and not (arguments.format or arguments.append):
+        options["format"] = format_from_path(document, arguments.path)
+    try:
+        with _open(arguments, open_path) as source:
+            upload = backend.upload(source.file, session=session, document=document, **options)
+            receipt = await _with_progress(upload, source, progress)
+    except CtxstreamError as error:
+        if error.code not in _FAULTS_OF_A_FILE:
+            raise
+        raise await _with_what_stands(error, backend, session, document) from None
     if receipt["ranking"] is None:
         text = wording.within(arguments.max_chars, wording.receipt_text(receipt), [])
         return Answer(text, receipt)
@@ -56,6 +65,16 @@ def _open(arguments: IngestArguments, open_path: OpenPath | None) -> AbstractCon
     data = content.encode(errors="replace")
     file = io.BytesIO(data)
     return nullcontext(Source(file, len(data), file.tell))
+
+
+async def _with_what_stands(
+    error: CtxstreamError, backend: Backend, session: str, document: str
+) -> CtxstreamError:
+    """Or an agent would take the old text for the file's."""
+    with suppress(CtxstreamError):
+        if (await backend.get_document(document, session=session))["state"] == "complete":
+            return type(error)(error.code, f"{error.message} Searches still see the old text.")
+    return error
 
 
 async def _with_progress(upload: Awaitable[Receipt], source: Source, progress: Progress) -> Receipt:

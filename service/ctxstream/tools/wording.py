@@ -125,6 +125,7 @@ def _heading(passage: PassageFields, session: str | None, document: str | None) 
         "" if passage["document"] == document else passage["document"],
         "" if chunk_id is None else f"chunk {chunk_id}",
         *_places(location),
+        "items {}-{}".format(*passage["item_range"]) if "item_range" in passage else "",
         passage.get("role", ""),
         clipped(path, _MAX_NAME_CHARS) if path and path != passage["title"] else "",
         f"| {_end_of(' > '.join(filter(None, names)))}" if any(names) else "",

@@ -20,11 +20,12 @@ export function size(bytes) {
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** Where a passage is in its document. */
-export function place({ location, chunk_id, role }) {
+export function place({ location, item_range, chunk_id, role }) {
   const { line, end_line, pointer, node_id } = location;
   const where = joined(
     line && (end_line > line ? `lines ${line}–${end_line}` : `line ${line}`),
     node_id ? `node ${node_id}` : pointer,
+    item_range && `items ${item_range.join("–")}`,
   );
   return joined(where || (chunk_id !== null && `chunk ${chunk_id}`), role);
 }
