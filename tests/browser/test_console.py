@@ -115,6 +115,7 @@ async def test_everything_can_be_done_by_keyboard(api, console, expect):
     for key in ("Tab", "Enter", "Tab", "Enter"):
         await keys.press(key)
     await expect(console.snippets).to_have_text(["whale whale"])
+    await expect(console.documents).to_have_count(1)
     await expect(console.documents.locator(".choose")).to_be_focused()
     assert (await api.get("b.txt", "voyage")).status == 404
 

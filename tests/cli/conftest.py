@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import subprocess
 from contextlib import suppress
 from typing import NamedTuple
@@ -60,7 +61,15 @@ class Shell:
 
 
 @pytest.fixture
-async def shell(tmp_path):
+def interruptible():
+    """A shell's background job ignores SIGINT, and the commands would inherit that from pytest."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+async def shell(tmp_path, interruptible):
     shell = Shell(tmp_path)
     yield shell
     for process in shell.processes:
