@@ -12,8 +12,7 @@ from ctxstream.ranking.rolling import Arrivals, Pool
 from ctxstream.text.query import parse_query
 
 
-def rolled(q, batches, size):
-    pool = Pool(Plan(("s",), parse_query(q), size), Ranked([], 0, Statistics(), False))
+def commits_of(batches, features):
     place = 0
     for texts in batches:
         stored = [
@@ -21,7 +20,18 @@ def rolled(q, batches, size):
             for n, text in enumerate(texts, place)
         ]
         place += len(texts)
-        pool.add(Arrivals.of(stored, pool.features))
+        yield Arrivals.of(stored, features)
+
+
+def new_pool(q, size, newest_us=0):
+    exact = Ranked([], 0, Statistics(), False, newest_us=newest_us)
+    return Pool(Plan(("s",), parse_query(q), size), exact)
+
+
+def rolled(q, batches, size):
+    pool = new_pool(q, size)
+    for commit in commits_of(batches, pool.features):
+        pool.add(commit)
     return pool
 
 
@@ -58,3 +68,19 @@ def test_the_pool_stays_bounded_and_counts_all_matches():
     pool = rolled("ant", [["ant"] * 100] * 5, 7)
 
     assert (places(pool, 1000), pool.matches) == (list(range(7)), 500)
+
+
+@given(st.lists(st.lists(st.text("ab ", max_size=6), min_size=1, max_size=4), max_size=4))
+def test_commits_together_rank_as_they_do_one_by_one(batches):
+    together, single = new_pool("a b", 20), rolled("a b", batches, 20)
+    counted_for_several_queries = parse_query("yak").features + together.features
+    together.add(*commits_of(batches, counted_for_several_queries))
+
+    assert (together.top(20), together.matches) == (single.top(20), single.matches)
+
+
+def test_commits_that_the_exact_ranking_saw_are_not_counted_twice():
+    pool = new_pool("ant", 10, newest_us=2)
+    pool.add(*commits_of([["ant", "ant"], ["yak", "ant"], ["ant ant"]], pool.features))
+
+    assert (places(pool, 10), pool.matches) == ([4, 3], 2)

@@ -18,7 +18,11 @@ from ctxstream.text.query import Feature
 log = logging.getLogger(__name__)
 
 _INTERVAL_S = 0.05
-_RECOUNT_S = 1.0
+_BULK_INTERVAL_S = 0.2
+"""Once there are hits to show, after a round that took in `_BULK_PASSAGES`. A round costs about
+the same however many it takes in, and the upload pays for it."""
+_BULK_PASSAGES = 32
+_RECOUNT_S = 3.0
 """How long new counts wait, while the hits stay the same."""
 _RETRY_S = 1.0
 _MAX_BACKLOG = 8
@@ -36,8 +40,9 @@ class Ranker:
         self._searches = searches
         self._search = search
         self._pool: Pool | None = None
-        self._backlog: list[Arrivals] | None = None
-        """Commits that came while the store was being asked."""
+        self._backlog: list[Arrivals] = []
+        """Commits that the pool has yet to take in."""
+        self._new_passages = 0
         self._is_stale = True
         self._is_complete = self._had_ended = False
         self._shown: list[PassageId] = []
@@ -61,14 +66,12 @@ class Ranker:
         self.invalidate()
 
     def add(self, arrivals: Arrivals) -> None:
-        if not self.features:
-            self._is_stale = True
-        elif self._backlog is not None:
-            self._is_stale |= len(self._backlog) >= _MAX_BACKLOG
-            if not self._is_stale:
-                self._backlog.append(arrivals)
-        elif self._pool and not self._is_stale:
-            self._roll(self._pool, arrivals)
+        if self._pool and len(self._backlog) >= _MAX_BACKLOG:
+            self._roll(self._pool)
+        self._is_stale |= not self.features or len(self._backlog) >= _MAX_BACKLOG
+        if not self._is_stale:
+            self._backlog.append(arrivals)
+        self._new_passages += len(arrivals.counts)
         self._is_due.set()
 
     def invalidate(self) -> None:
@@ -91,11 +94,13 @@ class Ranker:
             self._is_due.clear()
             self._is_urgent.clear()
             finalization, self._finalization = self._finalization, None
+            is_bulk, self._new_passages = self._new_passages >= _BULK_PASSAGES, 0
             began = time.monotonic()
             try:
                 await self._publish(is_finalizing=finalization is not None)
+                interval_s = _BULK_INTERVAL_S if is_bulk and self._shown else _INTERVAL_S
                 # A costly query takes at most a third of the time, however fast commits come.
-                rest_s = max(_INTERVAL_S, 2 * (time.monotonic() - began))
+                rest_s = max(interval_s, 2 * (time.monotonic() - began))
             except Exception as error:
                 self._report(error)
                 rest_s = _RETRY_S
@@ -112,6 +117,7 @@ class Ranker:
             ranked = await self._rebuild()
         else:
             pool = self._pool
+            self._roll(pool)
             hits = pool.top(self._search.options.k)
             ranked = Ranked(hits, pool.matches, pool.statistics, self._is_complete)
 
@@ -150,38 +156,31 @@ class Ranker:
         self._recount, self._is_recount_due = None, False
 
     async def _rebuild(self) -> Ranked:
-        self._is_stale, self._pool = False, None
+        self._is_stale, self._pool, self._backlog = False, None, []
         if not self.features:
             return await self._searches.rank(self._search)
         k = self._search.options.k
         wide = replace(self._search, plan=replace(self._search.plan, limit=pool_size(k)))
-        self._backlog = []
-        try:
-            ranked = await self._searches.rank(wide)
-            pool = (
-                Pool(wide.plan, ranked)
-                if k <= 50
-                else await asyncio.to_thread(Pool, wide.plan, ranked)
-            )
-            self._is_complete = ranked.complete
-            for arrivals in self._backlog:
-                self._roll(pool, arrivals)
-        finally:
-            self._backlog = None
-        self._pool = pool
+        ranked = await self._searches.rank(wide)
+        self._pool = (
+            Pool(wide.plan, ranked) if k <= 50 else await asyncio.to_thread(Pool, wide.plan, ranked)
+        )
+        self._is_complete = ranked.complete
         return replace(ranked, hits=ranked.hits[:k])
 
-    def _roll(self, pool: Pool, arrivals: Arrivals) -> None:
-        pool.add(arrivals)
+    def _roll(self, pool: Pool) -> None:
+        commits, self._backlog = self._backlog, []
+        pool.add(*commits)
         # Passages reach only an unfinished document, or one whose finalization is on its way.
         scope = self._search.plan.filter.documents
-        self._is_complete &= bool(scope) and all(s.document not in scope for s in arrivals)
+        for arrivals in commits:
+            self._is_complete &= bool(scope) and all(s.document not in scope for s in arrivals)
 
     def _report(self, error: Exception) -> None:
         if not isinstance(error, CtxstreamError):
             log.error("a ranking failed", exc_info=error)
             error = Unavailable("ranking_failed", "The ranking failed. It will be tried again.")
-        self._is_stale = True
+        self._is_stale, self._backlog = True, []
         self.final_ranking = None
         if isinstance(error, Unavailable):
             self._is_due.set()

@@ -1,7 +1,9 @@
 """A top-K that follows a session as it grows, in bounded memory."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +56,20 @@ class Arrivals:
         weights = [stored.passage.weight for stored in passages]
         return cls.count(passages.__getitem__, terms, weights, features)
 
+    @classmethod
+    def join(cls, parts: Sequence["Arrivals"], features: Sequence[Feature]) -> "Arrivals":
+        """Several commits as one, with a column for each of these features alone."""
+        firsts = list(accumulate((len(part.counts) for part in parts), initial=0))
+
+        def stored(row: int) -> StoredPassage:
+            which = bisect_right(firsts, row) - 1
+            return parts[which].stored(row - firsts[which])
+
+        columns = {feature: column for column, feature in enumerate(features)}
+        counts = [part.counts[:, [part.columns[feature] for feature in features]] for part in parts]
+        sizes = [part.sizes for part in parts]
+        return cls(stored, columns, np.concatenate(counts), np.concatenate(sizes))
+
     def __iter__(self) -> Iterator[StoredPassage]:
         return map(self.stored, range(len(self.counts)))
 
@@ -80,10 +96,13 @@ class Pool:
         self._counts, self._sizes = seeds.counts, seeds.sizes
         self._scores = self._score()
 
-    def add(self, arrivals: Arrivals) -> None:
-        if arrivals.stored(len(arrivals.counts) - 1).arrived_us <= self._newest_us:
-            return  # the exact ranking already saw this commit
-        counts = arrivals.counts[:, [arrivals.columns[feature] for feature in self.features]]
+    def add(self, *commits: Arrivals) -> None:
+        """Those that the exact ranking already saw are left out."""
+        unseen = [c for c in commits if c.stored(len(c.counts) - 1).arrived_us > self._newest_us]
+        if not unseen:
+            return
+        arrivals = Arrivals.join(unseen, self.features)
+        counts = arrivals.counts
         self._update_statistics(counts, arrivals.sizes)
         rows = np.flatnonzero(self._matching(counts))
         if (wanted := self._plan.filter) != Filter():
