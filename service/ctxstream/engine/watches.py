@@ -1,12 +1,10 @@
 """The standing queries of every session, and what each commit means for them."""
 
 import asyncio
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from itertools import accumulate
 
 from ctxstream.engine.batch import now_us
 from ctxstream.engine.budgets import Allowance
@@ -18,7 +16,7 @@ from ctxstream.errors import CtxstreamError
 from ctxstream.metrics import Metrics
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import Ranking, Receipt, error_reply
-from ctxstream.ranking.rolling import Arrivals
+from ctxstream.ranking.rolling import Arrivals, row_locator
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Addition, Change, Store
 
@@ -135,12 +133,12 @@ class Watches:
 def _stored_by_row(
     session: str, additions: list[tuple[str, Addition]]
 ) -> Callable[[int], StoredPassage]:
-    firsts = list(accumulate((len(addition.entries) for _, addition in additions), initial=0))
+    locate = row_locator(len(addition.entries) for _, addition in additions)
 
     @cache
     def stored(row: int) -> StoredPassage:
-        which = bisect_right(firsts, row) - 1
-        (document, addition), index = additions[which], row - firsts[which]
+        which, index = locate(row)
+        document, addition = additions[which]
         passage, _, place, part = addition.entries[index]
         passage_id = PassageId(addition.version, place, part)
         return StoredPassage(passage_id, session, document, addition.arrived_us + index, passage)

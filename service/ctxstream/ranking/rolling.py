@@ -1,7 +1,7 @@
 """A top-K that follows a session as it grows, in bounded memory."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -23,6 +23,17 @@ def pool_size(k: int) -> int:
 def can_roll(plan: Plan) -> bool:
     """Whether new passages alone tell how the plan's answer changes."""
     return plan.query is not None and plan.filter.is_local and plan.order in ("score", "newest")
+
+
+def row_locator(lengths: Iterable[int]) -> Callable[[int], tuple[int, int]]:
+    """For parts laid end to end: which part has a row, and where in it."""
+    firsts = list(accumulate(lengths, initial=0))
+
+    def locate(row: int) -> tuple[int, int]:
+        which = bisect_right(firsts, row) - 1
+        return which, row - firsts[which]
+
+    return locate
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +70,11 @@ class Arrivals:
     @classmethod
     def join(cls, parts: Sequence["Arrivals"], features: Sequence[Feature]) -> "Arrivals":
         """Several commits as one, with a column for each of these features alone."""
-        firsts = list(accumulate((len(part.counts) for part in parts), initial=0))
+        locate = row_locator(len(part.counts) for part in parts)
 
         def stored(row: int) -> StoredPassage:
-            which = bisect_right(firsts, row) - 1
-            return parts[which].stored(row - firsts[which])
+            which, index = locate(row)
+            return parts[which].stored(index)
 
         columns = {feature: column for column, feature in enumerate(features)}
         counts = [part.counts[:, [part.columns[feature] for feature in features]] for part in parts]
