@@ -14,8 +14,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import ctxstream
-from ctxstream.cli.layout import ranking_rows, ranking_summary, ranking_text, receipt_text, size
-from ctxstream.cli.terminal import harmless, show
+from ctxstream.cli.display.layout import (
+    ranking_rows,
+    ranking_summary,
+    ranking_text,
+    receipt_text,
+    size,
+)
+from ctxstream.cli.display.terminal import harmless, show
 
 PIECES = 24
 PAUSE_S = 0.1

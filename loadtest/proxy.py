@@ -14,8 +14,8 @@ import click
 
 from loadtest.corpus import log_blocks
 from loadtest.harness import MB, fresh_server, hardware, report
+from tests.client.proxy.nginx import ANY_SIZE, documented, make_certificate, nginx_before
 from tests.process import COMMAND, clean_environment
-from tests.proxy.nginx import ANY_SIZE, documented, make_certificate, nginx_before
 
 _SEND_CHUNKS = """
 import asyncio, sys, ctxstream

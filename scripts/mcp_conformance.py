@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ctxstream.api.server import running
+from ctxstream.api.process.server import running
 from ctxstream.settings import load_settings
 
 SUITE = "@modelcontextprotocol/conformance@0.2.0-alpha.12"

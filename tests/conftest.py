@@ -4,7 +4,7 @@ import aiohttp
 import pytest
 from hypothesis import settings
 
-from ctxstream.api.server import running
+from ctxstream.api.process.server import running
 from ctxstream.settings import load_settings
 from tests.api_calls import Api
 from tests.cluster import CLUSTER, delete_rows, scratch_indexes

@@ -11,8 +11,8 @@ from contextlib import closing
 import pytest
 
 from ctxstream.cli import main
-from ctxstream.model.options import SearchOptions
-from tests.agents.calls import TOKENS
+from ctxstream.request.options import SearchOptions
+from tests.agent_calls import TOKENS
 from tests.api_calls import eventually
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)

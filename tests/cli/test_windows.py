@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import click
 import pytest
 
-from ctxstream.cli import inputs, main, running
+from ctxstream.cli import main, running
+from ctxstream.cli.commands import inputs
 
 WINDOWS = SimpleNamespace(platform="win32")
 

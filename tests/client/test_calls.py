@@ -16,8 +16,8 @@ import ctxstream
 from ctxstream import Client, CtxstreamError
 from ctxstream.client.client import SearchOptions
 from ctxstream.client.files import zstd
-from ctxstream.engine.grants import digest_of
-from ctxstream.model import options
+from ctxstream.engine.access.grants import digest_of
+from ctxstream.request import options
 
 TEXT = b"first line\n\ndisk full on /var\n"
 

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from ctxstream.errors import BadRequest, Unsupported
-from ctxstream.formats.choice import choose_spec
+from ctxstream.formats.registry import choose_spec
 from ctxstream.model.file import Checkpoint, FileSpec
 from tests.formats.reading import attempt, contents, new_reader, read
 

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from ctxstream.formats.choice import choose_spec
+from ctxstream.formats.registry import choose_spec
 from ctxstream.model.passage import MAX_PASSAGE_BYTES
 from tests.formats.reading import attempt, holding, read
 from tests.shared import SHARED, needs_shared, shared_cases

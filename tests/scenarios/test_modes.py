@@ -2,8 +2,8 @@ import logging
 
 import pytest
 
-from ctxstream.engine.grants import digest_of
-from ctxstream.model.modes import MODES
+from ctxstream.engine.access.grants import digest_of
+from ctxstream.request.modes import MODES
 from tests.api_calls import chunk, document_path, ids, numbered
 from tests.embedding_model import needs_model
 

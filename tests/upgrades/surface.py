@@ -20,7 +20,7 @@ from ctxstream.client.client import SearchOptions
 from ctxstream.metrics import Metrics
 from ctxstream.model import replies
 from ctxstream.model.chunk import ChunkFields
-from ctxstream.model.modes import MODES
+from ctxstream.request.modes import MODES
 from ctxstream.settings import Settings
 from ctxstream.tools.catalogue import TOOLS
 

@@ -5,13 +5,16 @@ from typing import Any
 
 from aiohttp import web
 
-from ctxstream.api import console, gateway, mcp, routes
-from ctxstream.api.call import ENGINE, Call, Route
-from ctxstream.api.middleware import add_headers, around_request
-from ctxstream.api.openapi import describe
-from ctxstream.api.responses import json_response
+from ctxstream.api import console
+from ctxstream.api.gateway import routes as gateway
+from ctxstream.api.http import routes
+from ctxstream.api.http.call import ENGINE, Call, Route
+from ctxstream.api.http.middleware import add_headers, around_request
+from ctxstream.api.http.openapi import describe
+from ctxstream.api.http.responses import json_response
+from ctxstream.api.mcp import routes as mcp
 from ctxstream.engine.engine import Engine
-from ctxstream.model.options import Options
+from ctxstream.request.options import Options
 
 
 async def openapi(call: Call, _: Options) -> dict[str, Any]:

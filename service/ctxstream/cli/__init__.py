@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from ctxstream.cli.failures import explain
-from ctxstream.cli.listing import ls, rm
-from ctxstream.cli.mcp import mcp
-from ctxstream.cli.migrate import migrate
-from ctxstream.cli.operating import backup, check, rebuild, serve, token
+from ctxstream.cli.commands.files import push, sift
+from ctxstream.cli.commands.listing import ls, rm
+from ctxstream.cli.commands.migrate import migrate
+from ctxstream.cli.commands.operating import backup, check, rebuild, serve, token
+from ctxstream.cli.commands.searching import read, search, watch
+from ctxstream.cli.display.failures import explain
+from ctxstream.cli.display.terminal import harmless
+from ctxstream.cli.mcp.command import mcp
 from ctxstream.cli.running import die_of
-from ctxstream.cli.searching import read, search, watch
-from ctxstream.cli.terminal import harmless
-from ctxstream.cli.writing import push, sift
 from ctxstream.errors import CtxstreamError
 
 _TAKE_PATTERNS = {"sift", "push", "search", "watch", "token"}

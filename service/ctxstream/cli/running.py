@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any, NoReturn, ParamSpec
 
-from ctxstream.cli.terminal import tell
+from ctxstream.cli.display.terminal import tell
 
 P = ParamSpec("P")
 

@@ -16,7 +16,7 @@ from ctxstream.client.sources import Uploadable, default_name, open_source
 from ctxstream.client.transport import Transport, raise_if_failure, session_path
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
-from ctxstream.formats.choice import format_from_path
+from ctxstream.formats.registry import format_from_path
 from ctxstream.model.file import DecodeErrors, Format
 from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (

@@ -15,7 +15,7 @@ from ctxstream.client.proxied_uploads import BatchedChunks, PolledAppend, Polled
 from ctxstream.client.sources import Source
 from ctxstream.client.transport import Transport
 from ctxstream.errors import NotFound
-from ctxstream.formats.choice import choose_spec
+from ctxstream.formats.registry import choose_spec
 from ctxstream.model.replies import Event, Receipt
 
 

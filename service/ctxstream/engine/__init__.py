@@ -1,1 +1,1 @@
-"""The service itself: uploads, the writer, finalizing, watches and search."""
+"""The service behind every transport. `service.py` is its only entry point."""

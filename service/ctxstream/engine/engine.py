@@ -6,16 +6,16 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
-from ctxstream.engine.batch import now_us
-from ctxstream.engine.finalizer import Finalizer
-from ctxstream.engine.operations import Step
-from ctxstream.engine.room import Room
-from ctxstream.engine.search import Searches
-from ctxstream.engine.targets import deleted
-from ctxstream.engine.turns import Turns
-from ctxstream.engine.upload import Plumbing, shutting_down
-from ctxstream.engine.watches import Watches
-from ctxstream.engine.writer import Writer
+from ctxstream.clock import now_us
+from ctxstream.engine.commit.finalizer import Finalizer
+from ctxstream.engine.commit.writer import Writer
+from ctxstream.engine.documents.operations import Step
+from ctxstream.engine.ingest.budgets import Room
+from ctxstream.engine.ingest.upload import Plumbing
+from ctxstream.engine.live.watches import Watches
+from ctxstream.engine.refusals import deleted, shutting_down
+from ctxstream.engine.scheduling import Scheduler
+from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError, NotFound, Unavailable
 from ctxstream.metrics import Metrics
 from ctxstream.settings import Settings
@@ -36,7 +36,7 @@ class Engine:
         self.settings = settings
         self.metrics = metrics = Metrics()
         limits = settings.limits
-        turns = Turns()
+        turns = Scheduler()
         self.searches = Searches(store, settings, metrics, turns)
         self.watches = Watches(store, self.searches, limits, metrics)
         self.writer = Writer(store, settings, metrics, self._committed)

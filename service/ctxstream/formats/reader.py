@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ctxstream.formats.binary import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
-from ctxstream.formats.csv_rows import CsvParser
+from ctxstream.formats.csv.parser import CsvParser
 from ctxstream.formats.decoding import Decoder, encoding_name
 from ctxstream.formats.figma.error_reply import may_be_error_reply, refuse_error_reply
-from ctxstream.formats.html_text import HtmlParser
-from ctxstream.formats.json_document import JsonParser
-from ctxstream.formats.json_lines import JsonLinesParser
-from ctxstream.formats.markdown import MarkdownParser
+from ctxstream.formats.html.parser import HtmlParser
+from ctxstream.formats.json.document import JsonParser
+from ctxstream.formats.json.lines import JsonLinesParser
+from ctxstream.formats.markdown.parser import MarkdownParser
 from ctxstream.formats.parser import Parser
-from ctxstream.formats.text import TextParser
+from ctxstream.formats.text.parser import TextParser
 from ctxstream.model.file import Checkpoint, FileSpec
 from ctxstream.model.passage import Passage
 

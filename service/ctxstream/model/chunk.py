@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal, Required
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
-from ctxstream.model.options import MAX_CHUNK_ID
 from ctxstream.model.passage import Passage, Role
+
+MAX_CHUNK_ID = 2**63 - 2
 
 Keeps = Literal["stream", "full", "narrow"]
 """Which of a chunk's fields are kept and indexed."""

@@ -98,6 +98,7 @@ class Pool:
         self.features = plan.query.features
         self.statistics = replace(exact.statistics, frequencies=dict(exact.statistics.frequencies))
         self.matches = exact.matches
+        self._is_complete = exact.complete
         self._plan, self._query = plan, plan.query
         self._newest_us = exact.newest_us
         self._in_title = np.array([feature.field == "title" for feature in self.features], np.intp)
@@ -109,6 +110,10 @@ class Pool:
 
     def add(self, *commits: Arrivals) -> None:
         """Those that the exact ranking already saw are left out."""
+        # Passages reach only an unfinished document, or one whose finalization is on its way.
+        scope = self._plan.filter.documents
+        for commit in commits:
+            self._is_complete &= bool(scope) and all(s.document not in scope for s in commit)
         unseen = [c for c in commits if c.stored(len(c.counts) - 1).arrived_us > self._newest_us]
         if not unseen:
             return
@@ -130,6 +135,9 @@ class Pool:
             old[row] if row < len(old) else arrivals.stored(int(rows[row - len(old)]))
             for row in kept.tolist()
         ]
+
+    def ranked(self, k: int) -> Ranked:
+        return Ranked(self.top(k), self.matches, self.statistics, self._is_complete)
 
     def top(self, k: int) -> list[Scored]:
         best = self._best(self._scores, k).tolist()

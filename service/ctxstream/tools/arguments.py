@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ctxstream.model.file import DecodeErrors, Format
-from ctxstream.model.options import K, OneOrMore, Options, ReadOptions, SearchOptions, Text
+from ctxstream.request.options import K, OneOrMore, Options, ReadOptions, SearchOptions, Text
 
 DEFAULT_SESSION = "default"
 DEFAULT_MAX_CHARS = 6000

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 from ctxstream.errors import NotFound
-from ctxstream.model.modes import choose_mode
-from ctxstream.model.options import Options, parse_options
 from ctxstream.model.replies import Ranking, Receipt
+from ctxstream.request.modes import choose_mode
+from ctxstream.request.options import Options, parse_options
 from ctxstream.tools import ingesting, listing, reading, schemas, searching
 from ctxstream.tools.arguments import (
     DeleteArguments,

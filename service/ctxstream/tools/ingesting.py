@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
 from ctxstream.errors import BadRequest, CtxstreamError
-from ctxstream.formats.choice import format_from_path
+from ctxstream.formats.registry import format_from_path
 from ctxstream.model.replies import Receipt
 from ctxstream.tools import notes, wording
 from ctxstream.tools.arguments import IngestArguments, fresh_name

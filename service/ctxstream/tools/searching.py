@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from ctxstream.errors import BadRequest, NotFound
-from ctxstream.model.modes import mode_named
 from ctxstream.model.replies import Ranking
+from ctxstream.request.modes import mode_named
 from ctxstream.tools.arguments import SearchArguments
 from ctxstream.tools.backend import Backend
 from ctxstream.tools.pages import Page

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from ctxstream.api.call import Call, Route
-from ctxstream.model.options import Options
+from ctxstream.api.http.call import Call, Route
+from ctxstream.request.options import Options
 
 _MEDIA_TYPES = {
     ".html": "text/html",

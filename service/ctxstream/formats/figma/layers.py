@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ctxstream.formats.figma.account import account, colours
+from ctxstream.formats.figma.description import account, colours
 from ctxstream.formats.figma.schema import NODE_FIELDS, SHAPE_TYPES, Node, is_node
-from ctxstream.formats.json_packing import readable
-from ctxstream.formats.splitting import fitting_pieces
+from ctxstream.formats.json.packing import readable
 from ctxstream.formats.strings import MAX_TITLE_CHARS, shortened, without_surrogates
+from ctxstream.formats.text.splitting import fitting_pieces
 from ctxstream.model.passage import Passage
 
 _SEARCHED_ANCESTORS = 3

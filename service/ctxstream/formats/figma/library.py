@@ -1,9 +1,9 @@
 """The tables of components and styles that come with a file's nodes."""
 
 from ctxstream.formats.figma.schema import NODE_ID, Node
-from ctxstream.formats.json_packing import readable
-from ctxstream.formats.splitting import fitting_pieces
+from ctxstream.formats.json.packing import readable
 from ctxstream.formats.strings import shortened, without_surrogates
+from ctxstream.formats.text.splitting import fitting_pieces
 from ctxstream.model.passage import Passage
 
 _KINDS = {"components": "component", "componentSets": "component set", "styles": "style"}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from ctxstream.ranking.bm25 import Bm25, Statistics
 from ctxstream.ranking.plan import Filter
-from ctxstream.store.opensearch import tags
+from ctxstream.store.opensearch import filter_hashes
 from ctxstream.store.opensearch.clauses import all_of, any_of, none_of, term
 from ctxstream.store.opensearch.cluster import Json
 from ctxstream.store.opensearch.rows import BY_ARRIVAL
@@ -86,16 +86,16 @@ def _rescored(query: Json, expression: str, params: dict[str, float]) -> Json:
 def passing(wanted: Filter) -> Iterator[Json]:
     """The parts of a filter that a passage's own row decides."""
     if wanted.role:
-        yield term("tags", tags.tag("role", wanted.role))
+        yield term("tags", filter_hashes.tag("role", wanted.role))
     if wanted.kind:
-        yield term("tags", tags.tag("kind", wanted.kind))
+        yield term("tags", filter_hashes.tag("kind", wanted.kind))
     if wanted.ids is not None:
-        yield tagged(map(tags.id_tag, wanted.ids))
+        yield tagged(map(filter_hashes.id_tag, wanted.ids))
     for key, value in wanted.meta.items():
         if value is None:
-            yield none_of(term("tags", tags.tag("key", key)))
+            yield none_of(term("tags", filter_hashes.tag("key", key)))
         else:
-            yield term("tags", tags.meta_tag(key, value))
+            yield term("tags", filter_hashes.meta_tag(key, value))
 
 
 def sorting(order: str) -> list[Json | str]:
@@ -103,6 +103,6 @@ def sorting(order: str) -> list[Json | str]:
         return ["_score", *BY_ARRIVAL]
     if order == "newest":
         return [{"arrived_us": "desc"}, "_score", "mark"]
-    prefix = tags.order_prefix(order.removeprefix("meta."))
+    prefix = filter_hashes.order_prefix(order.removeprefix("meta."))
     script = {"source": _META_ORDER, "params": {"prefix": prefix}}
     return [{"_script": {"type": "string", "script": script}}, "_score", *BY_ARRIVAL]

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.store.opensearch.clauses import all_of, any_of, passages_in, term, within
 from ctxstream.store.opensearch.cluster import Cluster, Json
+from ctxstream.store.opensearch.filter_hashes import tag
 from ctxstream.store.opensearch.queries import tagged
 from ctxstream.store.opensearch.records import lanes_of
 from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
-from ctxstream.store.opensearch.tags import tag
 from ctxstream.store.opensearch.views import View
 from ctxstream.store.protocol import LinkField
 

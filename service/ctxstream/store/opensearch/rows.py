@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ctxstream.model.passage import Passage, PassageId, StoredPassage, dump_details, load_passage
 from ctxstream.store.opensearch.cluster import Json
-from ctxstream.store.opensearch.tags import order_keys, tag, tags_of
+from ctxstream.store.opensearch.filter_hashes import order_keys, tag, tags_of
 from ctxstream.store.protocol import Addition
 from ctxstream.text.analysis import Terms
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored
 from ctxstream.settings import Limits
-from ctxstream.store.opensearch import queries, tags
+from ctxstream.store.opensearch import filter_hashes, queries
 from ctxstream.store.opensearch.clauses import all_of, passages_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.rows import WITHOUT_TERMS, passage_of
@@ -134,16 +134,16 @@ class _Search:
         return filters
 
     async def _tags_under(self, wanted: Filter) -> set[str]:
-        found = {tags.tag("node_id", name) for name in wanted.under}
+        found = {filter_hashes.tag("node_id", name) for name in wanted.under}
         if wanted.descendants:
             # Children are looked up by name too, since an exporter need not have sent their parent.
-            found |= {tags.tag("parent_link", name) for name in wanted.under}
+            found |= {filter_hashes.tag("parent_link", name) for name in wanted.under}
             level = found
             while level := await self._children_tags(level) - found:
                 found |= level
         for pointer in wanted.under:
             if pointer.startswith("/"):
-                found.update(tags.pointer_tags(pointer))
+                found.update(filter_hashes.pointer_tags(pointer))
         return found
 
     async def _children_tags(self, level: set[str]) -> set[str]:

@@ -2,8 +2,8 @@
 
 from ctxstream.store.opensearch import records
 from ctxstream.store.opensearch.clauses import all_of, any_of, term, within
+from ctxstream.store.opensearch.cleanup_tasks import SETTLE_US
 from ctxstream.store.opensearch.cluster import Cluster, Json, rewrite
-from ctxstream.store.opensearch.notes import SETTLE_US
 
 _NOTES_A_STEP = 100
 _ROWS_A_STEP = 2000

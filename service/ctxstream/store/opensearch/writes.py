@@ -10,13 +10,13 @@ from ctxstream.errors import Unavailable
 from ctxstream.lru import Lru
 from ctxstream.model.document import Address
 from ctxstream.settings import MiB
-from ctxstream.store.opensearch import notes, records
+from ctxstream.store.opensearch import cleanup_tasks, records
 from ctxstream.store.opensearch.cluster import Cluster, action, rewrite
 from ctxstream.store.opensearch.records import Lane, Record
 from ctxstream.store.opensearch.rows import count_rows, rows_of
 from ctxstream.store.protocol import Change
 
-_LONGEST_COMMIT_US = notes.SETTLE_US // 6
+_LONGEST_COMMIT_US = cleanup_tasks.SETTLE_US // 6
 
 
 def now_us() -> int:
@@ -68,7 +68,9 @@ class Writes:
         cluster = self._cluster
         if (key := (await records.session_keys(cluster, [session])).get(session)) is None:
             return False
-        await cluster.bulk([notes.session_note(cluster, session, key, now_us(), self._linger_us)])
+        await cluster.bulk(
+            [cleanup_tasks.session_note(cluster, session, key, now_us(), self._linger_us)]
+        )
         while await cluster.bulk([records.remove_head(cluster, session, key)]) == [409]:
             pass
         return True
@@ -109,9 +111,9 @@ class Writes:
         cluster, session, id = self._cluster, write.change.address.session, write.id
         dropped = write.change.dropped_versions
         waits = {lane: self._linger_us for lane in write.before.lanes if lane.version in dropped}
-        waits |= dict.fromkeys(write.starts.values(), notes.SETTLE_US)
+        waits |= dict.fromkeys(write.starts.values(), cleanup_tasks.SETTLE_US)
         for lane, wait_us in waits.items():
-            yield notes.lane_note(cluster, session, id, lane, written_us, wait_us)
+            yield cleanup_tasks.lane_note(cluster, session, id, lane, written_us, wait_us)
 
         common = {"session_key": write.before.session_key, "record": id, "written_us": written_us}
         marks = {version: itertools.count(lane.end) for version, lane in write.starts.items()}

@@ -1,0 +1,145 @@
+"""The gateway routes: plain JSON over the same tools as /mcp."""
+
+import html
+import itertools
+
+from pydantic import Field
+
+from ctxstream.api.gateway.execute import ExecuteOptions, execute
+from ctxstream.api.gateway.objects import Json, agreed, plain_names
+from ctxstream.api.http.call import MODE_HEADER, Call, Route
+from ctxstream.api.http.streams import JSON_LINES
+from ctxstream.api.mcp.backend import EngineBackend
+from ctxstream.api.mcp.body import held_body
+from ctxstream.api.mcp.routes import ModeOptions
+from ctxstream.errors import BadRequest
+from ctxstream.model.replies import Hit, Ranking, Receipt
+from ctxstream.request.modes import MODES, mode_named
+from ctxstream.request.options import Options, Text, parse_options
+from ctxstream.tools.arguments import SearchArguments
+from ctxstream.tools.catalogue import TOOLS, run_tool, tool_named
+from ctxstream.tools.searching import whole_ranking
+
+_ALIASES = {"sqlite-search": "search", "search_api_docs": "search"}
+_DEFAULT_MODES = {"ingest": "stream", "search": "fts5-bm25"}
+
+
+class _Request(ModeOptions):
+    session: Text | None = Field(None, description="Stands for the argument of that name.")
+    context: Json = Field({}, description="`mode`, and any further arguments.")
+
+
+class Invocation(_Request):
+    name: Text
+    input: Json = Field({}, description="The tool's arguments.")
+
+
+class ToolCall(_Request):
+    tool_id: Text
+    arguments: Json = Field({}, description="The tool's arguments.")
+
+
+async def list_tools(call: Call, _: Options) -> Json:
+    """The tools, and the names of the context modes."""
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": tool.remote_input_schema,
+            "context_mode": _DEFAULT_MODES.get(tool.name, "auto"),
+        }
+        for tool in TOOLS.values()
+    ]
+    return {"tools": tools, "context_modes": list(MODES)}
+
+
+async def manifest(call: Call, _: Options) -> Json:
+    """The tools with their output schemas, and what each context mode means."""
+    tools = [
+        {
+            "tool_id": tool.name,
+            "description": tool.description,
+            "input_schema": tool.remote_input_schema,
+            "output_schema": tool.output_schema,
+        }
+        for tool in TOOLS.values()
+    ]
+    modes = [
+        {"mode": name, "description": mode.description, "requires_auth": mode.requires_auth}
+        for name, mode in MODES.items()
+    ]
+    return {"server_id": "ctxstream", "tools": tools, "context_modes": modes}
+
+
+async def invoke(call: Call, options: ModeOptions) -> Json:
+    """Call a tool. A search gives three hits by default, each with an HTML `highlight`."""
+    async with held_body(call) as body:
+        request = parse_options(Invocation, call.load(body, "The body"))
+        arguments = _arguments(request.name, request.input, request, options.mode, limit=3)
+        if not isinstance(arguments, SearchArguments):
+            return {"result": (await run_tool(EngineBackend(call.caller), arguments)).data}
+    ranking = await whole_ranking(EngineBackend(call.caller), arguments)
+    hits = [{**hit, "highlight": highlight(hit)} for hit in ranking["hits"]]
+    return {"result": hits, **_beside_hits(ranking)}
+
+
+async def call_tool(call: Call, options: ModeOptions) -> Json:
+    """Call a tool in the mode that the header names. A search gives five hits by default."""
+    if not call.request.headers.get(MODE_HEADER):
+        raise BadRequest(
+            "mode_required",
+            f"Send the {MODE_HEADER} header, with one of: auto, {', '.join(MODES)}.",
+        )
+    async with held_body(call) as body:
+        request = parse_options(ToolCall, call.load(body, "The body"))
+        arguments = _arguments(request.tool_id, request.arguments, request, options.mode, limit=5)
+        if not isinstance(arguments, SearchArguments):
+            return {"tool_result": (await run_tool(EngineBackend(call.caller), arguments)).data}
+    ranking = await whole_ranking(EngineBackend(call.caller), arguments)
+    return {"tool_result": {"results": ranking["hits"], **_beside_hits(ranking)}}
+
+
+def highlight(hit: Hit) -> str:
+    """The snippet as HTML, with its matches in `<em>`."""
+    snippet = hit["snippet"]
+    cuts = [0, *itertools.chain.from_iterable(hit["highlights"]), len(snippet)]
+    pieces = (html.escape(snippet[start:end]) for start, end in itertools.pairwise(cuts))
+    return "".join(f"<em>{piece}</em>" if n % 2 else piece for n, piece in enumerate(pieces))
+
+
+def _arguments(name: str, given: Json, request: _Request, mode: str | None, limit: int) -> Options:
+    tool = tool_named(_ALIASES.get(name, name))
+    inner = given.get("context")
+    if isinstance(inner, dict):
+        given = {key: value for key, value in given.items() if key != "context"}
+    beside = {"session": request.session, "mode": request.mode}
+    places = [{"mode": mode}, beside, request.context, inner if isinstance(inner, dict) else {}]
+    values = agreed(*places, given)
+    if "k" in tool.arguments.model_fields:
+        values = plain_names(values)
+        if "k" not in mode_named(values.get("mode")).defaults:
+            values.setdefault("k", limit)
+    return tool.parse(values)
+
+
+def _beside_hits(ranking: Ranking) -> Json:
+    kept = ("context_ref", "next_cursor", "matches", "complete", "weights")
+    return {key: value for key, value in ranking.items() if key in kept}
+
+
+_JSON = "application/json"
+
+ROUTES = [
+    Route("GET", "/mcp/tools/list", list_tools, reply=Json),
+    Route("GET", "/mcp/server/manifest", manifest, reply=Json),
+    Route("POST", "/mcp/tool/invoke", invoke, ModeOptions, Json, bodies={_JSON: Invocation}),
+    Route(
+        *("POST", "/mcp/tool/call", call_tool, ModeOptions, Json),
+        bodies={_JSON: ToolCall},
+        headers={MODE_HEADER: str},
+    ),
+    Route(
+        *("POST", "/mcp/tool/execute", execute, ExecuteOptions, Receipt),
+        bodies={_JSON: Json, JSON_LINES: Json},
+    ),
+]

@@ -1,0 +1,121 @@
+"""One TCP connection, where aiohttp's own handling falls short of the contract."""
+
+import asyncio
+from collections.abc import Callable
+from typing import cast
+
+import orjson
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
+
+from ctxstream.api.http.responses import error_response
+from ctxstream.errors import BadRequest, Overloaded, TooLarge
+from ctxstream.model.replies import error_reply
+from ctxstream.settings import KiB, Settings
+
+_MAX_URL_BYTES = 64 * KiB  # a query of 4,096 characters can take 48 KiB once it is escaped
+
+_BUSY = orjson.dumps(
+    error_reply(Overloaded("overloaded", "The server has too many connections. Retry soon."))
+)
+_REFUSAL = (
+    b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 1\r\nConnection: close\r\n"
+    b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(_BUSY), _BUSY)
+)
+
+
+class Connections:
+    """Makes the protocol for each new connection, up to the limit."""
+
+    def __init__(self, server: web.Server, settings: Settings) -> None:
+        self.open: set[Connection] = set()
+        self.server = server
+        self.settings = settings
+
+    def __call__(self) -> asyncio.BaseProtocol:
+        if len(self.open) >= self.settings.limits.max_connections:
+            return _Refusal()
+        return Connection(self)
+
+
+class Connection(web.RequestHandler):
+    def __init__(self, connections: Connections) -> None:
+        super().__init__(
+            connections.server,
+            loop=asyncio.get_running_loop(),
+            keepalive_timeout=connections.settings.server.request_timeout_s,
+            access_log=None,  # type: ignore[arg-type]
+            auto_decompress=False,  # it has no cap, and takes a truncated body for a whole one
+            read_bufsize=64 * KiB,
+            max_line_size=_MAX_URL_BYTES,
+        )
+        self.on_data: Callable[[int], None] | None = None
+        self.on_lost: Callable[[], None] | None = None
+        self._connections = connections
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._connections.open.add(self)
+        super().connection_made(transport)
+
+    def data_received(self, data: bytes) -> None:
+        if self.on_data:
+            self.on_data(len(data))
+        super().data_received(data)
+        # aiohttp queues a fault in a body's framing as a next request, and leaves this one waiting.
+        request = self._current_request
+        if self._messages and request and not request.content.is_eof():
+            request.content.set_exception(ConnectionResetError())
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        self._connections.open.discard(self)
+        super().connection_lost(exc)
+        if self.on_lost:
+            self.on_lost()
+
+    def handle_error(
+        self,
+        request: web.BaseRequest,
+        status: int = 500,
+        exc: BaseException | None = None,
+        message: str | None = None,
+    ) -> web.StreamResponse:
+        """Answer malformed HTTP in JSON, and keep its bytes, which may hold a token, from logs."""
+        if isinstance(exc, ConnectionError):
+            raise exc  # a client that has left is no fault to log
+        if not isinstance(exc, HttpProcessingError) or request.writer.output_size:
+            return super().handle_error(request, status, exc, message)
+        response = error_response(
+            TooLarge("request_too_large", "The URL or a header is too long. Use POST /v1/search.")
+            if isinstance(exc, LineTooLong)
+            else BadRequest("bad_http", "This is not valid HTTP. Is the URL percent-encoded?")
+        )
+        response.force_close()
+        return response
+
+
+class _Refusal(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        cast(asyncio.Transport, transport).write(_REFUSAL)
+        # Closing with the request unread would reset the connection before the answer is read.
+        asyncio.get_running_loop().call_later(0.1, transport.close)
+
+
+def connection_of(request: web.Request) -> Connection:
+    assert isinstance(request.protocol, Connection)
+    return request.protocol
+
+
+async def read_body(request: web.Request) -> bytes:
+    """The next bytes. Unlike aiohttp, it hands over all that arrived before a connection broke."""
+    stream = request.content
+    if not (stream.exception() or request.transport is None):
+        try:
+            return await stream.readany()
+        except (OSError, web.RequestPayloadError, HttpProcessingError):
+            pass
+    rest = b"".join(stream._buffer)[stream._buffer_offset :]
+    stream._buffer.clear()
+    stream._buffer_offset = 0
+    if rest or stream.is_eof():
+        return rest
+    raise ConnectionResetError

@@ -1,0 +1,143 @@
+"""A server's life: listen, serve, drain, stop."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+import ssl
+import sys
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+from aiohttp import web
+
+from ctxstream.api.app import make_app
+from ctxstream.api.http.connection import Connections
+from ctxstream.api.http.origins import require_safe_settings
+from ctxstream.api.process.handover import taking_over
+from ctxstream.engine.engine import Engine, open_engine
+from ctxstream.errors import CannotStart
+from ctxstream.logs import log_to_stderr
+from ctxstream.settings import ServerSettings, Settings
+from ctxstream.store.opening import owner_of
+
+log = logging.getLogger(__name__)
+
+# SQLite's threads need the GIL between statements, and by default wait 5 ms for it each time.
+_SWITCH_INTERVAL_S = 0.0002
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    url: str
+    engine: Engine
+    connections: Connections
+
+
+@asynccontextmanager
+async def running(
+    settings: Settings, prepare: Callable[[web.Application], None] | None = None
+) -> AsyncIterator[Server]:
+    """Serve on the current event loop for as long as the context lasts."""
+    require_safe_settings(settings)
+    tls = _tls(settings.server)
+    with _bind(settings) as listener:
+        url = _url(listener, settings.server)
+        async with open_engine(settings, url) as engine:
+            app = make_app(engine)
+            if prepare:
+                prepare(app)
+            runner = web.AppRunner(app, shutdown_timeout=1)
+            await runner.setup()
+            assert runner.server
+            connections = Connections(runner.server, settings)
+            accepting = await asyncio.get_running_loop().create_server(
+                connections, sock=listener, ssl=tls, backlog=1024
+            )
+            try:
+                yield Server(url, engine, connections)
+            finally:
+                accepting.close()
+                await engine.drain()  # first, since the cleanup discards bytes in flight
+                await runner.cleanup()
+
+
+def serve(settings: Settings, on_ready: Callable[[Server], None] = lambda _: None) -> None:
+    """Run a server as this process's whole job, in place of the agents' background server."""
+    with ExitStack() as turn:
+        turn.enter_context(taking_over(settings))
+
+        def ready(server: Server) -> None:
+            turn.close()
+            on_ready(server)
+
+        run_until_stopped(settings, ready)
+
+
+def run_until_stopped(
+    settings: Settings,
+    on_ready: Callable[[Server], None],
+    prepare: Callable[[web.Application], None] | None = None,
+    until: Callable[[Server], Coroutine[None, None, None]] | None = None,
+) -> None:
+    """Serve until SIGTERM, Ctrl-C or the end of `until`."""
+
+    async def main() -> None:
+        stop = asyncio.Event()
+        async with running(settings, prepare) as server:
+            for each in (signal.SIGTERM, signal.SIGINT):
+                with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
+                    asyncio.get_running_loop().add_signal_handler(each, stop.set)
+            log.info("listening", extra={"url": server.url})
+            on_ready(server)
+            if until:
+                waiting = asyncio.create_task(until(server))
+                waiting.add_done_callback(lambda _: stop.set())
+            await stop.wait()
+            log.info("stopping")
+
+    log_to_stderr(settings.server.log_level)
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    # A passage's objects are freed once it is committed; looking for cycles sooner finds none.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    asyncio.run(main())
+
+
+def _bind(settings: Settings) -> socket.socket:
+    host, port = settings.server.host, settings.server.port
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        advice = "Choose another --port."
+        if owner := owner_of(settings):
+            advice = f"The database is in use by the server at {owner}."
+        reason = (error.strerror or str(error)).partition(" (while")[0]
+        raise CannotStart(
+            "cannot_listen", f"Cannot listen on {host}:{port}: {reason}. {advice}"
+        ) from None
+
+
+def _url(listener: socket.socket, settings: ServerSettings) -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = "::1" if ":" in host else "127.0.0.1"
+    scheme = "https" if settings.tls_cert else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
+def _tls(settings: ServerSettings) -> ssl.SSLContext | None:
+    if not settings.tls_cert and not settings.tls_key:
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(settings.tls_cert, settings.tls_key or None)
+    except OSError as error:
+        raise CannotStart(
+            "bad_settings", f"Cannot load server.tls_cert and server.tls_key: {error}"
+        ) from None
+    return context

@@ -1,0 +1,63 @@
+"""One file and one query, on an engine of their own that is gone afterwards."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from ctxstream.cli.commands.inputs import Input
+from ctxstream.cli.display.progress import Board
+from ctxstream.client.sources import Source, open_source
+from ctxstream.engine.access.grants import LOCAL
+from ctxstream.engine.engine import open_engine
+from ctxstream.engine.ingest.upload import Body
+from ctxstream.engine.live.mailbox import Mailbox
+from ctxstream.engine.service import Caller
+from ctxstream.model.document import Address
+from ctxstream.model.replies import Ranking
+from ctxstream.request.options import FileOptions, SearchOptions, parse_options
+from ctxstream.settings import load_settings
+
+_SESSION = "default"
+
+
+async def sift_file(
+    file: Input, reading: Mapping[str, Any], searching: Mapping[str, Any], board: Board | None
+) -> Ranking:
+    search = parse_options(SearchOptions, searching)
+    rolling = {"live": True, "q": search.q or None, "k": search.k} if board else {}
+    options = parse_options(FileOptions, {**reading, **rolling})
+    with TemporaryDirectory(prefix="ctxstream-") as folder:
+        settings = load_settings(None, {"store": {"db": str(Path(folder, "sift.db"))}})
+        async with open_engine(settings, "sift") as engine, open_source(file.source) as source:
+            caller = Caller(engine, LOCAL)
+            body = Body(_Reader(source).read)
+            async with await caller.send_file(
+                Address(_SESSION, file.name), options, body
+            ) as upload:
+                await asyncio.gather(upload.run(), _relay(upload.events, board))
+            return await caller.search([_SESSION], search)
+
+
+class _Reader:
+    """The engine cancels a read that takes too long, and the next must get the same bytes."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._pieces = source.pieces(0)
+        self._position = 0
+        self._reading: asyncio.Future[bytes] | None = None
+
+    async def read(self) -> bytes:
+        self._reading = self._reading or asyncio.ensure_future(anext(self._pieces, b""))
+        data = await asyncio.shield(self._reading)
+        self._reading = None
+        self._position += len(data)
+        self._source.acknowledge(self._position)
+        return data
+
+
+async def _relay(events: Mailbox, board: Board | None) -> None:
+    while board and (message := await events.get()):
+        board.take({"event": message.name, **message.fields})

@@ -1,0 +1,145 @@
+"""Replies as lines for people to read. All text from documents passes through `harmless`."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ctxstream.cli.display.terminal import harmless, harmless_text, styled
+from ctxstream.model.replies import FullPassage, Hit, PassageFields, Ranking, Receipt
+
+
+class _Line(NamedTuple):
+    number: int | None
+    text: str
+    highlights: list[tuple[int, int]]
+
+    @property
+    def worth(self) -> int:
+        return sum(map(len, {self.text[start:end].lower() for start, end in self.highlights}))
+
+
+def ranking_text(ranking: Ranking, *, with_ids: bool = True, with_sessions: bool = False) -> str:
+    blocks = ("\n".join(_hit_lines(hit, with_ids, with_sessions)) for hit in ranking["hits"])
+    return "\n\n".join(blocks)
+
+
+def ranking_rows(ranking: Ranking) -> list[str]:
+    """One line a hit."""
+    rows = []
+    for hit in ranking["hits"]:
+        line = _best_line(hit)
+        start = max(line.highlights[0][0] - 24, 0) if line.highlights else 0
+        place = _place(hit, line.number)
+        place = place if len(place) <= 32 else f"…{place[-31:]}"
+        heading = harmless(hit["title"].rpartition(" > ")[2])
+        heading = heading if len(heading) <= 24 else f"{heading[:23]}…"
+        title = styled(f"{heading}  ", bold=True) if heading else ""
+        text = ("…" if start else "") + _marked(line, start).replace("\t", " ").lstrip()
+        rows.append(f"{hit['score']:6.2f}  {styled(place, fg='magenta')}  {title}{text}")
+    return rows
+
+
+def ranking_summary(ranking: Ranking) -> str:
+    searched = counted(ranking["passages"], "passage")
+    summary = f"{len(ranking['hits']):,} of {counted(ranking['matches'], 'match')} in {searched}"
+    if not ranking["hits"]:
+        summary = f"No matches in {searched}"
+    if not ranking["final"]:
+        return f"{summary} so far."
+    return f"{summary}." if ranking["complete"] else f"{summary}; not every document is complete."
+
+
+def passage_text(passage: FullPassage) -> str:
+    """Its content is left as it is, to be copied or piped on."""
+    heading = _heading(passage, passage["location"].get("line"), passage["passage_id"])
+    return f"{heading}\n{harmless_text(passage['content']).rstrip()}"
+
+
+def receipt_text(receipt: Receipt) -> str:
+    totals = f"{counted(receipt['passages'], 'passage')}, {size(receipt['bytes'])}"
+    return f"{harmless(receipt['document'])}: {receipt['state']}, {totals}"
+
+
+def state_text(receipt: Receipt) -> str:
+    if pending := receipt["pending"]:
+        return f"{receipt['state']}, replacement {pending['state']}"
+    return f"partial ({receipt['reason']})" if receipt["state"] == "partial" else receipt["state"]
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The last column is for names, and is not padded."""
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]) - 1)]
+    return "\n".join("  ".join([*map(str.ljust, row, widths), harmless(row[-1])]) for row in rows)
+
+
+def counted(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def size(size_bytes: int) -> str:
+    for unit, factor in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size_bytes >= factor:
+            return f"{size_bytes / factor:.1f} {unit}"
+    return f"{size_bytes} B"
+
+
+def _hit_lines(hit: Hit, with_ids: bool, with_sessions: bool) -> Iterator[str]:
+    notes = [f"score {hit['score']:.2f}"]
+    notes += [f"session {hit['session']}"] if with_sessions else []
+    notes += [f"passage {hit['passage_id']}"] if with_ids else []
+    yield _heading(hit, _best_line(hit).number, ", ".join(notes))
+    lines = [line for line in _snippet_lines(hit) if line.text.strip()]
+    width = max((len(str(line.number)) for line in lines), default=0)
+    for line in lines:
+        gutter = f"{line.number:>{width}}{':' if line.highlights else '-'} " if line.number else ""
+        yield f"  {styled(gutter, fg='green')}{_marked(line)}"
+    for other in hit.get("related", ()):
+        yield f"  {other['relation']}: " + passage_text(other).replace("\n", "\n    ")
+
+
+def _heading(passage: PassageFields, line: int | None, note: str) -> str:
+    names = [*passage["location"].get("trail", ()), passage["title"]]
+    title = " > ".join(name for name in names if name and name != passage.get("file_path"))
+    parts = [styled(_place(passage, line), fg="magenta")]
+    parts += [styled(harmless(title), bold=True)] if title else []
+    return "  ".join([*parts, styled(f"({harmless(note)})", dim=True)])
+
+
+def _place(passage: PassageFields, line: int | None) -> str:
+    location, place = passage["location"], passage.get("file_path") or passage["document"]
+    if (line := line or location.get("line")) is not None:
+        place += f":{line}"
+    elif "node_id" in location:
+        place += f" node {location['node_id']}"
+    elif "pointer" in location:
+        place += f"#{location['pointer']}"
+        if items := passage.get("item_range"):
+            place += f" items {items[0]}-{items[1]}"
+    elif passage["chunk_id"] is not None:
+        place += f" chunk {passage['chunk_id']}"
+    return harmless(place)
+
+
+def _snippet_lines(hit: Hit) -> Iterator[_Line]:
+    first, start = hit.get("snippet_line"), 0
+    for index, text in enumerate(hit["snippet"].split("\n")):
+        end = start + len(text.removesuffix("\r"))
+        within = [
+            (max(low, start) - start, min(high, end) - start)
+            for low, high in hit["highlights"]
+            if low < end and high > start
+        ]
+        yield _Line(first + index if first else None, text[: end - start], within)
+        start += len(text) + 1
+
+
+def _best_line(hit: Hit) -> _Line:
+    return max(_snippet_lines(hit), key=lambda line: line.worth)
+
+
+def _marked(line: _Line, position: int = 0) -> str:
+    text, pieces = harmless_text(line.text), []
+    for start, end in line.highlights:
+        pieces += [text[position:start], styled(text[start:end], fg="red", bold=True)]
+        position = end
+    return "".join([*pieces, text[position:]])

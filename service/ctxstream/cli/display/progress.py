@@ -1,0 +1,91 @@
+"""A progress bar and a top-K, redrawn in place. Off a terminal nothing is drawn."""
+
+from asyncio import CancelledError
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
+
+from ctxstream.cli.display import layout
+from ctxstream.cli.display.terminal import harmless, is_interactive, show, show_json, tell
+from ctxstream.model.replies import Event, Ranking
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_MAX_NAME_CHARS = 30
+
+
+class Board:
+    """Holds the newest of what there is to show. Drawing runs on a clock of its own."""
+
+    def __init__(self, heading: str = "") -> None:
+        self.ranking: Ranking | None = None
+        self._heading = heading
+        self._total_bytes: int | None = None
+        self._done_bytes: int | None = None
+
+    @property
+    def has_ack(self) -> bool:
+        return bool(self._done_bytes)
+
+    def begin(self, document: str, total_bytes: int | None) -> None:
+        is_long = len(document) > _MAX_NAME_CHARS
+        self._heading = f"…{document[1 - _MAX_NAME_CHARS :]}" if is_long else document
+        self._total_bytes, self._done_bytes = total_bytes, 0
+
+    def take(self, event: Event) -> None:
+        if event["event"] == "ranking":
+            self.ranking = cast(Ranking, event)
+        elif event["event"] == "ack":
+            self._done_bytes = event["bytes"]
+
+    def draw(self) -> "RenderableType":
+        from rich.console import Group
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
+
+        top: list[RenderableType] = [Text(harmless(self._heading), no_wrap=True)]
+        if (done := self._done_bytes) is not None:
+            total = self._total_bytes
+            amount = layout.size(done) + (f" of {layout.size(total)}" if total else "")
+            top += [ProgressBar(total or None, done, width=24), Text(amount, no_wrap=True)]
+        grid = Table.grid(padding=(0, 2))
+        grid.add_row(*top)
+        ranking = self.ranking
+        rows = [layout.ranking_summary(ranking), *layout.ranking_rows(ranking)] if ranking else []
+        return Group(grid, *(Text.from_ansi(r, no_wrap=True, overflow="ellipsis") for r in rows))
+
+
+@contextmanager
+def drawn(board: Board, *, as_json: bool, stays: bool = False) -> Iterator[bool]:
+    """Says whether it is drawn. Meanwhile other output appears above it."""
+    if as_json or not is_interactive():
+        yield False
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    with Live(
+        console=console, get_renderable=board.draw, refresh_per_second=12, transient=not stays
+    ) as live:
+        try:
+            yield True
+        except CancelledError:  # Ctrl-C is how a tail ends, and no final ranking will follow
+            live.transient = False
+            raise
+
+
+def show_ranking(
+    ranking: Ranking, *, as_json: bool, with_ids: bool = True, with_sessions: bool = False
+) -> None:
+    if as_json:
+        show_json(ranking)
+        return
+    if ranking["hits"]:
+        show(layout.ranking_text(ranking, with_ids=with_ids, with_sessions=with_sessions))
+    if is_interactive() and ranking["hits"]:
+        tell("")
+    if is_interactive() or not (ranking["hits"] and ranking["complete"]):
+        tell(layout.ranking_summary(ranking))

@@ -1,0 +1,1 @@
+"""`ctxstream mcp`: the tools over stdio."""

@@ -1,0 +1,1 @@
+"""Who may do what: the rights of a token, and the audit log."""

@@ -1,0 +1,1 @@
+"""What may happen to a document next, as rules on plain values. No I/O, no clock."""

@@ -1,0 +1,210 @@
+"""Which version of a document a write goes to. Rules only: no I/O, no clock."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from ctxstream.engine.refusals import deleted, no_such_document, superseded
+from ctxstream.errors import BadRequest, Conflict
+from ctxstream.model.document import Address, Document, FileProgress, Version
+from ctxstream.model.file import Checkpoint, FileSpec
+
+_PLANNED = re.compile(r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})")
+
+
+class Target(Protocol):
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        """The document as the write finds it, with any new version already in place."""
+
+
+def planned_generation(version: Version, found: Document | None) -> str:
+    """For a version that was not stored, since its upload had no good chunk.
+
+    It holds what a retry needs to start that version: its generation, its first chunk id, and the
+    generation that it was to follow.
+    """
+    return f"{version.generation}-{version.first_chunk_id}-{_newest_generation(found)}"
+
+
+def _newest_generation(document: Document | None) -> str:
+    return document.newest.generation if document else "0"
+
+
+def addressed(document: Document | None, generation: str | None) -> Version | None:
+    """The version with this generation, or else the newest."""
+    if generation is None:
+        return document.newest if document else None
+    if planned := _PLANNED.fullmatch(generation):
+        generation = planned["generation"]
+    for version in document.versions if document else ():
+        if version.generation == generation:
+            return version
+    raise Conflict(
+        "stale_generation",
+        "That generation has been replaced or deleted. Start a new upload, without generation=.",
+    )
+
+
+def require_chunks(version: Version) -> None:
+    if version.file:
+        raise Conflict(
+            "kind_mismatch",
+            "The document is a file. Use PUT or PATCH, or send chunks with replace=true.",
+        )
+
+
+def _require_file(version: Version) -> FileProgress:
+    if version.file is None:
+        raise Conflict(
+            "kind_mismatch", "The document is made of chunks. Send chunks, or replace it with PUT."
+        )
+    return version.file
+
+
+def _start(address: Address, old: Document | None, new: Version) -> tuple[Document, Version]:
+    """A new version waits behind a complete one, and takes the place of an unfinished one."""
+    if old is None:
+        return Document(address, new), new
+    if old.current.state == "complete":
+        return replace(old, pending=new), new
+    return replace(old, current=new, pending=None), new
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """The version that an upload has already written to."""
+
+    key: int
+    writer: int | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        if document is None:
+            raise deleted()
+        version = document.version(self.key)
+        if self.writer is not None:
+            if not (version and version.file and version.file.writer == self.writer):
+                raise superseded()
+        elif version is None:
+            raise Conflict("stale_generation", "This version was replaced or dropped meanwhile.")
+        return document, version
+
+
+@dataclass(frozen=True, slots=True)
+class Chunks:
+    new_key: int
+    generation: str | None = None
+    replace: bool = False
+    first_chunk_id: int | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        planned = _PLANNED.fullmatch(self.generation or "")
+        if planned and planned["after"] == _newest_generation(document):
+            first = int(planned["first"]) if self.first_chunk_id is None else self.first_chunk_id
+            new = Version(self.new_key, planned["generation"], first_chunk_id=first)
+            return _start(address, document, new)
+        version = addressed(document, self.generation)
+        if document is None or version is None or (self.replace and self.generation is None):
+            new = Version(
+                self.new_key, f"{self.new_key:x}", first_chunk_id=self.first_chunk_id or 0
+            )
+            return _start(address, document, new)
+        require_chunks(version)
+        if self.first_chunk_id not in (None, version.first_chunk_id):
+            raise Conflict(
+                "first_chunk_id_mismatch",
+                f"This version counts from {version.first_chunk_id}. To change that, start a new"
+                " one with replace=true.",
+            )
+        return document, version
+
+
+@dataclass(frozen=True, slots=True)
+class NewFile:
+    """A PUT. With a generation, it replaces that version and no other."""
+
+    writer: int
+    spec: FileSpec
+    generation: str | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        addressed(document, self.generation)
+        new = Version(self.writer, f"{self.writer:x}", file=FileProgress(self.spec, self.writer))
+        return _start(address, document, new)
+
+
+@dataclass(frozen=True, slots=True)
+class Append:
+    writer: int
+    spec: FileSpec
+    is_format_given: bool
+    generation: str | None = None
+    offset: int | None = None
+    """Where the client expects the document to end, so that a retry cannot add its text twice."""
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        version = addressed(document, self.generation)
+        end = version.file.checkpoint if version and version.file else Checkpoint()
+        if end and self.offset not in (None, end.offset):
+            raise Conflict(
+                "wrong_offset",
+                f"The document ends at {end.offset}, not at {self.offset}: it has been written to"
+                " meanwhile. Check what it holds, then append again.",
+            )
+        if document is None or version is None:
+            if self.spec.format not in ("text", "jsonl"):
+                raise BadRequest(
+                    "cannot_append",
+                    f"Only text and jsonl take append, not {self.spec.format}. Add format=text.",
+                )
+            file = FileProgress(self.spec, self.writer, appended=True)
+            return _start(address, document, Version(self.writer, f"{self.writer:x}", file=file))
+        file = _require_file(version)
+        format = file.spec.format
+        if format not in ("text", "jsonl") or (self.is_format_given and self.spec.format != format):
+            raise Conflict(
+                "kind_mismatch",
+                f"The document was read as {format}. Only text can be appended to text, and jsonl"
+                " to jsonl. Replace it with PUT.",
+            )
+        is_cut_short = version.state != "complete" and not file.appended
+        if document.pending or is_cut_short or file.checkpoint is None:
+            raise Conflict(
+                "unfinished_upload",
+                "An upload of this document is unfinished. Resume it with PATCH, or replace it.",
+            )
+        spec = replace(self.spec, format=format)
+        progress = FileProgress(spec, self.writer, file.checkpoint, appended=True)
+        version = replace(version, file=progress)
+        return document.with_version(version), version
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    writer: int
+    offset: int
+    generation: str | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        version = addressed(document, self.generation)
+        if document is None or version is None:
+            raise no_such_document(address)
+        file = _require_file(version)
+        if version.state == "complete":
+            raise Conflict("nothing_to_resume", "The document is complete. Replace it with PUT.")
+        if file.checkpoint is None and file.appended:
+            raise Conflict(
+                "cannot_resume",
+                "An append that is not UTF-8 cannot be resumed. PUT the whole document again.",
+            )
+        expected = (file.checkpoint or Checkpoint()).offset
+        if self.offset != expected:
+            raise Conflict("wrong_offset", f"Upload-Offset must be {expected}, not {self.offset}.")
+        if expected == 0:  # from the start: the same generation, with all its passages made anew
+            again = Version(
+                self.writer,
+                version.generation,
+                file=replace(file, writer=self.writer, checkpoint=Checkpoint()),
+            )
+            return _start(address, document, again)
+        version = replace(version, file=replace(file, writer=self.writer))
+        return document.with_version(version), version

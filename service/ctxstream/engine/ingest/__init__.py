@@ -1,0 +1,1 @@
+"""Uploads: from a request's body to operations in the writer's queue."""

@@ -1,0 +1,63 @@
+"""How concurrent requests share the process: who runs next, and how many may run at once."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ctxstream.engine.refusals import at_limit
+
+_SMALL_PIECE_BYTES = 4096
+_LONGEST_WAIT_FOR_SEARCHES_S = 0.1
+
+
+class Scheduler:
+    """Lets uploads parse one piece at a time, in turn, and only after the running searches.
+
+    Uploads would otherwise use all of the event loop. A search on a thread gives up the GIL dozens
+    of times, and each time it would wait for a whole piece to be parsed.
+    """
+
+    def __init__(self) -> None:
+        self._uploads_in_line = asyncio.Lock()
+        self._searches: set[asyncio.Future[None]] = set()
+
+    @contextmanager
+    def searching(self) -> Iterator[None]:
+        done = asyncio.get_running_loop().create_future()
+        self._searches.add(done)
+        try:
+            yield
+        finally:
+            self._searches.discard(done)
+            done.set_result(None)
+
+    async def wait_to_parse(self, size_bytes: int) -> None:
+        """Each search delays uploads at most once, so a slow one cannot starve them."""
+        if size_bytes <= _SMALL_PIECE_BYTES:
+            await asyncio.sleep(0)
+            return
+        async with self._uploads_in_line:
+            for _ in range(4):  # the loop iterations that a request takes from socket to search
+                await asyncio.sleep(0)
+            if self._searches:
+                running, self._searches = self._searches, set()
+                await asyncio.wait(running, timeout=_LONGEST_WAIT_FOR_SEARCHES_S)
+
+
+class ConcurrencyLimit:
+    """Counts the requests of one kind that are running, and refuses those past the limit."""
+
+    def __init__(self, limit: int, what: str) -> None:
+        self.used = 0
+        self._limit = limit
+        self._what = what
+
+    @contextmanager
+    def slot(self) -> Iterator[None]:
+        if self.used >= self._limit:
+            raise at_limit(self._limit, self._what)
+        self.used += 1
+        try:
+            yield
+        finally:
+            self.used -= 1

@@ -1,0 +1,1 @@
+"""From a search's options to its ranking."""

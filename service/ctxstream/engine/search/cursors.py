@@ -1,0 +1,56 @@
+"""The opaque strings that carry a search on. Each holds its own meaning, so none is stored."""
+
+import base64
+import re
+from collections.abc import Iterable
+
+from ctxstream.errors import BadRequest
+from ctxstream.model.passage import PassageId
+from ctxstream.request.options import MAX_K
+
+_REF_START = "r"
+
+
+def context_ref(ids: Iterable[PassageId]) -> str:
+    """Each version once, and then its passages: `r~1f3a_4-17.2~9c07_0`."""
+    by_version: dict[str, list[str]] = {}
+    for each in ids:
+        version, _, place = str(each).partition(".")
+        by_version.setdefault(version, []).append(place)
+    return "~".join([_REF_START, *(f"{v}_{'-'.join(places)}" for v, places in by_version.items())])
+
+
+def referenced_ids(ref: str) -> tuple[PassageId, ...]:
+    start, *groups = ref.split("~")
+    pairs = (group.partition("_") for group in groups)
+    ids = [PassageId.parse(f"{v}.{place}") for v, _, places in pairs for place in places.split("-")]
+    if start != _REF_START or None in ids or len(ids) > MAX_K:
+        raise BadRequest("bad_context_ref", "Pass the context_ref of an earlier answer, unchanged.")
+    return tuple(filter(None, ids))
+
+
+def page_cursor(offset: int, as_of_us: int | None = None) -> str:
+    """A ranking that changes with the clock holds it still from page to page."""
+    return f"p{offset}" + (f"t{as_of_us}" if as_of_us else "")
+
+
+def page_start(cursor: str | None) -> tuple[int, int | None]:
+    match = re.fullmatch(r"p([0-9]{1,9})(?:t([0-9]{1,18}))?", cursor or "p0")
+    if match is None:
+        raise _bad_cursor()
+    return int(match[1]), int(match[2]) if match[2] else None
+
+
+def name_cursor(name: str) -> str:
+    return base64.b16encode(name.encode()).decode().lower()
+
+
+def name_after(cursor: str | None) -> str:
+    try:
+        return base64.b16decode(cursor or "", casefold=True).decode()
+    except ValueError:
+        raise _bad_cursor() from None
+
+
+def _bad_cursor() -> BadRequest:
+    return BadRequest("bad_cursor", "Pass the next_cursor of the page before, unchanged.")

@@ -1,0 +1,75 @@
+"""Rankings that are built on other rankings. Each stage wraps the one before, the store first."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from ctxstream.engine.search.embeddings import Embeddings
+from ctxstream.model.passage import Kind
+from ctxstream.ranking.blending import (
+    RECENT_EVENTS,
+    RERANKED_HITS,
+    Blended,
+    adaptive_weights,
+    blend,
+    with_similarity,
+)
+from ctxstream.ranking.feedback import FEEDBACK_HITS, frequent_terms, with_feedback
+from ctxstream.ranking.plan import Plan, Ranked
+from ctxstream.request.options import MAX_K
+
+Rank = Callable[[Plan], Awaitable[Ranked]]
+
+MAX_BLENDED_HITS = MAX_K
+"""How far the pages of a blend go, since each one needs all the hits before it."""
+
+
+async def expanded(rank: Rank, plan: Plan) -> Ranked:
+    if (query := plan.query) is None:
+        return await rank(plan)
+    top = replace(plan, offset=0, limit=FEEDBACK_HITS, order="score")
+    shares = await asyncio.to_thread(frequent_terms, (await rank(top)).hits)
+    counted = await rank(replace(top, query=query.with_terms(shares), limit=1))
+    return await rank(replace(plan, query=with_feedback(query, shares, counted.statistics)))
+
+
+async def reranked(rank: Rank, embeddings: Embeddings, plan: Plan) -> Ranked:
+    if plan.query is None:
+        return await rank(plan)
+    if plan.offset >= RERANKED_HITS:
+        first, ranked = await rank(replace(plan, offset=0, limit=1)), await rank(plan)
+        return replace(ranked, hits=with_similarity(ranked.hits, [], _best_score(first)))
+    end = plan.offset + plan.limit
+    ranked = await rank(replace(plan, offset=0, limit=max(end, RERANKED_HITS)))
+    passages = (hit.stored.passage for hit in ranked.hits[:RERANKED_HITS])
+    texts = [f"{passage.title}\n{passage.content}" for passage in passages]
+    similarities = await embeddings.similarities(plan.query.text, texts)
+    hits = with_similarity(ranked.hits, similarities, _best_score(ranked))
+    return replace(ranked, hits=hits[plan.offset : end])
+
+
+async def blended(rank: Rank, as_of_us: int, plan: Plan) -> Ranked:
+    assert plan.query is not None
+    end = min(plan.offset + plan.limit, MAX_BLENDED_HITS)
+
+    def only(kind: Kind) -> Plan:
+        return replace(plan, filter=replace(plan.filter, kind=kind), offset=0, limit=end)
+
+    documents, chat = await rank(only("document")), await rank(only("chat"))
+    turns = await rank(replace(only("chat"), query=None, limit=1))
+    events = await rank(replace(only("event"), query=None, limit=RECENT_EVENTS, order="newest"))
+    age_s = (as_of_us - events.hits[0].stored.arrived_us) / 1e6 if events.hits else None
+    weights = adaptive_weights(plan.query.text, age_s, turns.matches)
+    return Blended(
+        hits=blend(weights, documents.hits, events.hits, chat.hits)[plan.offset : end],
+        matches=documents.matches + len(events.hits) + chat.matches,
+        statistics=documents.statistics,
+        complete=documents.complete and events.complete,
+        absent_sessions=documents.absent_sessions,
+        weights=weights,
+        as_of_us=as_of_us,
+    )
+
+
+def _best_score(ranked: Ranked) -> float:
+    return ranked.hits[0].score if ranked.hits else 0.0

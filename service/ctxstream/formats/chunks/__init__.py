@@ -1,0 +1,1 @@
+"""Chunks: the JSON objects that clients stream."""

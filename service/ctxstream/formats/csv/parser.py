@@ -1,0 +1,124 @@
+"""CSV and TSV: each row as `column: value` pairs, packed and cut like text."""
+
+from collections.abc import Iterator
+
+from ctxstream.errors import BadContent, CtxstreamError, TooLarge
+from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
+from ctxstream.formats.csv.records import Record, Row, may_lack_quoting, read_records
+from ctxstream.formats.strings import shortened
+from ctxstream.formats.text.parser import TextParser
+from ctxstream.model.passage import Passage
+
+_MAX_LABEL_CHARS = 64
+_MAX_ROW_BYTES = 4 * 1024 * 1024
+"""A row of tiny cells or lines takes thirty times its size in memory."""
+
+
+class CsvParser:
+    """A row keeps its line breaks, so the text parser's line numbers are the file's."""
+
+    def __init__(self, max_string_bytes: int) -> None:
+        self._max_row_bytes = min(max_string_bytes, _MAX_ROW_BYTES)
+        self._text = TextParser()
+        self._held = bytearray()
+        self._wanted_bytes = SAMPLE_BYTES + 1
+        self._layout: Layout | None = None
+        self._labels: list[str] = []
+        self._rows_read = 0
+        self._line = 1
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._held) + self._text.held_bytes
+
+    def feed(self, data: bytes) -> Iterator[Passage]:
+        self._held += data
+        if len(self._held) >= self._wanted_bytes:
+            yield from self._read(at_end=False)
+
+    def salvage(self) -> Iterator[Passage]:
+        yield from self._read(at_end=False)
+        yield from self._text.close()
+
+    def close(self) -> Iterator[Passage]:
+        yield from self._read(at_end=True)
+        yield from self._text.close()
+
+    def _read(self, *, at_end: bool) -> Iterator[Passage]:
+        self._layout = self._layout or find_layout(self._sample())
+        texts = [self._take_blank_lines(self._layout)]
+        try:
+            for record in self._whole_records(self._layout.separator, at_end):
+                text = self._readable(record.cells, self._layout)
+                breaks = "".join(record.lines).count("\n")
+                self._line += breaks
+                texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
+        except CtxstreamError:
+            yield from self._text.feed("".join(texts).encode())
+            yield from self._text.close()
+            raise
+        # Waiting for half as much again keeps the work on a long row linear.
+        self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_row_bytes + 1)
+        yield from self._text.feed("".join(texts).encode())
+
+    def _take_blank_lines(self, layout: Layout) -> str:
+        """The same text as row by row, at once: a body of newlines compresses a thousandfold."""
+        if self._rows_read <= (layout.header_row or 0):
+            return ""
+        blank = self._held[: len(self._held) - len(self._held.lstrip())]
+        blank = blank[: blank.rfind(b"\n", 0, self._max_row_bytes) + 1]
+        if blank.count(b"\r") != blank.count(b"\r\n"):
+            return ""
+        del self._held[: len(blank)]
+        breaks = blank.count(b"\n")
+        self._line += breaks
+        return "\n" * breaks
+
+    def _whole_records(self, separator: str, at_end: bool) -> Iterator[Record]:
+        """Takes them out of what is held."""
+        lines = bytes(self._held).splitlines(keepends=True)
+        if lines and not at_end and not lines[-1].endswith(b"\n"):
+            lines.pop()
+        for record in read_records(list(map(bytes.decode, lines)), separator):
+            size_bytes = len("".join(record.lines).encode())
+            if size_bytes > self._max_row_bytes or (record.quoting == "open" and not at_end):
+                break
+            del self._held[:size_bytes]
+            if record.quoting == "sound":
+                yield record
+            elif may_lack_quoting(separator):
+                yield from record.unquoted(separator)
+            else:
+                self._held.clear()
+                raise self._misquoted(record)
+        if len(self._held) > self._max_row_bytes:
+            raise TooLarge(
+                "too_large",
+                f"The row at line {self._line} is longer than {self._max_row_bytes} bytes. Look "
+                "for a quote that is never closed, or send the file with format=text.",
+            )
+
+    def _misquoted(self, record: Record) -> BadContent:
+        fault = "is never closed" if record.quoting == "open" else "ends within a later line's cell"
+        return BadContent(
+            "bad_document",
+            f"A quote in the row at line {self._line} {fault}. Close it, write a "
+            'quote inside a field as "", or send the file with format=text.',
+        )
+
+    def _sample(self) -> list[str]:
+        lines = self._held[:SAMPLE_BYTES].splitlines(keepends=True)
+        if len(self._held) > SAMPLE_BYTES and len(lines) > 1:
+            lines.pop()
+        return [line.decode(errors="ignore") for line in lines]
+
+    def _readable(self, row: Row, layout: Layout) -> str:
+        is_header = self._rows_read == layout.header_row
+        self._rows_read += 1
+        cells = list(map(str.strip, row))
+        pairs = [label + cell for label, cell in zip(self._labels, cells, strict=False) if cell]
+        pairs += filter(None, cells[len(self._labels) :])
+        if is_header:
+            names = (shortened(" ".join(cell.split()), _MAX_LABEL_CHARS) for cell in cells)
+            self._labels = [""] * layout.has_row_names + [name and name + ": " for name in names]
+        return "; ".join(pairs)

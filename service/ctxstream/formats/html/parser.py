@@ -1,0 +1,152 @@
+"""HTML: the visible text, with a section for each heading."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from ctxstream.errors import CtxstreamError
+from ctxstream.formats.html.scanning import HtmlScanner, Token
+from ctxstream.formats.outline import Outline
+from ctxstream.formats.text.parser import TextParser
+from ctxstream.model.passage import Passage
+
+_SHORT_CHARS = 600
+"""From here on, a passage ends with its paragraph."""
+_MAX_HEADING_CHARS = 1024
+_MAX_HELD_CHARS = 16 * 1024
+
+# The text keeps the source's line feeds until it is cut, for the sake of line numbers.
+# Until then, this marks where a reader sees a new line.
+_BREAK = "\f"
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCKS = frozenset(
+    """address article aside blockquote body br caption dd details dialog div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre
+    section summary table title tr ul""".split()
+)
+_WORD_ENDS = frozenset({"button", "img", "input", "label", "td", "text", "textarea", "th"})
+_ALT = re.compile(
+    rb"""\salt\s*+=\s*+(?:"([^"]{0,16384}+)"|'([^']{0,16384}+)'|(\w{1,256}+))""", re.IGNORECASE
+)
+_ENTITY = re.compile(r"&#?\w{1,32};?")
+_SPACES = re.compile(r"[ \t\r\f]{2,}|[\t\r\f]")
+
+
+class HtmlParser:
+    """A passage's title is the trail of headings above it; before any, the page's title."""
+
+    def __init__(self, max_tag_bytes: int) -> None:
+        self._scanner = HtmlScanner(max_tag_bytes)
+        self._outline = Outline()
+        self._cutter = TextParser()
+        self._texts: list[str] = []
+        self._chars = 0
+        """The length of the passage so far, or of what is in `_texts` if that is less."""
+        self._heading_level = 0
+        self._heading = ""
+        self._in_pre = False
+        self._has_text = False
+        self._follows_link = False
+        self._in_reading = False
+        self._readings: list[str] = []
+        """Ruby, which would split the words that it stands over, waits for the block's end."""
+
+    @property
+    def held_bytes(self) -> int:
+        return self._scanner.held_bytes + self._cutter.held_bytes + self._chars
+
+    def feed(self, data: bytes) -> Iterator[Passage]:
+        return self._read(self._scanner.feed(data))
+
+    def salvage(self) -> Iterator[Passage]:
+        yield from self._read(self._scanner.salvage())
+        yield from self._end_passage()
+
+    def close(self) -> Iterator[Passage]:
+        yield from self._read(self._scanner.close())
+        yield from self._end_passage()
+
+    def _read(self, tokens: Iterator[Token]) -> Iterator[Passage]:
+        try:
+            for tag, source in tokens:
+                if tag is None:
+                    self._add_text(source)
+                else:
+                    yield from self._tag(tag, source)
+                if self._chars > _MAX_HELD_CHARS:
+                    self._add_readings()
+                    self._end_heading()
+                    yield from self._cut()
+        except CtxstreamError:
+            yield from self._end_passage()
+            raise
+
+    def _tag(self, tag: str, source: bytes) -> Iterator[Passage]:
+        name = tag.removeprefix("/")
+        if name in _BLOCKS:
+            self._in_reading = False
+            self._add_readings()
+            level = _HEADINGS.get(tag) or int(tag == "title" and not self._has_text)
+            if name in _HEADINGS or name in ("title", "p"):
+                self._end_heading()
+            if level or (self._chars >= _SHORT_CHARS and not self._heading_level):
+                yield from self._end_passage()
+            self._heading_level = level or self._heading_level
+            self._in_pre = tag == "pre" or (self._in_pre and tag != "/pre")
+            self._add(_BREAK)
+        elif name in ("ruby", "rb", "rp", "rt"):
+            self._in_reading = tag in ("rp", "rt")
+            self._add_text(b" " * self._in_reading)
+        elif name == "a":  # a menu's links may have no space between them
+            self._add(" " * (self._follows_link and b"href" in source.lower()))
+            self._follows_link = tag == "/a"
+        elif name in _WORD_ENDS:
+            alt = _ALT.search(source) if tag == "img" else None
+            self._add_text(b" %b " % b" ".join(alt[alt.lastindex or 0].split()) if alt else b" ")
+        if breaks := source.count(b"\n"):
+            self._add("\n" * breaks)
+
+    def _add_text(self, source: bytes) -> None:
+        text = _SPACES.sub(" ", source.decode().replace("]]>", ""))
+        if "&" in text:
+            text = _ENTITY.sub(lambda found: html.unescape(found[0]).replace("\n", " "), text)
+        self._has_text = self._has_text or bool(text.strip())
+        if self._in_reading:
+            self._readings.append(text.replace("\n", " "))
+            self._chars += len(text)
+            text = "\n" * text.count("\n")
+        self._follows_link = self._follows_link and not text
+        self._add(text.replace("\n", _BREAK + "\n") if self._in_pre else text)
+
+    def _add_readings(self) -> None:
+        text, self._readings = "".join(self._readings), []
+        self._chars -= len(text)
+        self._add(text and text + " ")
+
+    def _add(self, text: str) -> None:
+        self._texts.append(text)
+        self._chars += len(text)
+        if self._heading_level:
+            self._heading += text[: _MAX_HEADING_CHARS - len(self._heading)]
+
+    def _end_heading(self) -> None:
+        if self._heading.strip():
+            self._outline.enter(self._heading_level, self._heading)
+        self._heading_level, self._heading = 0, ""
+
+    def _cut(self) -> Iterator[Passage]:
+        text, self._texts, self._chars = "".join(self._texts), [], 0
+        return map(self._as_seen, self._cutter.feed(text.encode()))
+
+    def _end_passage(self) -> Iterator[Passage]:
+        self._add_readings()
+        self._end_heading()
+        yield from self._cut()
+        yield from map(self._as_seen, self._cutter.close())
+
+    def _as_seen(self, passage: Passage) -> Passage:
+        lines = (" ".join(line.split()) for line in passage.content.split(_BREAK))
+        passage.content = "\n".join(filter(None, lines))
+        passage.title = self._outline.title
+        return passage

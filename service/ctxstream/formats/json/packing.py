@@ -1,0 +1,122 @@
+"""JSON of any shape as passages: `key: value` text, with small siblings packed together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ctxstream.formats.strings import (
+    MAX_TITLE_CHARS,
+    TRAIL_SEPARATOR,
+    shortened,
+    without_surrogates,
+)
+from ctxstream.formats.text.splitting import fitting_pieces
+from ctxstream.model.passage import Passage
+
+_PACK_CHARS = 1000
+_MAX_POINTER_CHARS = 2048
+"""Past this, a pointer names the nearest ancestor that fits."""
+
+
+def readable(value: Any) -> str:
+    """A parsed value on one line, without quotes."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {readable(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(readable, value)) + "]"
+    return "null" if value is None else "true" if value else "false"
+
+
+@dataclass(slots=True)
+class _Place:
+    pointer: str = ""
+    title: str = ""
+    is_exact: bool = True
+
+    def within(self, key: str, *, is_name: bool) -> "_Place":
+        title = self.title
+        if is_name and len(title) <= MAX_TITLE_CHARS:
+            title += (TRAIL_SEPARATOR if title else "") + key[: MAX_TITLE_CHARS + 1]
+        if not self.is_exact or len(self.pointer) + len(key) > _MAX_POINTER_CHARS:
+            return _Place(self.pointer, title, is_exact=False)
+        return _Place(f"{self.pointer}/{_escaped(key)}", title)
+
+
+@dataclass(slots=True)
+class _Container:
+    key: str
+    is_object: bool
+    place: _Place | None = None
+    """Worked out once the container is too large to be packed into its parent."""
+    keys: list[str] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+    chars: int = 0
+
+
+class JsonPacker:
+    def __init__(self, give: Callable[[Passage], None]) -> None:
+        self._give = give
+        self._open: list[_Container] = []
+
+    def open(self, key: str, is_object: bool) -> None:
+        self._open.append(_Container(key, is_object))
+
+    def add(self, key: str, text: str) -> None:
+        if not self._open:
+            self._write(text, _Place())
+            return
+        parent = self._open[-1]
+        if parent.is_object:
+            text = f"{key}: {text}"
+        if parent.chars + len(text) > _PACK_CHARS:
+            self._flush(len(self._open) - 1)
+        parent.keys.append(key)
+        parent.texts.append(text)
+        parent.chars += len(text) + 2
+        if parent.chars > _PACK_CHARS:
+            self._flush(len(self._open) - 1)
+
+    def close(self) -> None:
+        container = self._open[-1]
+        if container.place or len(self._open) == 1:
+            self._flush(len(self._open) - 1)
+        self._open.pop()
+        if container.texts:
+            text = ", ".join(container.texts)
+            self.add(container.key, f"{{{text}}}" if container.is_object else f"[{text}]")
+
+    def _flush(self, depth: int) -> None:
+        """Write out what a container holds, after what its ancestors hold from before it."""
+        first = depth
+        while first and not self._open[first].place:
+            first -= 1
+        place = self._open[first].place or _Place()
+        for index in range(first, depth + 1):
+            container = self._open[index]
+            container.place = place
+            self._write_members(container, place)
+            if index < depth:
+                key = self._open[index + 1].key
+                place = place.within(key, is_name=container.is_object)
+                if container.is_object and len(place.title) > MAX_TITLE_CHARS:
+                    self._write(key, place)  # no title will show it
+
+    def _write_members(self, container: _Container, place: _Place) -> None:
+        text = ("\n" if container.is_object else ",\n").join(container.texts)
+        if len(container.keys) == 1:
+            self._write(text, place.within(container.keys[0], is_name=container.is_object))
+        elif container.keys:
+            members = [_escaped(key) for key in container.keys]
+            self._write(text, place, members if place.is_exact else None)
+        container.keys, container.texts, container.chars = [], [], 0
+
+    def _write(self, text: str, place: _Place, members: list[str] | None = None) -> None:
+        title = without_surrogates(shortened(place.title))
+        for content in fitting_pieces(text):
+            self._give(Passage(content, title, pointer=place.pointer, members=members))
+
+
+def _escaped(key: str) -> str:
+    return without_surrogates(key).replace("~", "~0").replace("/", "~1")

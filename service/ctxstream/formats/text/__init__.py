@@ -1,0 +1,1 @@
+"""Plain text and logs, and the cutting into passages that other formats share."""

@@ -1,0 +1,73 @@
+"""Plain text and logs."""
+
+from collections.abc import Iterator
+
+from ctxstream.formats.text.cutting import WINDOW_BYTES, find_cut
+from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
+from ctxstream.text.words import without_terminal_codes
+
+_CARRIAGE_RETURN = ord("\r")
+
+
+class TextParser:
+    """Cuts at paragraphs or lines, and knows how many bytes and lines it has given out."""
+
+    def __init__(self, line: int = 1, title: str = "") -> None:
+        self.line = line
+        self.given_bytes = 0
+        self._title = title
+        self._held = b""
+
+    @property
+    def held_bytes(self) -> int:
+        return len(self._held)
+
+    @property
+    def has_waiting_line(self) -> bool:
+        return b"\n" in self._held
+
+    def feed(self, data: bytes) -> Iterator[Passage]:
+        self._held += data
+        return self._give(self._held, keep_bytes=WINDOW_BYTES)
+
+    def close(self) -> Iterator[Passage]:
+        return self._give(self._held, keep_bytes=0)
+
+    def salvage(self) -> Iterator[Passage]:
+        """Give up the complete lines. Reading may go on afterwards."""
+        return self._give(self._held[: self._held.rfind(b"\n") + 1], keep_bytes=0)
+
+    def _give(self, data: bytes, keep_bytes: int) -> Iterator[Passage]:
+        start, stop = 0, len(data) - keep_bytes
+        while start < stop:
+            end = find_cut(data, start)
+            block = data[start:end]
+            if _CARRIAGE_RETURN in block:
+                block = block.replace(b"\r\n", b"\n")
+            text = block.decode("utf-8", "replace")
+            if len(text) * 3 > MAX_PASSAGE_BYTES and len(text.encode()) > MAX_PASSAGE_BYTES:
+                # Each undecodable byte has grown into the three of U+FFFD.
+                again = TextParser(self.line, self._title)
+                yield from again._give(text.encode(), keep_bytes=0)
+                self.line = again.line
+            elif passage := self._passage(text):
+                yield passage
+            start = end
+        self._held = self._held[start:]
+        self.given_bytes += start
+
+    def _passage(self, text: str) -> Passage | None:
+        text = without_terminal_codes(text)
+        if "\0" in text:
+            text = text.replace("\0", " ")
+        line = self.line
+        self.line += text.count("\n")
+        content = text.rstrip()
+        if not content:
+            return None
+        end_line = self.line - text.count("\n", len(content))
+        if content[0].isspace():
+            start = content.rfind("\n", 0, len(content) - len(content.lstrip())) + 1
+            line += content.count("\n", 0, start)
+            content = content[start:]
+        return Passage(content, self._title, "", line, end_line)

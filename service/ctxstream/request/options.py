@@ -1,0 +1,156 @@
+"""What a request may ask for. These models validate it, and describe it in /openapi.json."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
+
+from ctxstream.errors import BadRequest
+from ctxstream.model.chunk import MAX_CHUNK_ID
+from ctxstream.model.file import DecodeErrors, Format
+from ctxstream.model.passage import MAX_PASSAGE_BYTES, Kind, Role
+
+MAX_K = 1000
+MAX_DOCUMENT_NAME_BYTES = 512
+SESSION_NAME = r"[A-Za-z0-9._-]{1,128}"
+
+# The constraint also makes pydantic refuse lone surrogates.
+Text = Annotated[str, StringConstraints(min_length=1)]
+OneOrMore = Annotated[
+    list[Text],
+    Field(max_length=MAX_K),
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+K = Annotated[int, Field(ge=1, le=MAX_K, description="How many hits to return.")]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class SearchOptions(Options):
+    q: Annotated[str, StringConstraints(min_length=0)] | None = Field(
+        None, description='Words, "a phrase", +required, -excluded, prefix*.'
+    )
+    k: K = 10
+    k1: float = Field(1.2, ge=0, le=1000, description="How long repeats of a word keep counting.")
+    b: float = Field(0.75, ge=0, le=1, description="How much length counts against a passage.")
+    title_weight: float = Field(0.75, ge=0, le=1000, description="The worth of a title match.")
+    document: OneOrMore = Field([], description="Only these documents.")
+    role: Role | None = Field(None, description="Only chunks with this role.")
+    kind: Kind | None = Field(None, description="Only chat, only events, or only the rest.")
+    state: Literal["complete"] | None = Field(None, description="Only complete documents.")
+    meta: dict[str, Any] = Field({}, description="Only chunks whose meta has these values.")
+    under: OneOrMore = Field(
+        [],
+        validation_alias=AliasChoices("under", "selection_id"),
+        description="Only within these node ids or JSON pointers.",
+    )
+    descendants: bool = Field(True, description="Whether `under` takes in what is below.")
+    passage_id: OneOrMore = Field([], description="Only these passages.")
+    context_ref: Text | None = Field(None, description="Only the hits of an earlier answer.")
+    order: str = Field("score", pattern=r"^(score|newest|meta\..+)$")
+    max_chars: int | None = Field(None, ge=1, description="Cap on the returned text.")
+    snippet_chars: int | None = Field(
+        None, ge=1, le=MAX_PASSAGE_BYTES, description="A snippet's length; 8192 for all the text."
+    )
+    cursor: Text | None = Field(None, description="The `next_cursor` of the page before.")
+    related: Literal["none", "near", "tree"] = Field("none", description="Passages round a hit.")
+    expand: bool = Field(False, description="Add terms from the top hits to the query.")
+    rerank: bool = Field(False, description="Blend the top 50 with embedding similarity.")
+    blend: bool = Field(False, description="Weigh documents, the latest events and chat.")
+    all_sessions: bool = Field(False, description="Every readable session; needs `history`.")
+    mode: Text | None = Field(None, description="A preset of these options.")
+
+
+class SearchRequest(SearchOptions):
+    sessions: OneOrMore = Field(["default"], min_length=1, description="Taken as one collection.")
+
+
+class UploadOptions(Options):
+    q: Text | None = Field(None, description="Follow this query, and rank it in the receipt.")
+    k: K = 10
+    live: bool = Field(False, description="Answer with events while the upload runs.")
+    generation: Text | None = Field(None, description="Write to this version or not at all.")
+    mode: Text | None = Field(None, description="What is kept, and a preset for `q`.")
+
+
+class ChunkOptions(UploadOptions):
+    replace: bool = Field(False, description="Start a new version.")
+    first_chunk_id: int | None = Field(None, ge=0, le=1, description="1 to count from 1.")
+
+
+class FileOptions(UploadOptions):
+    format: Format | None = Field(None, description="Default: by extension, then Content-Type.")
+    encoding: Text | None = Field(None, description="Default: UTF-8.")
+    errors: DecodeErrors = Field("strict", description="What to do with undecodable bytes.")
+    append: bool = Field(False, description="Add to a text or jsonl document in place.")
+    offset: int | None = Field(None, ge=0, description="Append only at this resume_offset.")
+
+
+class FinishOptions(Options):
+    last_chunk_id: int | None = Field(None, ge=0, le=MAX_CHUNK_ID)
+    generation: Text | None = None
+    q: Text | None = None
+    k: K = 10
+    mode: Text | None = None
+
+
+class PendingOptions(Options):
+    generation: Text | None = Field(None, description="Drop this staged version or none.")
+
+
+class ReadOptions(Options):
+    before: int = Field(0, ge=0, le=100, description="Passages to add before this one.")
+    after: int = Field(0, ge=0, le=100, description="Passages to add after it.")
+
+
+class ListOptions(Options):
+    limit: int = Field(100, ge=1, le=1000)
+    cursor: Text | None = None
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+def parse_options(model: type[OptionsT], values: Mapping[str, Any]) -> OptionsT:
+    """Validate a request's values. None stands for absent."""
+    try:
+        return model.model_validate({k: v for k, v in values.items() if v is not None})
+    except ValidationError as invalid:
+        errors = invalid.errors(include_url=False)
+    if unknown := [str(error["loc"][0]) for error in errors if error["type"] == "extra_forbidden"]:
+        valid = ", ".join(model.model_fields) or "none"
+        raise BadRequest(
+            "unknown_parameter", f"Unknown parameter: {', '.join(unknown)}. Valid here: {valid}."
+        )
+    problems = (f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in errors[:5])
+    raise BadRequest("bad_parameter", "; ".join(problems) + ".")
+
+
+def check_session_name(name: str) -> None:
+    if not re.fullmatch(SESSION_NAME, name) or name in (".", ".."):
+        raise BadRequest(
+            "bad_name",
+            f"{name[:140]!r} cannot name a session. Use 1 to 128 letters, digits, '.', '_' or '-',"
+            " other than '.' and '..'.",
+        )
+
+
+def check_document_name(name: str) -> None:
+    encoded = name.encode(errors="ignore")
+    if not 0 < len(encoded) <= MAX_DOCUMENT_NAME_BYTES or encoded.decode() != name:
+        raise BadRequest(
+            "bad_name", f"A document's name must be 1 to {MAX_DOCUMENT_NAME_BYTES} bytes of UTF-8."
+        )
+    if name in (".", ".."):
+        raise BadRequest("bad_name", f"{name!r} cannot name a document. Choose another name.")

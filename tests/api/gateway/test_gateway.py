@@ -1,0 +1,182 @@
+"""The gateway routes."""
+
+import gzip
+import json
+
+import pytest
+
+from ctxstream.request.modes import MODES
+from tests.api_calls import chunk, lines, numbered
+
+EXECUTE = "/mcp/tool/execute"
+NDJSON = {"Content-Type": "application/x-ndjson"}
+
+
+def in_mode(mode):
+    return {"X-MCP-Context-Mode": mode}
+
+
+def invoke(api, name, headers=None, **given):
+    body = {"name": name, "input": given}
+    return api.request("POST", "/mcp/tool/invoke", json=body, headers=headers)
+
+
+def call(api, tool_id, mode="auto", **arguments):
+    body = {"tool_id": tool_id, "arguments": arguments}
+    return api.request("POST", "/mcp/tool/call", json=body, headers=mode and in_mode(mode))
+
+
+def execute(api, **body):
+    return api.request("POST", EXECUTE, json=body)
+
+
+async def test_tools_and_modes_are_described(api):
+    listed = (await api.request("GET", "/mcp/tools/list")).ok
+    manifest = (await api.request("GET", "/mcp/server/manifest")).ok
+    assert [each["name"] for each in listed["tools"]] == [t["tool_id"] for t in manifest["tools"]]
+    assert set(listed["tools"][0]) == {"name", "description", "input_schema", "context_mode"}
+    assert listed["context_modes"] == list(MODES)
+    guarded = [each["mode"] for each in manifest["context_modes"] if each["requires_auth"]]
+    assert guarded == ["full-history"]
+    paths = (await api.request("GET", "/openapi.json")).ok["paths"]
+    assert {"/mcp", "/mcp/tool/invoke", "/mcp/tool/call", EXECUTE} <= paths.keys()
+
+
+@pytest.mark.parametrize("name", ["search", "sqlite-search", "search_api_docs"])
+async def test_a_search_has_its_routes_limit(api, name):
+    await api.fill([f"needle {'hay ' * 70}{n}" for n in range(60)], session="default")
+    assert len((await invoke(api, name, query="needle")).ok["result"]) == 3
+    assert len((await invoke(api, name, query="needle", limit=50)).ok["result"]) == 50
+    first = (await call(api, name, query="needle")).ok["tool_result"]
+    assert first["results"] == (await api.search("needle", session="default", k=5))["hits"]
+    three = await call(api, name, "query-relevant", query="needle")
+    assert len(three.ok["tool_result"]["results"]) == 3
+    again = await call(api, name, "referenced", q="hay", k=60, context_ref=first["context_ref"])
+    assert len(again.ok["tool_result"]["results"]) == 5
+
+
+async def test_highlights_are_escaped(api):
+    await invoke(api, "ingest", content="🙂 <script>alert('disk')</script> & disk", document="a")
+    (hit,) = (await invoke(api, "search", query="disk")).ok["result"]
+    assert hit["highlight"] == (
+        "🙂 &lt;script&gt;alert(&#x27;<em>disk</em>&#x27;)&lt;/script&gt; &amp; <em>disk</em>"
+    )
+
+
+async def test_mistakes_get_their_status(api):
+    await api.put("text", session="default")
+    assert (await call(api, "search", None, query="a")).error == (400, "mode_required")
+    assert (await call(api, "search", "fast", query="a")).error == (400, "bad_mode")
+    assert (await call(api, "search", "static", context={"mode": "full"})).error[1] == "bad_mode"
+    assert (await invoke(api, "grep")).error == (404, "unknown_tool")
+    assert (await invoke(api, "search", query="a", q="b")).error == (400, "bad_parameter")
+    assert (await invoke(api, "search", query="a", session="x")).error == (404, "unknown_session")
+    assert (await invoke(api, "ingest", path="a.txt")).error == (400, "path_unavailable")
+    assert (await api.request("POST", "/mcp/tool/invoke", b"[")).error == (400, "bad_json")
+    assert (await api.request("POST", EXECUTE)).error == (400, "bad_parameter")
+    assert (await execute(api, context={"content": "a"}, session=7)).error[0] == 400
+    assert (await execute(api, context={"content": "a", "mode": []})).error[1] == "bad_mode"
+
+
+async def test_a_context_is_a_whole_document_kept_in_full(api):
+    context = {"content": "def pay(): pass", "annotations": ["deprecated"]}
+    receipt = (await execute(api, context=context, query="deprecated")).ok
+    assert (receipt["session"], receipt["state"]) == ("default", "complete")
+    assert receipt["ranking"]["matches"] == 1
+    assert (await execute(api, context=context)).ok["document"] != receipt["document"]
+
+
+async def test_a_context_replaces_its_namesake_unless_it_is_faulty(api):
+    for content in ("old text", "new text"):
+        await execute(api, context={"content": content}, session="s", document="doc")
+    for faulty in ({}, {"content": 7}, {"content": "no role", "mode": "narrow"}):
+        assert (await execute(api, context=faulty, session="s", document="doc")).status >= 400
+    assert await api.snippets("text") == ["new text"]
+    assert (await api.get()).ok["pending"] is None
+
+
+async def test_a_document_may_come_over_several_requests_once_named(api):
+    last = {"mode": "stream", **chunk(1, "two", is_last=True)}
+    assert (await execute(api, context=last)).error == (400, "document_required")
+    name = (await execute(api, context={"mode": "stream", **chunk(0, "one")})).ok["document"]
+    receipt = (await execute(api, context=last, document=name)).ok
+    assert (receipt["state"], receipt["chunks"]) == ("complete", 2)
+
+
+@pytest.mark.parametrize("chunk_id", ["a", "0", -1, 1.5, [0]])
+async def test_a_chunk_id_that_is_no_id_is_named_as_the_fault(api, chunk_id):
+    reply = await execute(api, context=chunk(chunk_id, "text"))
+
+    assert reply.error == (422, "bad_chunk")
+    assert "chunk_id" in reply.body["error"]["message"]
+
+
+async def test_a_stream_of_refused_chunks_leaves_nothing(api):
+    body = lines([chunk(0, "text", weight=0)]) + b"{oops\n"
+
+    assert (await api.request("POST", EXECUTE, body, headers=NDJSON)).status == 422
+    assert (await api.request("GET", "/v1/sessions")).ok["sessions"] == []
+
+
+CHUNKS = numbered(["alpha", "beta", "gamma"])
+WRAPPED = [{"context": {"mode": "stream", **each}, "query": "beta"} for each in CHUNKS]
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "parameters"),
+    [
+        (lines(WRAPPED), NDJSON, {}),
+        (json.dumps(WRAPPED, indent=2).encode(), {}, {}),
+        (lines([{"mode": "stream", **CHUNKS[0]}, *CHUNKS[1:]]), {}, {"q": "beta"}),
+        (lines(CHUNKS), in_mode("stream"), {"query": "beta"}),
+        (
+            gzip.compress(lines(CHUNKS)),
+            {"Content-Encoding": "gzip"},
+            {"mode": "stream", "q": "beta"},
+        ),
+    ],
+    ids=["contexts", "array", "first-chunk", "header", "url-gzip"],
+)
+async def test_a_stream_may_be_spelled_in_many_ways(api, body, headers, parameters):
+    receipt = (await api.request("POST", EXECUTE, body, headers=headers, **parameters)).ok
+    assert (receipt["state"], receipt["accepted"]) == ("complete", 3)
+    (hit,) = receipt["ranking"]["hits"]
+    assert (hit["chunk_id"], hit["meta"], "related" in hit) == (1, {}, False)
+
+
+async def test_a_faulty_line_is_skipped_and_reported(api):
+    elsewhere = {"context": chunk(1, "stray"), "session": "other"}
+    body = lines([CHUNKS[0]]) + b"{oops\n" + lines([elsewhere, {"chunk_id": "1"}, *CHUNKS[1:]])
+    reply = await api.request("POST", EXECUTE, body, headers=NDJSON, mode="stream")
+    assert reply.error == (422, "bad_json")
+    rejected = [(each["line"], each["code"]) for each in reply.body["rejected"]]
+    assert rejected == [(2, "bad_json"), (3, "bad_parameter"), (4, "bad_chunk")]
+    assert reply.body["state"] == "complete"
+
+
+async def test_a_stream_is_searchable_as_it_arrives_and_is_not_held(serve):
+    api = await serve(limits={"max_chunk_bytes": 2000, "max_held_bytes": 200_000})
+    async with api.open("POST", EXECUTE, mode="stream", session="s", document="doc") as upload:
+        await upload.send(lines({"context": chunk(n, "hay " * 250)} for n in range(1000)))
+        await api.until(chunks=1000, state="open")
+        assert (await api.search("hay"))["matches"] == 1000
+        await upload.send(b'{"context": {"chunk_id": 1000, "cont')
+        upload.drop()
+        await api.until(state="partial", reason="disconnect")
+    await api.until_metric("held_bytes", 0)
+
+
+@pytest.mark.parametrize("beside", [{"session": "other"}, {"context": {"session": "other"}}])
+async def test_two_sessions_that_disagree_delete_neither(api, beside):
+    await execute(api, context={"content": "disk"})
+    body = {"name": "delete", "input": {"session": "default"}, **beside}
+    reply = await api.request("POST", "/mcp/tool/invoke", json=body)
+    assert reply.error == (400, "bad_parameter")
+    assert len((await invoke(api, "search", query="disk")).ok["result"]) == 1
+
+
+@pytest.mark.parametrize("path", ["/mcp/tool/invoke", "/mcp", "/v1/search"])
+async def test_a_compressed_call_is_not_blamed_on_its_json(api, path):
+    headers = {"Content-Encoding": "gzip"}
+    reply = await api.request("POST", path, data=gzip.compress(b"{}"), headers=headers)
+    assert reply.error == (415, "unsupported_encoding")
