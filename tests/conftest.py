@@ -68,7 +68,7 @@ def serving(db, http):
         }
         async with running(load_settings(None, flags, environ={})) as server:
             api = Api(server.url, http)
-            api.server = server
+            api.server, api.engine = server, server.service._engine
             yield api
 
     return serving

@@ -142,10 +142,9 @@ async def test_direct_upload_is_one_live_request(api):
 @pytest.mark.parametrize("code", ["overloaded", "stalled"])
 async def test_quiet_upload_goes_on_however_often_the_server_ends_it(api, monkeypatch, code):
     monkeypatch.setattr(uploads, "QUIET_S", 0.02)
-    finalizer = api.server.engine.finalizer
 
     async def running():
-        return finalizer.uploads_in()
+        return api.engine.running.all()
 
     async def source():
         yield b"entry zero\n"
@@ -154,7 +153,7 @@ async def test_quiet_upload_goes_on_however_often_the_server_ends_it(api, monkey
             (upload,) = await eventually(running)
             await asyncio.sleep(5 * uploads.QUIET_S)
             upload.abort(Overloaded(code, "There is no room."))
-            while upload in finalizer.uploads_in():
+            while upload in api.engine.running.all():
                 await asyncio.sleep(0.001)
         yield b"entry one\n"
 

@@ -52,7 +52,7 @@ async def test_a_chunk_that_trickles_in_is_not_silence(serve):
 
 async def test_waiting_for_the_writer_is_not_silence(serve, monkeypatch):
     api = await serve(stream={"idle_timeout_s": 0.2, "max_pending_bytes": 1})
-    store = api.server.engine.store
+    store = api.engine.store
     commit = store.commit
 
     async def slow_commit(changes):

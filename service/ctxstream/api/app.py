@@ -8,12 +8,13 @@ from aiohttp import web
 from ctxstream.api import console
 from ctxstream.api.gateway import routes as gateway
 from ctxstream.api.http import routes
-from ctxstream.api.http.call import ENGINE, Call, Route
+from ctxstream.api.http.call import SERVICE, Call, Route
 from ctxstream.api.http.middleware import add_headers, around_request
 from ctxstream.api.http.openapi import describe
 from ctxstream.api.http.responses import json_response
 from ctxstream.api.mcp import routes as mcp
-from ctxstream.engine.engine import Engine
+from ctxstream.api.sockets import routes as sockets
+from ctxstream.engine.service import Service
 from ctxstream.request.options import Options
 
 
@@ -24,6 +25,7 @@ async def openapi(call: Call, _: Options) -> dict[str, Any]:
 
 ROUTES = [
     *routes.ROUTES,
+    *sockets.ROUTES,
     *mcp.ROUTES,
     *gateway.ROUTES,
     *console.ROUTES,
@@ -31,14 +33,14 @@ ROUTES = [
 ]
 
 
-def make_app(engine: Engine) -> web.Application:
+def make_app(service: Service) -> web.Application:
     app = web.Application(middlewares=[around_request])
-    app[ENGINE] = engine
+    app[SERVICE] = service
     app.on_response_prepare.append(add_headers)
     resources: dict[str, web.Resource] = {}
     for route in ROUTES:
         if route.path not in resources:
-            # aiohttp's own pattern for a name would not take braces.
+            # aiohttp's default pattern refuses braces, which a document's name may have.
             resources[route.path] = app.router.add_resource(route.path.replace("}", ":[^/]+}"))
         for method in ("GET", "HEAD") if route.method == "GET" else (route.method,):
             resources[route.path].add_route(method, partial(_handle, route))

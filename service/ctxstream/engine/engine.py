@@ -1,4 +1,4 @@
-"""Puts the parts together, keeps house, and stops them in order."""
+"""Builds the engine's parts, runs its periodic chores, and stops everything in order."""
 
 import asyncio
 import logging
@@ -8,10 +8,11 @@ from contextlib import asynccontextmanager, suppress
 
 from ctxstream.clock import now_us
 from ctxstream.engine.commit.finalizer import Finalizer
+from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Writer
-from ctxstream.engine.documents.operations import Step
-from ctxstream.engine.ingest.budgets import Room
-from ctxstream.engine.ingest.upload import Plumbing
+from ctxstream.engine.ingest.body import Bodies
+from ctxstream.engine.ingest.budgets import SharedBudget
+from ctxstream.engine.ingest.upload import Uploads
 from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.refusals import deleted, shutting_down
 from ctxstream.engine.scheduling import Scheduler
@@ -20,41 +21,38 @@ from ctxstream.errors import CtxstreamError, NotFound, Unavailable
 from ctxstream.metrics import Metrics
 from ctxstream.settings import Settings
 from ctxstream.store.opening import open_store
-from ctxstream.store.protocol import Change, Store
+from ctxstream.store.protocol import Store
 
 log = logging.getLogger(__name__)
 
-_CATCH_UP_S = 0.2
-_DRAIN_QUIET_S = 1.0
+_FOLLOW_OTHER_SERVERS_EVERY_S = 0.2
+_LONGEST_SILENCE_IN_DRAIN_S = 1.0
 
 
 class Engine:
-    """Transports reach it only through a `Caller`, which checks their rights."""
+    """Checks no rights, so transports reach it only through a `Service`."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
         self.settings = settings
         self.metrics = metrics = Metrics()
-        limits = settings.limits
-        turns = Scheduler()
-        self.searches = Searches(store, settings, metrics, turns)
-        self.watches = Watches(store, self.searches, limits, metrics)
-        self.writer = Writer(store, settings, metrics, self._committed)
-        self.finalizer = Finalizer(store, self.writer, self.watches, settings, metrics)
-        self.room = room = Room(settings)
-        self.plumbing = Plumbing(
-            *(store, self.writer, self.finalizer, self.watches, self.searches, metrics, limits),
-            room=room,
-            turns=turns,
-            large_chunks=asyncio.Lock(),
-        )
-        metrics.uploads.set_function(lambda: room.uploads)
-        metrics.held_bytes.set_function(lambda: room.held_bytes)
+        limits, scheduler, budget = settings.limits, Scheduler(), SharedBudget(settings)
+        self.searches = searches = Searches(store, settings, metrics, scheduler)
+        self.watches = watches = Watches(store, searches, limits, metrics)
+        self.writer = writer = Writer(store, watches, settings, metrics)
+        self.running = running = RunningUploads()
+        self.finalizer = Finalizer(store, writer, running, watches, settings.stream, metrics)
+        self.bodies = Bodies(budget, scheduler, limits, metrics)
+        self.uploads = Uploads(store, writer, running, self.finalizer, watches, searches, limits)
+        metrics.uploads.set_function(lambda: budget.uploads)
+        metrics.held_bytes.set_function(lambda: budget.held_bytes)
         metrics.wal_bytes.set_function(store.log_bytes)
         self._is_stopping = False
 
-        sweep_s = min(settings.stream.idle_timeout_s, 1.0)
-        chores = {self.finalizer.settle_abandoned: sweep_s, self.watches.catch_up: _CATCH_UP_S}
+        chores = {
+            self.finalizer.time_out_abandoned: min(settings.stream.idle_timeout_s, 1.0),
+            watches.follow_other_servers: _FOLLOW_OTHER_SERVERS_EVERY_S,
+        }
         if ttl_s := settings.store.session_ttl_s:
             chores[self._expire_sessions] = min(ttl_s / 4, 60.0)
         self._chores = [asyncio.create_task(_repeat(*chore)) for chore in chores.items()]
@@ -72,8 +70,8 @@ class Engine:
             raise Unavailable(error.code, error.message) from error
 
     async def delete_session(self, session: str) -> None:
-        # Aborting first keeps a job that is queued behind the delete from reviving the session.
-        for upload in self.finalizer.uploads_in(session):
+        # Abort first, or an operation queued behind the deletion would create the session again.
+        for upload in self.running.in_session(session):
             upload.abort(deleted())
         await self.writer.delete_session(session)
         self.watches.deleted_from(session)
@@ -82,10 +80,11 @@ class Engine:
         """Take no new work. An upload may go on while its bytes flow, until the deadline."""
         self._is_stopping = True
         deadline = time.monotonic() + self.settings.server.drain_timeout_s
-        while (uploads := self.finalizer.uploads_in()) and time.monotonic() < deadline + 1:
+        while (uploads := self.running.all()) and time.monotonic() < deadline + 1:
             now = time.monotonic()
             for upload in uploads:
-                if now > deadline or now - (upload.waiting_since or now) > _DRAIN_QUIET_S:
+                silent_s = now - (upload.waiting_since or now)
+                if now > deadline or silent_s > _LONGEST_SILENCE_IN_DRAIN_S:
                     upload.abort(shutting_down())
             await asyncio.sleep(0.02)
         await self.watches.end_all(shutting_down())
@@ -97,16 +96,10 @@ class Engine:
         await self.writer.close()
         await self.finalizer.close()
 
-    def _committed(self, changes: list[Change], steps: list[Step]) -> None:
-        self.metrics.chunks_in.inc(sum(len(step.digests) for step in steps))
-        self.metrics.passages_in.inc(sum(len(step.entries) for step in steps))
-        self.watches.committed(changes)
-        self.finalizer.committed(changes, steps)
-
     async def _expire_sessions(self) -> None:
         before_us = now_us() - int(1e6 * self.settings.store.session_ttl_s)
         for session in await self.store.idle_sessions(before_us):
-            if not self.finalizer.uploads_in(session):
+            if not self.running.in_session(session):
                 with suppress(NotFound):
                     await self.delete_session(session)
                     log.info("session expired", extra={"session": session})

@@ -61,3 +61,24 @@ class ConcurrencyLimit:
             yield
         finally:
             self.used -= 1
+
+
+class ByteBudget:
+    """Makes callers wait, in order, until their bytes fit. Too large a request is let in alone."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self.used_bytes = 0
+        self._max_bytes = max_bytes
+        self._first_in_line = asyncio.Lock()
+        self._freed = asyncio.Event()
+
+    async def reserve(self, size_bytes: int) -> None:
+        async with self._first_in_line:
+            while self.used_bytes and self.used_bytes + size_bytes > self._max_bytes:
+                self._freed.clear()
+                await self._freed.wait()
+            self.used_bytes += size_bytes
+
+    def release(self, size_bytes: int) -> None:
+        self.used_bytes -= size_bytes
+        self._freed.set()

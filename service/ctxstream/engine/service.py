@@ -1,19 +1,27 @@
-"""Everything that a client can ask for. This is the one place where rights are checked."""
+"""The one entry point for every transport: all that a client can ask for, with its rights checked.
+
+Transports import nothing else from the engine.
+"""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager
 from pathlib import Path
 
 from ctxstream.engine.access import audit
-from ctxstream.engine.access.grants import Grant
-from ctxstream.engine.documents import version_choice
+from ctxstream.engine.access.grants import LOCAL, NOBODY, Grant, authenticate, digest_of
 from ctxstream.engine.documents.operations import Delete, DropPending, Finish
 from ctxstream.engine.documents.receipts import receipt_of
-from ctxstream.engine.engine import Engine
-from ctxstream.engine.ingest.chunks import ChunkUpload
-from ctxstream.engine.ingest.files import FileUpload
-from ctxstream.engine.ingest.upload import Body, new_key
-from ctxstream.engine.live.mailbox import Mailbox
+from ctxstream.engine.documents.version_choice import (
+    ForAppend,
+    ForNewFile,
+    ForResume,
+    VersionChoice,
+)
+from ctxstream.engine.engine import Engine, open_engine
+from ctxstream.engine.ingest.body import Body, Read
+from ctxstream.engine.ingest.chunks import FrameReader, Wrapping
+from ctxstream.engine.ingest.upload import Upload, new_upload_id
+from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.refusals import deleted, no_such_document, no_such_session
 from ctxstream.engine.search import cursors
 from ctxstream.engine.search.searches import Search
@@ -43,25 +51,63 @@ from ctxstream.request.options import (
     check_document_name,
     check_session_name,
 )
-from ctxstream.settings import Right
+from ctxstream.settings import Right, Settings
+
+__all__ = ["Body", "LiveEvent", "Mailbox", "Service", "Upload", "digest_of", "open_service"]
 
 _MAX_HISTORY_SESSIONS = 10_000
 
 
-class Caller:
+@asynccontextmanager
+async def open_service(settings: Settings, url: str) -> AsyncIterator["Service"]:
+    """Run an engine for as long as the context lasts. The service that it gives has no rights."""
+    async with open_engine(settings, url) as engine:
+        yield Service(engine, NOBODY)
+
+
+class Service:
+    """The engine, as one client may use it."""
+
     def __init__(self, engine: Engine, grant: Grant) -> None:
-        self.grant = grant
+        self.settings = engine.settings
+        self.metrics = engine.metrics
+        self._grant = grant
         self._engine = engine
         self._store = engine.store
 
-    # Writing. An upload is entered with `async with`, and then run.
+    def with_token(self, secret: str | None) -> "Service":
+        return Service(self._engine, authenticate(self.settings.auth.tokens, secret))
 
-    async def send_chunks(self, address: Address, options: ChunkOptions, body: Body) -> ChunkUpload:
+    def with_local_rights(self) -> "Service":
+        """For a process that runs an engine for itself alone."""
+        return Service(self._engine, LOCAL)
+
+    # Writing. Use an upload as `async with service.send_…() as upload: await upload.run()`.
+
+    @asynccontextmanager
+    async def send_chunks(
+        self, address: Address, options: ChunkOptions, body: Body
+    ) -> AsyncIterator[Upload]:
         search = await self._admit_write(address, options)
-        keeps = mode_named(options.mode).keeps
-        return ChunkUpload(self._engine.plumbing, address, options, body, search, keeps)
+        with self._engine.bodies.open(body) as reader:
+            frames = FrameReader(reader, self.settings.limits)
+            async with self._engine.uploads.of_chunks(address, options, frames, search) as upload:
+                yield upload
 
-    async def send_file(self, address: Address, options: FileOptions, body: Body) -> FileUpload:
+    @asynccontextmanager
+    async def send_wrapped_chunks(self, wrapping: Wrapping, body: Body) -> AsyncIterator[Upload]:
+        """The same upload, for a body whose first object says where the chunks go."""
+        with self._engine.bodies.open(body) as reader:
+            frames = FrameReader(reader, self.settings.limits, wrapping)
+            address, options = wrapping.destination(await frames.peek_first_object())
+            search = await self._admit_write(address, options)
+            async with self._engine.uploads.of_chunks(address, options, frames, search) as upload:
+                yield upload
+
+    @asynccontextmanager
+    async def send_file(
+        self, address: Address, options: FileOptions, body: Body
+    ) -> AsyncIterator[Upload]:
         search = await self._admit_file(address, options)
         spec = choose_spec(
             address.document,
@@ -70,45 +116,50 @@ class Caller:
             encoding=options.encoding,
             errors=options.errors,
         )
-        target: version_choice.Target = version_choice.NewFile(new_key(), spec, options.generation)
+        choice: VersionChoice = ForNewFile(new_upload_id(), spec, options.generation)
         if options.append:
-            target = version_choice.Append(
-                new_key(), spec, options.format is not None, options.generation, options.offset
-            )
-        return FileUpload(
-            self._engine.plumbing,
-            address,
-            target,
-            body,
-            search,
-            options.live,
-            is_format_guessed=not is_format_declared(address.document, options.format),
-        )
+            is_given = options.format is not None
+            choice = ForAppend(new_upload_id(), spec, is_given, options.generation, options.offset)
+        is_guessed = not (options.append or is_format_declared(address.document, options.format))
+        with self._engine.bodies.open(body) as reader:
+            async with self._engine.uploads.of_file(
+                address, choice, reader, search, is_live=options.live, is_format_guessed=is_guessed
+            ) as upload:
+                yield upload
 
+    @asynccontextmanager
     async def resume_file(
         self, address: Address, offset: int, options: UploadOptions, body: Body
-    ) -> FileUpload:
+    ) -> AsyncIterator[Upload]:
         search = await self._admit_file(address, options)
-        target = version_choice.Resume(new_key(), offset, options.generation)
-        return FileUpload(self._engine.plumbing, address, target, body, search, options.live)
+        choice = ForResume(new_upload_id(), offset, options.generation)
+        with self._engine.bodies.open(body) as reader:
+            async with self._engine.uploads.of_file(
+                address, choice, reader, search, is_live=options.live
+            ) as upload:
+                yield upload
+
+    def held_in_memory(self, read: Read) -> AbstractContextManager[Read]:
+        """Count a body that a transport reads whole against `limits.max_held_bytes`."""
+        return self._engine.bodies.held_in_memory(read)
 
     async def finish(self, address: Address, options: FinishOptions) -> Receipt:
         search = await self._admit_write(address, options)
-        if self._engine.finalizer.uploads_to(address):
+        if self._engine.running.to_document(address):
             raise Conflict(
                 "upload_in_progress", "An upload to this document is running. End it, then finish."
             )
         finish = Finish(options.last_chunk_id, options.generation)
-        step = await self._engine.writer.perform(address, finish)
-        assert step.document
-        receipt = receipt_of(step.document, step.version)
+        effect = await self._engine.writer.perform(address, finish)
+        assert effect.document
+        receipt = receipt_of(effect.document, effect.version)
         if search:
             receipt["ranking"] = await self._engine.searches.run(search, may_wait=True)
         return receipt
 
     async def delete_document(self, address: Address) -> None:
         self._admit("write", *address)
-        for upload in self._engine.finalizer.uploads_to(address):
+        for upload in self._engine.running.to_document(address):
             upload.abort(deleted())
         await self._engine.writer.perform(address, Delete())
 
@@ -123,11 +174,11 @@ class Caller:
     # Reading.
 
     async def search(self, sessions: Sequence[str], options: SearchOptions) -> Ranking:
-        return await self._engine.searches.run(await self._prepare(sessions, options))
+        return await self._engine.searches.run(await self._admit_search(sessions, options))
 
     @asynccontextmanager
     async def watch(self, session: str, options: SearchOptions) -> AsyncIterator[Mailbox]:
-        search = await self._prepare([session], options, is_live=True)
+        search = await self._admit_search([session], options, is_live=True)
         self._engine.require_running()
         mailbox = Mailbox()
         with self._engine.watches.follow(search, mailbox, is_watch=True):
@@ -138,8 +189,8 @@ class Caller:
         return {"passages": await self._engine.searches.read(session, passage_id, options)}
 
     async def document(self, address: Address) -> Receipt:
-        """A token that may only write needs this too, to resume."""
-        self._admit("write" if "write" in self.grant.rights else "read", *address)
+        """Either right will do: a client that may only write needs the receipt to resume."""
+        self._admit("write" if "write" in self._grant.rights else "read", *address)
         found = await self._store.documents([address])
         if address not in found:
             raise no_such_document(address)
@@ -152,9 +203,9 @@ class Caller:
         return totals
 
     async def list_sessions(self, options: ListOptions) -> SessionList:
-        self.grant.require("read")
+        self._grant.require("read")
         after = cursors.name_after(options.cursor)
-        found = await self._store.list_sessions(after, options.limit + 1, self.grant.sessions)
+        found = await self._store.list_sessions(after, options.limit + 1, self._grant.sessions)
         page = found[: options.limit]
         cursor = cursors.name_cursor(page[-1]["session"]) if found != page else None
         return {"sessions": page, "next_cursor": cursor}
@@ -169,29 +220,41 @@ class Caller:
         cursor = cursors.name_cursor(page[-1]["document"]) if len(found) > len(page) else None
         return {"documents": page, "next_cursor": cursor}
 
-    # Operation. These concern the whole store, whatever sessions the token covers.
+    # Administration. These concern the whole store, whatever sessions the token covers.
 
     def backup(self) -> AbstractAsyncContextManager[Path]:
-        self.grant.require("admin")
+        self._grant.require("admin")
         return self._store.snapshot()
 
     async def check(self) -> CheckReport:
-        self.grant.require("admin")
+        self._grant.require("admin")
         return await self._store.check()
 
     async def rebuild(self) -> RebuildReport:
-        self.grant.require("admin")
+        self._grant.require("admin")
         return {"passages": await self._store.reindex()}
+
+    # For the process that hosts the engine. These need no right.
+
+    async def require_healthy(self) -> None:
+        await self._engine.require_healthy()
+
+    async def drain(self) -> None:
+        """Refuse new work, let running uploads end, and close all watches."""
+        await self._engine.drain()
+
+    # Checks.
 
     def _admit(self, right: Right, session: str, document: str | None = None) -> None:
         check_session_name(session)
         if document is not None:
             check_document_name(document)
-        self.grant.require(right, session)
+        self._grant.require(right, session)
 
     async def _admit_write(
         self, address: Address, options: UploadOptions | FinishOptions
     ) -> Search | None:
+        """Check a write, and return the search that its `q` asks for."""
         self._admit("write", *address)
         self._engine.require_running()
         if mode_named(options.mode).requires_auth:
@@ -200,7 +263,7 @@ class Caller:
             return None
         wanted = SearchOptions(**options.model_dump(include={"q", "k", "mode"}, exclude_unset=True))
         is_live = isinstance(options, UploadOptions) and options.live
-        return await self._prepare([address.session], wanted, is_live, writes=True)
+        return await self._admit_search([address.session], wanted, is_live, creates_sessions=True)
 
     async def _admit_file(self, address: Address, options: UploadOptions) -> Search | None:
         if mode_named(options.mode).keeps == "narrow":
@@ -212,37 +275,37 @@ class Caller:
         return await self._admit_write(address, options)
 
     def _admit_history(self) -> None:
-        if "history" not in self.grant.rights:
-            audit.history_refused(self.grant)
-        self.grant.require("history")
+        if "history" not in self._grant.rights:
+            audit.history_refused(self._grant)
+        self._grant.require("history")
 
-    async def _prepare(
+    async def _admit_search(
         self,
         sessions: Sequence[str],
         options: SearchOptions,
         is_live: bool = False,
-        writes: bool = False,
+        creates_sessions: bool = False,
     ) -> Search:
-        """`writes` says that the sessions are about to be made, if they do not exist yet."""
+        """Check a search. `creates_sessions` is for an upload's, whose session may be new."""
         options = with_preset(options)
         if options.all_sessions:
-            sessions = [*await self._history(is_live), *(sessions if writes else ())]
+            sessions = [*await self._all_sessions(is_live), *(sessions if creates_sessions else ())]
         for session in sessions:
             self._admit("read", session)
         search = await self._engine.searches.prepare(sessions, options)
         if options.all_sessions:
-            audit.history_searched(self.grant, len(search.plan.sessions))
+            audit.history_searched(self._grant, len(search.plan.sessions))
         return search
 
-    async def _history(self, is_live: bool) -> list[str]:
+    async def _all_sessions(self, is_live: bool) -> list[str]:
         self._admit_history()
-        self.grant.require("read")
+        self._grant.require("read")
         if is_live:
             raise BadRequest(
                 "bad_parameter",
                 "A watch or a live upload follows one session. Use a search for the full history.",
             )
-        found = await self._store.list_sessions("", _MAX_HISTORY_SESSIONS + 1, self.grant.sessions)
+        found = await self._store.list_sessions("", _MAX_HISTORY_SESSIONS + 1, self._grant.sessions)
         if len(found) > _MAX_HISTORY_SESSIONS:
             raise TooLarge(
                 "too_many_sessions",

@@ -119,6 +119,10 @@ class ListOptions(Options):
     cursor: Text | None = None
 
 
+class ModeOptions(Options):
+    mode: Text | None = Field(None, description="A preset for the tool that is called.")
+
+
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 

@@ -53,7 +53,9 @@ async def test_an_error_names_its_cause(api, method, path, body, status, code, n
 async def test_the_description_has_every_route(api):
     described = (await api.request("GET", "/openapi.json")).ok["paths"]
 
-    served = {(r.resource.canonical, r.method) for r in make_app(api.server.engine).router.routes()}
+    served = {
+        (r.resource.canonical, r.method) for r in make_app(api.server.service).router.routes()
+    }
 
     listed = {(path, method.upper()) for path in described for method in described[path]}
     assert served == listed | {(path, "HEAD") for path, method in listed if method == "GET"}

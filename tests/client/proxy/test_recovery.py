@@ -135,7 +135,7 @@ async def test_upload_that_the_server_ends_with_a_429_goes_on(nginx, api):
         await api.until(passages=1)
         yield b"entry one\n"
         await api.until(passages=2)
-        (upload,) = api.server.engine.finalizer.uploads_in()
+        (upload,) = api.engine.running.all()
         upload.abort(Overloaded("overloaded", "There is no room."))
         await api.until_metric('errors_total{code="overloaded"}', 1)
         yield b"entry two\n"

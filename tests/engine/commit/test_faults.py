@@ -61,7 +61,7 @@ async def test_a_commit_that_fails_at_any_step_leaves_no_trace(api, monkeypatch,
     with monkeypatch.context() as patch:
         patch.setattr(writes, "insert_rows", failing_insert)
         assert (await api.post(replacement, replace=True)).error == (503, "write_failed")
-    await api.server.engine.store._writer.run(lambda db: db.set_authorizer(None))
+    await api.engine.store._writer.run(lambda db: db.set_authorizer(None))
 
     assert await api.snippets("walrus") == ["old walrus"]
     assert (await api.post(replacement, replace=True)).ok["accepted"] == 1
@@ -75,7 +75,7 @@ async def test_a_finalization_that_fails_at_any_step_still_ends(serve, monkeypat
     async with api.watch("walrus") as events:
         await api.post([chunk(0, "walrus")])
         await events.next("ranking", ids)
-        fail_once(monkeypatch, Searches if step == "present" else api.server.engine.store, step)
+        fail_once(monkeypatch, Searches if step == "present" else api.engine.store, step)
 
         await events.next("receipt", state="partial")
         await api.post([chunk(1, "walrus walrus", is_last=True)])
@@ -102,7 +102,7 @@ async def test_a_fault_in_a_ranker_stops_neither_writes_nor_the_watch(
 
 
 async def test_one_bad_job_does_not_fail_its_batch(api, monkeypatch):
-    store, sizes = api.server.engine.store, []
+    store, sizes = api.engine.store, []
     commit = store.commit
 
     async def choosy_commit(changes):
@@ -124,8 +124,8 @@ async def test_a_failed_stretch_of_a_file_leaves_no_hole(api, monkeypatch):
     async with api.open_put() as upload:
         await upload.send(data[:7000])
         await api.until(state="open")
-        monkeypatch.setattr(api.server.engine.writer, "_next_group", one_at_a_time(api))
-        fail_once(monkeypatch, api.server.engine.store, "commit")
+        monkeypatch.setattr(api.engine.writer, "_next_jobs", one_at_a_time(api))
+        fail_once(monkeypatch, api.engine.store, "commit")
         await upload.send(data[7000:])
         assert (await upload.reply()).status == 503
 
@@ -136,12 +136,12 @@ async def test_a_failed_stretch_of_a_file_leaves_no_hole(api, monkeypatch):
 
 
 def one_at_a_time(api):
-    return lambda: [api.server.engine.writer._queue.popleft()]
+    return lambda: [api.engine.writer._queue.popleft()]
 
 
 async def test_when_the_writer_dies_callers_are_told_and_health_fails(api, monkeypatch):
     await api.fill(["walrus"])
-    monkeypatch.setattr(api.server.engine.writer, "_next_group", None)
+    monkeypatch.setattr(api.engine.writer, "_next_jobs", None)
 
     assert (await api.put("text", "waiting")).error == (503, "writer_stopped")
     assert (await api.put("text", "later")).error == (503, "writer_stopped")

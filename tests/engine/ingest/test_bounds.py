@@ -78,17 +78,17 @@ async def test_a_quiet_upload_gives_up_its_place_and_goes_on(serve, trickles):
 async def test_stalled_uploads_leave_connections_for_others(serve):
     limits = {"max_uploads": 1, "max_connections": 4}
     api = await serve(limits=limits, stream=QUICK_TO_STALL, server={"request_timeout_s": 600})
-    room = api.server.engine.room
+    budget = api.engine.bodies.budget
 
     async def admitted(stack, name, **headers):
         async def is_in():
-            return room.uploads > before
+            return budget.uploads > before
 
         async def has_stalled():
-            return all(map(room._is_stalled, room._placed))
+            return all(map(budget._is_stalled, budget._with_slot))
 
         await eventually(has_stalled)
-        before = room.uploads
+        before = budget.uploads
         upload = await stack.enter_async_context(api.open_put(name, headers=headers))
         await eventually(is_in)
         return upload
@@ -166,7 +166,7 @@ async def test_connections_are_bounded_and_silent_ones_are_closed(serve):
 
 async def test_a_full_queue_stops_the_reading(serve, monkeypatch):
     api = await serve(stream={"max_pending_bytes": 200_000})
-    store, may_commit = api.server.engine.store, asyncio.Event()
+    store, may_commit = api.engine.store, asyncio.Event()
     commit = store.commit
 
     async def held_commit(changes):

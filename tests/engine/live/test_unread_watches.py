@@ -11,12 +11,12 @@ from tests.api_calls import PATIENCE_S, chunk, eventually
 @contextmanager
 def watching(api, search):
     mailbox = Mailbox()
-    with api.server.engine.watches.follow(search, mailbox, is_watch=True):
+    with api.engine.watches.follow(search, mailbox, is_watch=True):
         yield mailbox
 
 
 async def walrus_search(api):
-    return await api.server.engine.searches.prepare(["s"], SearchOptions(q="walrus"))
+    return await api.engine.searches.prepare(["s"], SearchOptions(q="walrus"))
 
 
 async def until_greeted(mailbox):
@@ -73,7 +73,7 @@ async def test_what_was_put_off_goes_out_before_a_shutdown(api):
         await until_greeted(mailbox)
         await api.fill(["walrus"], "a")
 
-        await api.server.engine.drain()
+        await api.engine.drain()
 
         assert await read(mailbox, 2) == [(1, True), "a"]
         assert (await mailbox.get()).fields["error"]["code"] == "shutting_down"

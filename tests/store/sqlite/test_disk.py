@@ -47,7 +47,7 @@ async def test_a_file_size_limit_is_named_by_writes_backups_and_health(spawn, ht
 
 
 async def test_a_database_that_turns_read_only_is_named_until_it_is_writable(api):
-    writer = api.server.engine.store._writer
+    writer = api.engine.store._writer
     await api.fill(["walrus"])
     await writer.run(scalar, "PRAGMA query_only = true")
 

@@ -236,7 +236,7 @@ async def test_space_is_reused_after_deletes(api, db, path):
 
 
 async def test_deleted_sessions_are_cleared_among_steady_replacements(api, db, monkeypatch):
-    store = api.server.engine.store
+    store = api.engine.store
     tidy = store.tidy
 
     async def never(is_idle):

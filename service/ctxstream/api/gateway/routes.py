@@ -2,24 +2,25 @@
 
 import html
 import itertools
+from dataclasses import replace
 
+from aiohttp import web
 from pydantic import Field
 
-from ctxstream.api.gateway.execute import ExecuteOptions, execute
-from ctxstream.api.gateway.objects import Json, agreed, plain_names
+from ctxstream.api.gateway.arguments import Json, merged, with_our_names
+from ctxstream.api.gateway.contexts import Contexts, ExecuteOptions
 from ctxstream.api.http.call import MODE_HEADER, Call, Route
-from ctxstream.api.http.streams import JSON_LINES
-from ctxstream.api.mcp.backend import EngineBackend
-from ctxstream.api.mcp.body import held_body
-from ctxstream.api.mcp.routes import ModeOptions
+from ctxstream.api.http.responses import JSON_LINES, json_response
+from ctxstream.api.mcp.backend import ServiceBackend
 from ctxstream.errors import BadRequest
 from ctxstream.model.replies import Hit, Ranking, Receipt
 from ctxstream.request.modes import MODES, mode_named
-from ctxstream.request.options import Options, Text, parse_options
+from ctxstream.request.options import ModeOptions, Options, Text, parse_options
 from ctxstream.tools.arguments import SearchArguments
 from ctxstream.tools.catalogue import TOOLS, run_tool, tool_named
 from ctxstream.tools.searching import whole_ranking
 
+_JSON = "application/json"
 _ALIASES = {"sqlite-search": "search", "search_api_docs": "search"}
 _DEFAULT_MODES = {"ingest": "stream", "search": "fts5-bm25"}
 
@@ -73,12 +74,12 @@ async def manifest(call: Call, _: Options) -> Json:
 
 async def invoke(call: Call, options: ModeOptions) -> Json:
     """Call a tool. A search gives three hits by default, each with an HTML `highlight`."""
-    async with held_body(call) as body:
+    async with call.tool_call_body() as body:
         request = parse_options(Invocation, call.load(body, "The body"))
         arguments = _arguments(request.name, request.input, request, options.mode, limit=3)
         if not isinstance(arguments, SearchArguments):
-            return {"result": (await run_tool(EngineBackend(call.caller), arguments)).data}
-    ranking = await whole_ranking(EngineBackend(call.caller), arguments)
+            return {"result": (await run_tool(ServiceBackend(call.service), arguments)).data}
+    ranking = await whole_ranking(ServiceBackend(call.service), arguments)
     hits = [{**hit, "highlight": highlight(hit)} for hit in ranking["hits"]]
     return {"result": hits, **_beside_hits(ranking)}
 
@@ -90,13 +91,22 @@ async def call_tool(call: Call, options: ModeOptions) -> Json:
             "mode_required",
             f"Send the {MODE_HEADER} header, with one of: auto, {', '.join(MODES)}.",
         )
-    async with held_body(call) as body:
+    async with call.tool_call_body() as body:
         request = parse_options(ToolCall, call.load(body, "The body"))
         arguments = _arguments(request.tool_id, request.arguments, request, options.mode, limit=5)
         if not isinstance(arguments, SearchArguments):
-            return {"tool_result": (await run_tool(EngineBackend(call.caller), arguments)).data}
-    ranking = await whole_ranking(EngineBackend(call.caller), arguments)
+            return {"tool_result": (await run_tool(ServiceBackend(call.service), arguments)).data}
+    ranking = await whole_ranking(ServiceBackend(call.service), arguments)
     return {"tool_result": {"results": ranking["hits"], **_beside_hits(ranking)}}
+
+
+async def execute(call: Call, in_url: ExecuteOptions) -> web.Response:
+    """Store one context, or a stream of contexts or chunks, and rank a query if there is one."""
+    # Unlike at /chunks, objects may have any layout unless the client says that they are lines.
+    is_lines = any(name in (call.body.content_type or "").lower() for name in ("ndjson", "jsonl"))
+    body = replace(call.body, content_type=JSON_LINES if is_lines else _JSON)
+    async with call.service.send_wrapped_chunks(Contexts(in_url), body) as upload:
+        return json_response(await upload.run(), upload.status)
 
 
 def highlight(hit: Hit) -> str:
@@ -108,15 +118,16 @@ def highlight(hit: Hit) -> str:
 
 
 def _arguments(name: str, given: Json, request: _Request, mode: str | None, limit: int) -> Options:
+    """Gather a tool's arguments from all parts of a request. `limit` is the default for `k`."""
     tool = tool_named(_ALIASES.get(name, name))
     inner = given.get("context")
     if isinstance(inner, dict):
         given = {key: value for key, value in given.items() if key != "context"}
     beside = {"session": request.session, "mode": request.mode}
     places = [{"mode": mode}, beside, request.context, inner if isinstance(inner, dict) else {}]
-    values = agreed(*places, given)
+    values = merged(*places, given)
     if "k" in tool.arguments.model_fields:
-        values = plain_names(values)
+        values = with_our_names(values)
         if "k" not in mode_named(values.get("mode")).defaults:
             values.setdefault("k", limit)
     return tool.parse(values)
@@ -126,8 +137,6 @@ def _beside_hits(ranking: Ranking) -> Json:
     kept = ("context_ref", "next_cursor", "matches", "complete", "weights")
     return {key: value for key, value in ranking.items() if key in kept}
 
-
-_JSON = "application/json"
 
 ROUTES = [
     Route("GET", "/mcp/tools/list", list_tools, reply=Json),

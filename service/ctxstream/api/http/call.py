@@ -1,7 +1,8 @@
 """From an HTTP request to the plain values that the engine takes."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -9,10 +10,7 @@ from typing import Any
 from aiohttp import hdrs, web
 
 from ctxstream.api.http.connection import read_body
-from ctxstream.engine.access.grants import authenticate
-from ctxstream.engine.engine import Engine
-from ctxstream.engine.ingest.upload import Body
-from ctxstream.engine.service import Caller
+from ctxstream.engine.service import Body, Service
 from ctxstream.errors import BadRequest, CtxstreamError, TooLarge, Unsupported
 from ctxstream.formats.chunks.parsing import load_object
 from ctxstream.model.document import Address
@@ -21,7 +19,10 @@ from ctxstream.request.modes import choose_mode
 from ctxstream.request.options import Options, parse_options
 from ctxstream.settings import MiB
 
-ENGINE = web.AppKey("engine", Engine)
+SERVICE = web.AppKey("service", Service)
+
+SESSION_PATH = "/v1/sessions/{session}"
+DOCUMENT_PATH = SESSION_PATH + "/documents/{document}"
 
 MODE_HEADER = "X-MCP-Context-Mode"
 TOKEN_PARAMETER = "access_token"
@@ -31,16 +32,10 @@ _MAX_OPTIONS_BYTES = MiB
 
 @dataclass(frozen=True, slots=True)
 class Call:
+    """A request, and the service with the rights of its token."""
+
     request: web.Request
-    secret: str | None
-
-    @property
-    def engine(self) -> Engine:
-        return self.request.app[ENGINE]
-
-    @property
-    def caller(self) -> Caller:
-        return Caller(self.engine, authenticate(self.engine.settings.auth.tokens, self.secret))
+    service: Service
 
     @property
     def session(self) -> str:
@@ -64,14 +59,21 @@ class Call:
     def offered_protocols(self) -> list[str]:
         return _offered_protocols(self.request)
 
-    async def whole_body(
-        self, max_bytes: int, advice: str, read: Callable[[], Awaitable[bytes]]
+    @asynccontextmanager
+    async def tool_call_body(self) -> AsyncIterator[bytes]:
+        """A body that may hold a whole document. It counts as held memory in this context."""
+        advice = "Ingest the text in parts with append, or send the file with `ctxstream push`."
+        with self.service.held_in_memory(self.body.read) as read:
+            yield await self._whole_body(read, self.service.settings.limits.max_chunk_bytes, advice)
+
+    async def _whole_body(
+        self, read: Callable[[], Awaitable[bytes]], max_bytes: int, advice: str
     ) -> bytes:
-        """All that `read` gives. `advice` is for too large a body."""
+        """`advice` ends the message for a body over `max_bytes`."""
         data = bytearray()
         is_plain = self.request.headers.get(hdrs.CONTENT_ENCODING, "").lower() in ("", "identity")
         try:
-            async with asyncio.timeout(self.engine.settings.server.request_timeout_s):
+            async with asyncio.timeout(self.service.settings.server.request_timeout_s):
                 while piece := await read():
                     if not is_plain:
                         message = "Only uploads may be compressed. Send this body as plain JSON."
@@ -86,11 +88,13 @@ class Call:
 
     async def json_object(self) -> dict[str, Any]:
         """A body that is one JSON object, or nothing."""
-        data = await self.whole_body(_MAX_OPTIONS_BYTES, "Send only options in it.", self.body.read)
+        data = await self._whole_body(
+            self.body.read, _MAX_OPTIONS_BYTES, "Send only options in it."
+        )
         return self.load(data, "The body") if data.strip() else {}
 
     def parameters(self) -> dict[str, Any]:
-        """A parameter that is given more than once becomes a list."""
+        """The URL's parameters. One that is given more than once becomes a list."""
         query = self.request.query
         values: dict[str, Any] = {
             name: given[0] if len(given := query.getall(name)) == 1 else given for name in query
@@ -100,7 +104,8 @@ class Call:
         return values
 
     def load(self, data: bytes, what: str) -> dict[str, Any]:
-        max_depth = self.engine.settings.limits.max_json_depth
+        """Parse one JSON object. `what` names it in the error."""
+        max_depth = self.service.settings.limits.max_json_depth
         try:
             return load_object(data.removeprefix(b"\xef\xbb\xbf"), max_depth)
         except CtxstreamError:
@@ -120,21 +125,24 @@ class Route:
     reply: Any = None
     """The type of a JSON reply."""
     other_replies: tuple[str, ...] = ()
-    """Media types."""
+    """The media types of replies that are not JSON."""
     bodies: Mapping[str, Any] = field(default_factory=dict)
     """For each media type that is streamed in, the type of its JSON values, or None."""
     headers: Mapping[str, Any] = field(default_factory=dict)
     """Required headers, with their types."""
     error: Any = ErrorReply
+    """The type of an error's body."""
     options_in_body: bool = False
     token_in_url: bool = False
-    """For streams that a browser opens with no way to set a header."""
+    """Whether the token may be in the URL or a subprotocol, for a browser's streams."""
     is_public: bool = False
 
     async def admit(self, request: web.Request) -> tuple[Call, Options]:
-        call = Call(request, self._secret(request))
+        """Authenticate a request, and validate its options."""
+        service = request.app[SERVICE]
         if not self.is_public:
-            authenticate(call.engine.settings.auth.tokens, call.secret)
+            service = service.with_token(self._secret(request))
+        call = Call(request, service)
         values = call.parameters()
         if self.token_in_url:
             values.pop(TOKEN_PARAMETER, None)
@@ -161,7 +169,7 @@ class Route:
 
 
 def _take_modes(values: dict[str, Any]) -> list[Any]:
-    """Remove `mode` and `context.mode`. Whatever else is in `context` stays, to be named."""
+    """Take out `mode` and `context.mode`. The rest of `context` stays, and fails validation."""
     if isinstance(values.get("context"), dict):
         values |= {f"context.{key}": value for key, value in values.pop("context").items()}
     found = (values.pop(name, None) for name in ("mode", "context.mode"))

@@ -1,4 +1,4 @@
-"""One TCP connection, where aiohttp's own handling falls short of the contract."""
+"""One TCP connection, with what aiohttp lacks: a limit, JSON errors and hooks for its bytes."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,6 +8,7 @@ import orjson
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
 
+from ctxstream.api.http import aiohttp_internals
 from ctxstream.api.http.responses import error_response
 from ctxstream.errors import BadRequest, Overloaded, TooLarge
 from ctxstream.model.replies import error_reply
@@ -45,11 +46,12 @@ class Connection(web.RequestHandler):
             loop=asyncio.get_running_loop(),
             keepalive_timeout=connections.settings.server.request_timeout_s,
             access_log=None,  # type: ignore[arg-type]
-            auto_decompress=False,  # it has no cap, and takes a truncated body for a whole one
+            auto_decompress=False,  # aiohttp's has no size cap, and accepts a truncated body
             read_bufsize=64 * KiB,
             max_line_size=_MAX_URL_BYTES,
         )
         self.on_data: Callable[[int], None] | None = None
+        """Told the size of each arrival of bytes, before aiohttp buffers them."""
         self.on_lost: Callable[[], None] | None = None
         self._connections = connections
 
@@ -61,10 +63,8 @@ class Connection(web.RequestHandler):
         if self.on_data:
             self.on_data(len(data))
         super().data_received(data)
-        # aiohttp queues a fault in a body's framing as a next request, and leaves this one waiting.
-        request = self._current_request
-        if self._messages and request and not request.content.is_eof():
-            request.content.set_exception(ConnectionResetError())
+        if body := aiohttp_internals.body_with_bad_framing(self):
+            body.set_exception(ConnectionResetError())
 
     def connection_lost(self, exc: BaseException | None) -> None:
         self._connections.open.discard(self)
@@ -94,6 +94,8 @@ class Connection(web.RequestHandler):
 
 
 class _Refusal(asyncio.Protocol):
+    """Answers a connection past the limit with a 503, without reading it."""
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         cast(asyncio.Transport, transport).write(_REFUSAL)
         # Closing with the request unread would reset the connection before the answer is read.
@@ -113,9 +115,7 @@ async def read_body(request: web.Request) -> bytes:
             return await stream.readany()
         except (OSError, web.RequestPayloadError, HttpProcessingError):
             pass
-    rest = b"".join(stream._buffer)[stream._buffer_offset :]
-    stream._buffer.clear()
-    stream._buffer_offset = 0
+    rest = aiohttp_internals.take_buffered(stream)
     if rest or stream.is_eof():
         return rest
     raise ConnectionResetError

@@ -1,4 +1,4 @@
-"""What happens round every request: its id, the origin check, errors, CORS and the log line."""
+"""What is done for every request: its id, the origin check, errors, CORS and the log line."""
 
 import asyncio
 import logging
@@ -11,8 +11,8 @@ from aiohttp import hdrs, web
 from aiohttp.typedefs import Handler
 
 from ctxstream import logs
-from ctxstream.api.http.call import ENGINE
-from ctxstream.api.http.origins import is_allowed_origin, require_known_caller
+from ctxstream.api.http.call import SERVICE
+from ctxstream.api.http.origins import is_allowed_origin, require_known_origin
 from ctxstream.api.http.responses import error_response
 from ctxstream.errors import CtxstreamError
 
@@ -29,17 +29,17 @@ async def around_request(request: web.Request, handler: Handler) -> web.StreamRe
     given = (request.headers.get(name, "") for name in _ID_HEADERS)
     request[_REQUEST_ID] = next(filter(_PRINTABLE.fullmatch, given), None) or secrets.token_hex(8)
     logs.request_id.set(request[_REQUEST_ID])
-    engine, code = request.app[ENGINE], None
+    service, code = request.app[SERVICE], None
     try:
         headers = request.headers
-        require_known_caller(engine.settings, headers.get(hdrs.HOST), headers.get(hdrs.ORIGIN))
+        require_known_origin(service.settings, headers.get(hdrs.HOST), headers.get(hdrs.ORIGIN))
         response = _preflight(request) or await handler(request)
     except ConnectionError:
         raise
     except Exception as failure:
         error, status = _as_error(request, failure)
         code = error.code
-        engine.metrics.errors.labels(code).inc()
+        service.metrics.errors.labels(code).inc()
         if request.writer.output_size:  # too late for a status line
             raise ConnectionResetError from failure
         response = error_response(error)
@@ -47,7 +47,7 @@ async def around_request(request: web.Request, handler: Handler) -> web.StreamRe
         if isinstance(failure, web.HTTPMethodNotAllowed):
             response.headers[hdrs.ALLOW] = failure.headers[hdrs.ALLOW]
 
-    # The route's pattern stands for the URL, whose query may hold a token or a user's words.
+    # Log the route's pattern and not the URL, whose query may hold a token or a user's words.
     resource = request.match_info.route.resource
     details = {
         "method": request.method,
@@ -57,7 +57,8 @@ async def around_request(request: web.Request, handler: Handler) -> web.StreamRe
         "error": code,
         "ms": round(1000 * (time.perf_counter() - began), 2),
     }
-    asyncio.get_running_loop().call_soon(partial(log.info, "request", extra=details))  # once sent
+    # Later, so that logging does not delay the response.
+    asyncio.get_running_loop().call_soon(partial(log.info, "request", extra=details))
     return response
 
 
@@ -70,7 +71,7 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
         if _ID_HEADERS[0] in request.headers:
             headers[_ID_HEADERS[0]] = request_id
     origin = request.headers.get(hdrs.ORIGIN)
-    if origin and origin.isascii() and is_allowed_origin(request.app[ENGINE].settings, origin):
+    if origin and origin.isascii() and is_allowed_origin(request.app[SERVICE].settings, origin):
         headers[hdrs.ACCESS_CONTROL_ALLOW_ORIGIN] = origin
         headers[hdrs.ACCESS_CONTROL_EXPOSE_HEADERS] = "*"
         headers[hdrs.VARY] = "Origin"

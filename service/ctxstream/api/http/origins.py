@@ -24,8 +24,8 @@ def require_safe_settings(settings: Settings) -> None:
         raise CannotStart("tokens_required", f"Allowing an origin that any page can have {advice}")
 
 
-def require_known_caller(settings: Settings, host: str | None, origin: str | None) -> None:
-    """Without these checks any web page could reach a local server, directly or by DNS tricks."""
+def require_known_origin(settings: Settings, host: str | None, origin: str | None) -> None:
+    """Otherwise any web page could reach a local server, directly or by DNS rebinding."""
     if host and not settings.auth.tokens and not is_loopback(_host_name(host)):
         raise Forbidden(
             "foreign_host", "With no tokens set, the server answers only to localhost or 127.0.0.1."

@@ -2,13 +2,23 @@
 
 import asyncio
 import re
+from collections.abc import Awaitable
+from contextlib import AbstractAsyncContextManager, suppress
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from ctxstream.api.http import streams
-from ctxstream.api.http.call import Call, Route
-from ctxstream.errors import BadRequest
+from ctxstream.api.http.call import DOCUMENT_PATH, SESSION_PATH, Call, Route
+from ctxstream.api.http.connection import connection_of
+from ctxstream.api.http.responses import (
+    EVENT_STREAM,
+    JSON_LINES,
+    forward_events,
+    json_response,
+    streamed_response,
+)
+from ctxstream.engine.service import LiveEvent, Upload
+from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.model.chunk import ChunkFields
 from ctxstream.model.replies import (
     CheckReport,
@@ -39,14 +49,14 @@ _SQLITE = "application/vnd.sqlite3"
 
 async def post_chunks(call: Call, options: ChunkOptions) -> web.StreamResponse:
     """Stream chunks: one JSON object a line, or any layout with application/json."""
-    upload = await call.caller.send_chunks(call.address, options, call.body)
-    return await streams.answer_upload(call, upload, options.live)
+    upload = call.service.send_chunks(call.address, options, call.body)
+    return await _run_upload(call, upload, options.live)
 
 
 async def put_file(call: Call, options: FileOptions) -> web.StreamResponse:
     """Stream a file as it is, to create, replace or append to a document."""
-    upload = await call.caller.send_file(call.address, options, call.body)
-    return await streams.answer_upload(call, upload, options.live)
+    upload = call.service.send_file(call.address, options, call.body)
+    return await _run_upload(call, upload, options.live)
 
 
 async def resume_file(call: Call, options: UploadOptions) -> web.StreamResponse:
@@ -54,69 +64,109 @@ async def resume_file(call: Call, options: UploadOptions) -> web.StreamResponse:
     offset = call.request.headers.get("Upload-Offset", "")
     if not re.fullmatch(r"[0-9]{1,19}", offset):
         raise BadRequest("bad_offset", "Send the document's resume_offset as Upload-Offset.")
-    upload = await call.caller.resume_file(call.address, int(offset), options, call.body)
-    return await streams.answer_upload(call, upload, options.live)
+    upload = call.service.resume_file(call.address, int(offset), options, call.body)
+    return await _run_upload(call, upload, options.live)
+
+
+async def _run_upload(
+    call: Call, starting: AbstractAsyncContextManager[Upload], is_live: bool
+) -> web.StreamResponse:
+    """Answer with the receipt or, if the upload is live, with its events as JSON lines."""
+    if not is_live:
+        async with starting as upload:
+            return json_response(await upload.run(), upload.status)
+
+    response = streamed_response(JSON_LINES)
+    async with starting as upload:
+        with suppress(ConnectionError):  # what the client sent before it left is still stored
+            await response.prepare(call.request)
+        sending = asyncio.create_task(
+            forward_events(upload.events, lambda event: response.write(event.json + b"\n"))
+        )
+        try:
+            await upload.run()
+        except CtxstreamError as error:  # it has gone out as an event
+            call.service.metrics.errors.labels(error.code).inc()
+    await sending
+    return response
 
 
 async def finish(call: Call, options: FinishOptions) -> Receipt:
     """End a document of chunks, as if its last chunk had is_last."""
-    return await call.caller.finish(call.address, options)
+    return await call.service.finish(call.address, options)
 
 
 async def get_document(call: Call, _: Options) -> Receipt:
     """Where a document stands."""
-    return await call.caller.document(call.address)
+    return await call.service.document(call.address)
 
 
 async def delete_document(call: Call, _: Options) -> None:
     """Remove a document, and abort its uploads."""
-    await call.caller.delete_document(call.address)
+    await call.service.delete_document(call.address)
 
 
 async def drop_pending(call: Call, options: PendingOptions) -> None:
     """Cancel a staged replacement, and abort its uploads. The version that searches see stays."""
-    await call.caller.drop_pending(call.address, options)
+    await call.service.drop_pending(call.address, options)
 
 
 async def search_session(call: Call, options: SearchOptions) -> Ranking:
     """Search one session."""
-    return await call.caller.search([call.session], options)
+    return await call.service.search([call.session], options)
 
 
 async def search(call: Call, options: SearchRequest) -> Ranking:
     """Search several sessions as one collection."""
-    return await call.caller.search(options.sessions, options)
+    return await call.service.search(options.sessions, options)
+
+
+async def watch(call: Call, options: SearchOptions) -> web.StreamResponse:
+    """Follow a query as server-sent events. The current ranking comes first."""
+    response = streamed_response(EVENT_STREAM)
+
+    def send(event: LiveEvent) -> Awaitable[None]:
+        return response.write(b"event: %s\ndata: %s\n\n" % (event.name.encode(), event.json))
+
+    async with call.service.watch(call.session, options) as mailbox:
+        if call.request.method == "HEAD":
+            return response
+        connection_of(call.request).on_lost = mailbox.close
+        await response.prepare(call.request)
+        every_s = call.service.settings.server.heartbeat_s
+        await forward_events(mailbox, send, lambda: response.write(b": keep-alive\n\n"), every_s)
+    return response
 
 
 async def read_passage(call: Call, options: ReadOptions) -> PassageList:
     """The full text of a passage and its neighbours."""
-    return await call.caller.read(call.session, call.request.match_info["passage_id"], options)
+    return await call.service.read(call.session, call.request.match_info["passage_id"], options)
 
 
 async def list_sessions(call: Call, options: ListOptions) -> SessionList:
     """The sessions that the caller may read, by name."""
-    return await call.caller.list_sessions(options)
+    return await call.service.list_sessions(options)
 
 
 async def get_session(call: Call, _: Options) -> SessionTotals:
     """One session's totals."""
-    return await call.caller.session(call.session)
+    return await call.service.session(call.session)
 
 
 async def delete_session(call: Call, _: Options) -> None:
     """Remove a session, and abort its uploads."""
-    await call.caller.delete_session(call.session)
+    await call.service.delete_session(call.session)
 
 
 async def list_documents(call: Call, options: ListOptions) -> DocumentList:
     """A session's documents, by name."""
-    return await call.caller.list_documents(call.session, options)
+    return await call.service.list_documents(call.session, options)
 
 
 async def backup(call: Call, _: Options) -> web.StreamResponse:
     """Download a consistent copy of the database."""
     response = web.StreamResponse(headers={"Content-Type": _SQLITE})
-    async with call.caller.backup() as path:
+    async with call.service.backup() as path:
         response.content_length = path.stat().st_size
         await response.prepare(call.request)
         with path.open("rb") as file:
@@ -127,31 +177,30 @@ async def backup(call: Call, _: Options) -> web.StreamResponse:
 
 async def check(call: Call, _: Options) -> CheckReport:
     """Compare the index with the stored passages."""
-    return await call.caller.check()
+    return await call.service.check()
 
 
 async def rebuild(call: Call, _: Options) -> RebuildReport:
     """Index all stored passages anew."""
-    return await call.caller.rebuild()
+    return await call.service.rebuild()
 
 
 async def health(call: Call, _: Options) -> dict[str, str]:
     """200 while the server can write and search."""
-    await call.engine.require_healthy()
+    await call.service.require_healthy()
     return {"status": "ok"}
 
 
 async def metrics(call: Call, _: Options) -> web.Response:
     """Metrics for Prometheus."""
-    text = generate_latest(call.engine.metrics.registry)
+    text = generate_latest(call.service.metrics.registry)
     return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
 
-S = "/v1/sessions/{session}"
-D = S + "/documents/{document}"
-_LIVE = (streams.JSON_LINES,)
+S, D = SESSION_PATH, DOCUMENT_PATH
+_LIVE = (JSON_LINES,)
 _FILE = {"application/octet-stream": None}
-_CHUNKS = {streams.JSON_LINES: ChunkFields, "application/json": ChunkFields | list[ChunkFields]}
+_CHUNKS = {JSON_LINES: ChunkFields, "application/json": ChunkFields | list[ChunkFields]}
 
 ROUTES = [
     Route("POST", f"{D}/chunks", post_chunks, ChunkOptions, Receipt, _LIVE, _CHUNKS),
@@ -161,12 +210,11 @@ ROUTES = [
     Route("GET", D, get_document, reply=Receipt),
     Route("DELETE", D, delete_document),
     Route("DELETE", f"{D}/pending", drop_pending, PendingOptions),
-    Route("GET", f"{D}/ws", streams.websocket, ChunkOptions, token_in_url=True),
     Route("GET", f"{S}/search", search_session, SearchOptions, Ranking),
     Route("POST", "/v1/search", search, SearchRequest, Ranking, options_in_body=True),
     Route(
-        *("GET", f"{S}/watch", streams.watch, SearchOptions),
-        other_replies=(streams.EVENT_STREAM,),
+        *("GET", f"{S}/watch", watch, SearchOptions),
+        other_replies=(EVENT_STREAM,),
         token_in_url=True,
     ),
     Route("GET", S + "/passages/{passage_id}", read_passage, ReadOptions, PassageList),

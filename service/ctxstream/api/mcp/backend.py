@@ -1,10 +1,9 @@
-"""The tools' backend inside a server. Every call goes through the `Caller`, and so its rights."""
+"""What the tools call when they run inside the server: the `Service`, with the token's rights."""
 
 from collections.abc import Sequence
 from typing import IO, Any
 
-from ctxstream.engine.ingest.upload import Body
-from ctxstream.engine.service import Caller
+from ctxstream.engine.service import Body, Service
 from ctxstream.formats.compression import PIECE_BYTES
 from ctxstream.model.document import Address
 from ctxstream.model.replies import DocumentList, PassageList, Ranking, Receipt, SessionList
@@ -17,9 +16,9 @@ from ctxstream.request.options import (
 )
 
 
-class EngineBackend:
-    def __init__(self, caller: Caller) -> None:
-        self._caller = caller
+class ServiceBackend:
+    def __init__(self, service: Service) -> None:
+        self._service = service
 
     async def upload(
         self, source: IO[bytes], *, session: str, document: str, **options: Any
@@ -28,26 +27,28 @@ class EngineBackend:
             return source.read(PIECE_BYTES)  # it is in memory
 
         address, wanted = Address(session, document), parse_options(FileOptions, options)
-        async with await self._caller.send_file(address, wanted, Body(read)) as upload:
+        async with self._service.send_file(address, wanted, Body(read)) as upload:
             return await upload.run()
 
     async def search(self, *, session: Sequence[str], **options: Any) -> Ranking:
-        return await self._caller.search(session, parse_options(SearchOptions, options))
+        return await self._service.search(session, parse_options(SearchOptions, options))
 
     async def read(self, passage_id: str, *, session: str, before: int, after: int) -> PassageList:
-        return await self._caller.read(session, passage_id, ReadOptions(before=before, after=after))
+        return await self._service.read(
+            session, passage_id, ReadOptions(before=before, after=after)
+        )
 
     async def list_sessions(self, *, limit: int, cursor: str | None) -> SessionList:
-        return await self._caller.list_sessions(ListOptions(limit=limit, cursor=cursor))
+        return await self._service.list_sessions(ListOptions(limit=limit, cursor=cursor))
 
     async def list_documents(self, session: str, *, limit: int, cursor: str | None) -> DocumentList:
-        return await self._caller.list_documents(session, ListOptions(limit=limit, cursor=cursor))
+        return await self._service.list_documents(session, ListOptions(limit=limit, cursor=cursor))
 
     async def get_document(self, document: str, *, session: str) -> Receipt:
-        return await self._caller.document(Address(session, document))
+        return await self._service.document(Address(session, document))
 
     async def delete_session(self, session: str) -> None:
-        await self._caller.delete_session(session)
+        await self._service.delete_session(session)
 
     async def delete_document(self, document: str, *, session: str) -> None:
-        await self._caller.delete_document(Address(session, document))
+        await self._service.delete_document(Address(session, document))

@@ -30,6 +30,8 @@ async def answer(request: web.Request, body: bytes, run: Run) -> web.StreamRespo
 
 
 class _Exchange:
+    """ASGI's `receive` and `send` for one request."""
+
     def __init__(self, request: web.Request, body: bytes) -> None:
         self.response = web.StreamResponse()
         self._request = request

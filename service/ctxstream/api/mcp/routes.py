@@ -7,31 +7,25 @@ from functools import cache
 from typing import Any
 
 from aiohttp import web
-from pydantic import Field
 
 from ctxstream.api.http.call import Call, Route
-from ctxstream.api.http.streams import EVENT_STREAM
-from ctxstream.api.mcp.backend import EngineBackend
-from ctxstream.api.mcp.body import held_body
-from ctxstream.request.options import Options, Text
+from ctxstream.api.http.responses import EVENT_STREAM
+from ctxstream.api.mcp.backend import ServiceBackend
+from ctxstream.request.options import ModeOptions
 from ctxstream.tools.catalogue import Tool, run_tool
 from ctxstream.tools.ingesting import Progress
 from ctxstream.tools.results import Answer
 
 
-class ModeOptions(Options):
-    mode: Text | None = Field(None, description="A preset for the tool that is called.")
-
-
 async def mcp(call: Call, options: ModeOptions) -> web.StreamResponse:
     """One JSON-RPC message of the Model Context Protocol. No state is kept between requests."""
-    backend = EngineBackend(call.caller)
+    backend = ServiceBackend(call.service)
 
     async def run(tool: Tool, given: Mapping[str, Any], progress: Progress) -> Answer:
         # As on every other route, work that has begun is finished though the client has left.
         return await asyncio.shield(run_tool(backend, tool.parse(given, options.mode), progress))
 
-    async with held_body(call) as body:
+    async with call.tool_call_body() as body:
         if not _load_sdk.cache_info().currsize:
             await asyncio.to_thread(_load_sdk)
         from ctxstream.api.mcp.bridge import answer
@@ -41,6 +35,7 @@ async def mcp(call: Call, options: ModeOptions) -> web.StreamResponse:
 
 @cache
 def _load_sdk() -> None:
+    """The SDK is slow to import, so that waits for the first call and runs in a thread."""
     importlib.import_module("ctxstream.api.mcp.bridge")
 
 

@@ -19,7 +19,9 @@ from ctxstream.settings import Settings, load_settings
 BACKGROUND_HEADER = "X-Ctxstream-Background"
 
 
-class _Life:
+class _Usage:
+    """Counts requests, to tell when the server has been idle for long enough to stop."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._requests = 0
@@ -53,7 +55,7 @@ class _Life:
 
 
 def _say(line: str) -> None:
-    """Past Python's buffer, so that it matters nothing if the agent has left."""
+    """Print a line unbuffered: a buffer would fail at exit if the agent has closed the pipe."""
     try:
         os.write(sys.stdout.fileno(), f"{line}\n".encode())
     except BrokenPipeError:
@@ -62,8 +64,8 @@ def _say(line: str) -> None:
 
 def _serve(port: int | None) -> None:
     settings = load_settings(None, {"server": {"host": "127.0.0.1", "port": port}})
-    life = _Life(settings)
-    run_until_stopped(settings, life.announce, life.prepare, life.until_unwanted)
+    usage = _Usage(settings)
+    run_until_stopped(settings, usage.announce, usage.prepare, usage.until_unwanted)
 
 
 def main() -> None:

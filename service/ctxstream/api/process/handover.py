@@ -1,7 +1,7 @@
-"""How the agents, their background server and `ctxstream serve` take turns at one database.
+"""How `ctxstream serve` and the server that `ctxstream mcp` starts hand over one database.
 
-Beside the database, `.background` holds the background server's URL for as long as it is wanted,
-and whoever is starting a server holds the lock `.starting`.
+Two files lie beside the database. `.background` holds the background server's URL, and emptying it
+tells that server to stop. `.starting` is a lock, held by whichever process is starting a server.
 """
 
 import time
@@ -16,16 +16,16 @@ from ctxstream.settings import Settings, StoreSettings
 from ctxstream.store.opening import owner_of
 
 POLL_S = 0.1
-_PATIENCE_S = 60
+_TIMEOUT_S = 60
 
 
 def beside_database(settings: Settings, suffix: str) -> Path:
     return Path(f"{Path(settings.store.db).expanduser().resolve()}{suffix}")
 
 
-def turn_to_start(settings: Settings) -> FileLock:
+def start_lock(settings: Settings) -> FileLock:
     path = beside_database(settings, ".starting")
-    return FileLock(path, timeout=_PATIENCE_S, mode=0o600)
+    return FileLock(path, timeout=_TIMEOUT_S, mode=0o600)
 
 
 def note_background(settings: Settings, url: str) -> None:
@@ -33,7 +33,7 @@ def note_background(settings: Settings, url: str) -> None:
 
 
 def background_url(settings: Settings) -> str | None:
-    """Empty once it has been asked to stop, and None if the database never had one."""
+    """Empty once the background server has been told to stop. None if there never was one."""
     with suppress(OSError):
         return beside_database(settings, ".background").read_text()
     return None
@@ -43,12 +43,12 @@ def background_url(settings: Settings) -> str | None:
 def taking_over(settings: Settings) -> Iterator[None]:
     """Stop a background server that has this database or this port. None starts meanwhile."""
     usual = settings.model_copy(update={"store": StoreSettings()})
-    with ExitStack() as turns:
+    with ExitStack() as locks:
         if background_url(settings) is not None:
-            turns.enter_context(turn_to_start(settings))
+            locks.enter_context(start_lock(settings))
             _stop_background(settings)
         if _has_port(usual, settings.server.port):
-            turns.enter_context(turn_to_start(usual))
+            locks.enter_context(start_lock(usual))
             _stop_background(usual)
         yield
 
@@ -60,6 +60,6 @@ def _has_port(settings: Settings, port: int) -> bool:
 def _stop_background(settings: Settings) -> None:
     url = background_url(settings)
     note_background(settings, "")
-    deadline = time.monotonic() + _PATIENCE_S
+    deadline = time.monotonic() + _TIMEOUT_S
     while url and owner_of(settings) == url and time.monotonic() < deadline:
         time.sleep(POLL_S)

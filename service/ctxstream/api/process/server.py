@@ -18,7 +18,7 @@ from ctxstream.api.app import make_app
 from ctxstream.api.http.connection import Connections
 from ctxstream.api.http.origins import require_safe_settings
 from ctxstream.api.process.handover import taking_over
-from ctxstream.engine.engine import Engine, open_engine
+from ctxstream.engine.service import Service, open_service
 from ctxstream.errors import CannotStart
 from ctxstream.logs import log_to_stderr
 from ctxstream.settings import ServerSettings, Settings
@@ -33,7 +33,7 @@ _SWITCH_INTERVAL_S = 0.0002
 @dataclass(frozen=True, slots=True)
 class Server:
     url: str
-    engine: Engine
+    service: Service
     connections: Connections
 
 
@@ -46,8 +46,8 @@ async def running(
     tls = _tls(settings.server)
     with _bind(settings) as listener:
         url = _url(listener, settings.server)
-        async with open_engine(settings, url) as engine:
-            app = make_app(engine)
+        async with open_service(settings, url) as service:
+            app = make_app(service)
             if prepare:
                 prepare(app)
             runner = web.AppRunner(app, shutdown_timeout=1)
@@ -58,20 +58,20 @@ async def running(
                 connections, sock=listener, ssl=tls, backlog=1024
             )
             try:
-                yield Server(url, engine, connections)
+                yield Server(url, service, connections)
             finally:
                 accepting.close()
-                await engine.drain()  # first, since the cleanup discards bytes in flight
+                await service.drain()  # first, since the cleanup discards bytes in flight
                 await runner.cleanup()
 
 
 def serve(settings: Settings, on_ready: Callable[[Server], None] = lambda _: None) -> None:
     """Run a server as this process's whole job, in place of the agents' background server."""
-    with ExitStack() as turn:
-        turn.enter_context(taking_over(settings))
+    with ExitStack() as start_lock:
+        start_lock.enter_context(taking_over(settings))
 
         def ready(server: Server) -> None:
-            turn.close()
+            start_lock.close()
             on_ready(server)
 
         run_until_stopped(settings, ready)
@@ -101,7 +101,7 @@ def run_until_stopped(
 
     log_to_stderr(settings.server.log_level)
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    # A passage's objects are freed once it is committed; looking for cycles sooner finds none.
+    # Collect cycles rarely: uploads make many objects, and reference counts free them all.
     gc.freeze()
     gc.set_threshold(50_000)
     asyncio.run(main())

@@ -63,7 +63,7 @@ def token(name: str, sessions: tuple[str, ...], rights: tuple[str, ...], as_json
     """
     from pydantic import ValidationError
 
-    from ctxstream.engine.access.grants import digest_of
+    from ctxstream.engine.service import digest_of
     from ctxstream.settings import Token
 
     secret = f"ctx_{secrets.token_hex(24)}"

@@ -9,11 +9,7 @@ from typing import Any
 from ctxstream.cli.commands.inputs import Input
 from ctxstream.cli.display.progress import Board
 from ctxstream.client.sources import Source, open_source
-from ctxstream.engine.access.grants import LOCAL
-from ctxstream.engine.engine import open_engine
-from ctxstream.engine.ingest.upload import Body
-from ctxstream.engine.live.mailbox import Mailbox
-from ctxstream.engine.service import Caller
+from ctxstream.engine.service import Body, Mailbox, open_service
 from ctxstream.model.document import Address
 from ctxstream.model.replies import Ranking
 from ctxstream.request.options import FileOptions, SearchOptions, parse_options
@@ -30,14 +26,12 @@ async def sift_file(
     options = parse_options(FileOptions, {**reading, **rolling})
     with TemporaryDirectory(prefix="ctxstream-") as folder:
         settings = load_settings(None, {"store": {"db": str(Path(folder, "sift.db"))}})
-        async with open_engine(settings, "sift") as engine, open_source(file.source) as source:
-            caller = Caller(engine, LOCAL)
+        async with open_service(settings, "sift") as opened, open_source(file.source) as source:
+            service = opened.with_local_rights()
             body = Body(_Reader(source).read)
-            async with await caller.send_file(
-                Address(_SESSION, file.name), options, body
-            ) as upload:
+            async with service.send_file(Address(_SESSION, file.name), options, body) as upload:
                 await asyncio.gather(upload.run(), _relay(upload.events, board))
-            return await caller.search([_SESSION], search)
+            return await service.search([_SESSION], search)
 
 
 class _Reader:
@@ -59,5 +53,5 @@ class _Reader:
 
 
 async def _relay(events: Mailbox, board: Board | None) -> None:
-    while board and (message := await events.get()):
-        board.take({"event": message.name, **message.fields})
+    while board and (event := await events.get()):
+        board.take({"event": event.name, **event.fields})

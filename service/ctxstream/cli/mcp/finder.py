@@ -54,7 +54,7 @@ class LocalServer:
             raise CannotStart("cannot_start", "store.db is not a file. Pass a server's --url.")
         try:
             handover.beside_database(settings, "").parent.mkdir(0o700, parents=True, exist_ok=True)
-            with handover.turn_to_start(settings):
+            with handover.start_lock(settings):
                 return owner_of(settings) or self._start()
         except OSError as error:
             raise _cannot_start(f"{error}. Set CTXSTREAM_STORE__DB, or pass --url.") from None

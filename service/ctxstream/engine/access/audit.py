@@ -1,4 +1,4 @@
-"""The record of who searched across all sessions."""
+"""The audit log: who searched across all sessions."""
 
 import logging
 

@@ -1,4 +1,4 @@
-"""Who may do what. Rules only."""
+"""From a token to its grant: the rights that a client has, and in which sessions."""
 
 import hashlib
 from collections.abc import Sequence
@@ -25,6 +25,8 @@ class Grant:
 LOCAL = Grant("local", ("*",), frozenset({"read", "write", "admin"}))
 """What anyone on loopback may do while no tokens are set."""
 
+NOBODY = Grant("nobody", (), frozenset())
+
 
 def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
@@ -35,7 +37,7 @@ def authenticate(tokens: Sequence[Token], secret: str | None) -> Grant:
         return LOCAL
     if not secret:
         raise Unauthorized("token_required", "Send a token, as Authorization: Bearer TOKEN.")
-    digest = digest_of(secret)  # comparing digests tells a timer nothing about the secret
+    digest = digest_of(secret)  # so the time that a comparison takes reveals nothing of a secret
     for token in tokens:
         if token.sha256.lower() == digest:
             return Grant(token.name, tuple(token.sessions), frozenset(token.rights))

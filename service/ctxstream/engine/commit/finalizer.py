@@ -1,170 +1,139 @@
-"""When a document has gone quiet, and what follows once it is complete or partial."""
+"""Ending a version: the idle timeout, and the final rankings once it is complete or partial."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any
 
 from ctxstream.clock import now_us
+from ctxstream.engine.commit.running import RunningUpload, RunningUploads
 from ctxstream.engine.commit.writer import Writer
-from ctxstream.engine.documents.operations import Settle, Step
+from ctxstream.engine.documents.operations import Effect, KeepOpen, MarkPartial, Operation
 from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.watches import Watches
 from ctxstream.errors import CtxstreamError
 from ctxstream.metrics import Metrics
 from ctxstream.model.document import Address, Document, Reason, Version
-from ctxstream.settings import Settings
+from ctxstream.settings import StreamSettings
 from ctxstream.store.protocol import Change, Store
 
 log = logging.getLogger(__name__)
 
 
-class Attendant(Protocol):
-    """An upload, as the finalizer sees it."""
-
-    @property
-    def waiting_since(self) -> float | None:
-        """When it began to wait for its client. None while the server is the one that is busy."""
-
-    def writes_to(self, version: Version) -> bool: ...
-    def document_changed(self, document: Document | None) -> None: ...
-    def version_finalized(self, document: Document, version: Version) -> None: ...
-    def abort(self, error: CtxstreamError) -> None: ...
-
-
-@dataclass
-class _Activity:
-    """A document that has uploads or an open version."""
-
-    uploads: list[Attendant] = field(default_factory=list)
-    """Oldest first."""
-    open_version: Version | None = None
-    active_at: float = 0.0
-    timer: asyncio.TimerHandle | None = None
+@dataclass(slots=True)
+class _OpenVersion:
+    version: Version
+    active_at: float
+    """When it was last committed to, or an upload to its document ended."""
+    timer: asyncio.TimerHandle
 
 
 class Finalizer:
     def __init__(
-        self, store: Store, writer: Writer, watches: Watches, settings: Settings, metrics: Metrics
+        self,
+        store: Store,
+        writer: Writer,
+        running: RunningUploads,
+        watches: Watches,
+        settings: StreamSettings,
+        metrics: Metrics,
     ) -> None:
         self._store = store
         self._writer = writer
+        self._running = running
         self._watches = watches
-        self._settings = settings.stream
+        self._settings = settings
         self._metrics = metrics
-        self._activities: dict[Address, _Activity] = {}
+        self._open: dict[Address, _OpenVersion] = {}
         self._tasks: dict[asyncio.Task[None], Address] = {}
+        writer.on_commit = self._committed
 
-    def uploads_to(self, address: Address) -> list[Attendant]:
-        activity = self._activities.get(address)
-        return list(activity.uploads) if activity else []
-
-    def uploads_in(self, session: str | None = None) -> list[Attendant]:
-        """In one session, or in all."""
-        return [
-            upload
-            for address, activity in self._activities.items()
-            if session in (None, address.session)
-            for upload in activity.uploads
-        ]
-
-    def attach(self, address: Address, upload: Attendant) -> None:
-        self._activities.setdefault(address, _Activity()).uploads.append(upload)
-
-    def detach(self, address: Address, upload: Attendant) -> None:
-        activity = self._activities[address]
-        activity.uploads.remove(upload)
-        activity.active_at = time.monotonic()
-        self._forget_if_done(address, activity)
-
-    async def broke_off(self, address: Address, upload: Attendant, reason: Reason) -> None:
-        """Make the upload's version partial, unless another upload still writes to it."""
-        activity = self._activities[address]
-        version = activity.open_version
-        if version and [u for u in activity.uploads if u.writes_to(version)] == [upload]:
-            await self._settle(address, version, reason)
-
-    def committed(self, changes: list[Change], steps: list[Step]) -> None:
+    def _committed(self, changes: list[Change], effects: list[Effect]) -> None:
         for change in changes:
-            activity = self._activities.setdefault(change.address, _Activity())
-            newest = change.after and change.after.newest
-            activity.open_version = newest if newest and newest.state == "open" else None
-            activity.active_at = time.monotonic()
-            if activity.open_version and not activity.timer:
-                self._wake_in(self._settings.idle_timeout_s, change.address, activity)
-            for upload in activity.uploads:
+            self._track_idle_time(change.address, change.after)
+            for upload in self._running.to_document(change.address):
                 upload.document_changed(change.after)
-            self._forget_if_done(change.address, activity)
-        for step in steps:
-            if step.is_final and step.document and step.version:
-                self._spawn(step.document.address, self._finalize(step.document, step.version))
-
-    async def finalized(self, address: Address) -> None:
-        """Wait until the document's finalizations so far have reached every consumer."""
-        if tasks := [task for task, its in self._tasks.items() if its == address]:
-            await asyncio.wait(tasks)
-
-    async def settle_abandoned(self) -> None:
-        """Time out documents that no timer covers: their server died, or the write failed."""
-        before_us = now_us() - int(2e6 * self._settings.idle_timeout_s)
-        for document in await self._store.open_documents(before_us):
-            activity = self._activities.get(document.address)
-            if not (activity and activity.timer):
-                await self._settle(document.address, document.newest, "timeout")
-
-    async def close(self) -> None:
-        for activity in self._activities.values():
-            if activity.timer:
-                activity.timer.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
-
-    def _wake_in(self, seconds: float, address: Address, activity: _Activity) -> None:
-        activity.timer = asyncio.get_running_loop().call_later(
-            seconds, self._wake, address, activity
-        )
-
-    def _wake(self, address: Address, activity: _Activity) -> None:
-        activity.timer = None
-        if (version := activity.open_version) is None:
-            return
-        now, timeout_s = time.monotonic(), self._settings.idle_timeout_s
-        waits = [u.waiting_since or now for u in activity.uploads if u.writes_to(version)]
-        if (left_s := max([activity.active_at, *waits]) + timeout_s - now) <= 0:
-            activity.open_version = None
-            self._forget_if_done(address, activity)
-            self._spawn(address, self._settle(address, version, "timeout"))
-            return
-        self._wake_in(left_s, address, activity)
-        if waits and now_us() - version.updated_us > 0.5e6 * timeout_s:
-            # Bytes arrive but make no passage yet. Other servers must not think it abandoned.
-            self._spawn(address, self._settle(address, version, None))
-
-    def _forget_if_done(self, address: Address, activity: _Activity) -> None:
-        if not activity.uploads and not activity.open_version:
-            if activity.timer:
-                activity.timer.cancel()
-            del self._activities[address]
-
-    async def _settle(self, address: Address, version: Version, reason: Reason | None) -> None:
-        with suppress(CtxstreamError):  # `settle_abandoned` tries again
-            await self._writer.perform(address, Settle(version, reason))
+        for effect in effects:
+            if effect.ends_version and (document := effect.document) and effect.version:
+                self._spawn(document.address, self._finalize(document, effect.version))
 
     async def _finalize(self, document: Document, version: Version) -> None:
+        """Send every query in the session its exact ranking, and then send the receipt."""
         address = document.address
         self._metrics.finalizations.labels(version.reason).inc()
         with self._metrics.finalize_seconds.time():
             try:
                 if self._settings.reindex_on_finish and version.state == "complete":
                     await self._store.reindex(address.session, version.key)
-            except Exception:  # the index that the writes made still stands
+            except Exception:  # the index that the commits made is still whole
                 log.exception("reindexing a finished document failed")
             await self._watches.finalize(address.session, receipt_of(document, version))
-        for upload in self.uploads_to(address):
-            upload.version_finalized(document, version)
+        for upload in self._running.to_document(address):
+            upload.version_finalized(version)
+
+    async def wait_until_finalized(self, address: Address) -> None:
+        """Wait for the finalizations of the document that have begun so far."""
+        if tasks := [task for task, its_address in self._tasks.items() if its_address == address]:
+            await asyncio.wait(tasks)
+
+    async def upload_failed(self, upload: RunningUpload, reason: Reason) -> None:
+        """Make the upload's version partial, unless another upload may still write to it."""
+        open = self._open.get(upload.address)
+        if open and self._uploads_to(upload.address, open.version) == [upload]:
+            await self._try(upload.address, MarkPartial(open.version, reason))
+
+    # The idle timeout.
+
+    def restart_idle_time(self, address: Address) -> None:
+        if open := self._open.get(address):
+            open.active_at = time.monotonic()
+
+    def _track_idle_time(self, address: Address, document: Document | None) -> None:
+        open = self._open.pop(address, None)
+        if document and document.newest.state == "open":
+            timer = open.timer if open else self._check_in(self._settings.idle_timeout_s, address)
+            self._open[address] = _OpenVersion(document.newest, time.monotonic(), timer)
+        elif open:
+            open.timer.cancel()
+
+    def _check_in(self, seconds: float, address: Address) -> asyncio.TimerHandle:
+        return asyncio.get_running_loop().call_later(seconds, self._check_idle_time, address)
+
+    def _check_idle_time(self, address: Address) -> None:
+        open, now, timeout_s = self._open[address], time.monotonic(), self._settings.idle_timeout_s
+        uploads = self._uploads_to(address, open.version)
+        active_at = max([open.active_at, *(upload.waiting_since or now for upload in uploads)])
+        if (left_s := active_at + timeout_s - now) <= 0:
+            del self._open[address]
+            self._spawn(address, self._try(address, MarkPartial(open.version, "timeout")))
+            return
+        open.timer = self._check_in(left_s, address)
+        if uploads and now_us() - open.version.updated_us > 0.5e6 * timeout_s:
+            # Bytes arrive but make no passage yet, so no commit has renewed the record.
+            self._spawn(address, self._try(address, KeepOpen(open.version)))
+
+    async def time_out_abandoned(self) -> None:
+        """Time out the open versions that have no timer: their server died, or a write failed."""
+        before_us = now_us() - int(2e6 * self._settings.idle_timeout_s)
+        for document in await self._store.open_documents(before_us):
+            if document.address not in self._open:
+                await self._try(document.address, MarkPartial(document.newest, "timeout"))
+
+    async def close(self) -> None:
+        for open in self._open.values():
+            open.timer.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    def _uploads_to(self, address: Address, version: Version) -> list[RunningUpload]:
+        return [each for each in self._running.to_document(address) if each.may_write_to(version)]
+
+    async def _try(self, address: Address, operation: Operation) -> None:
+        with suppress(CtxstreamError):  # `time_out_abandoned` catches up later
+            await self._writer.perform(address, operation)
 
     def _spawn(self, address: Address, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)

@@ -1,4 +1,4 @@
-"""The one task that writes. It commits whatever is queued as one group, and then replies."""
+"""The one task that writes: it commits whatever is queued as one batch, and then reports."""
 
 import asyncio
 import logging
@@ -7,28 +7,31 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ctxstream.engine.commit.batch import ArrivalClock, Batch
-from ctxstream.engine.documents.operations import Operation, Step
+from ctxstream.clock import now_us
+from ctxstream.engine.documents.operations import AddChunks, Effect, Operation, Situation
+from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.refusals import no_such_session
-from ctxstream.errors import CtxstreamError, Unavailable
+from ctxstream.engine.scheduling import ByteBudget
+from ctxstream.errors import CtxstreamError, TooLarge, Unavailable
 from ctxstream.metrics import Metrics
-from ctxstream.model.document import Address
-from ctxstream.settings import Settings
-from ctxstream.store.protocol import Change, Store
+from ctxstream.model.document import Address, Document
+from ctxstream.settings import Limits, Settings
+from ctxstream.store.protocol import Addition, Change, Store
 
 log = logging.getLogger(__name__)
 
-Outcome = Step | CtxstreamError
-OnCommit = Callable[[list[Change], list[Step]], None]
+Outcome = Effect | CtxstreamError
 
-_JOB_BYTES = 1024
+_JOB_OVERHEAD_BYTES = 1024
 _IDLE_AFTER_S = 0.25
 _TIDY_EVERY_S = 15.0
-_MAX_RACES = 50
+_MAX_LOST_RACES = 50
 
 
 @dataclass(slots=True)
 class _Job:
+    """An operation in the queue."""
+
     address: Address
     operation: Operation | None
     """None deletes the whole session."""
@@ -36,47 +39,24 @@ class _Job:
     report: Callable[[Outcome], None]
 
 
-class ByteBudget:
-    """First come, first served. A request larger than the whole gets it when all is free."""
-
-    def __init__(self, max_bytes: int) -> None:
-        self.used_bytes = 0
-        self._max_bytes = max_bytes
-        self._turn = asyncio.Lock()
-        self._freed = asyncio.Event()
-
-    async def reserve(self, size_bytes: int) -> None:
-        async with self._turn:
-            while self.used_bytes and self.used_bytes + size_bytes > self._max_bytes:
-                self._freed.clear()
-                await self._freed.wait()
-            self.used_bytes += size_bytes
-
-    def release(self, size_bytes: int) -> None:
-        self.used_bytes -= size_bytes
-        self._freed.set()
-
-
 class Writer:
     def __init__(
-        self, store: Store, settings: Settings, metrics: Metrics, on_commit: OnCommit
+        self, store: Store, watches: Watches, settings: Settings, metrics: Metrics
     ) -> None:
+        self.on_commit: Callable[[list[Change], list[Effect]], None] = lambda *_: None
+        """The finalizer's hook. It has run before any upload goes on from its outcome."""
         self._store = store
+        self._watches = watches
         self._settings = settings
         self._metrics = metrics
-        self._on_commit = on_commit
-        self._clock = ArrivalClock()
-        self._budget = ByteBudget(settings.stream.max_pending_bytes)
+        self._clock = _ArrivalClock()
         self._queue: deque[_Job] = deque()
-        self._unanswered: dict[int, _Job] = {}
+        self._queue_budget = ByteBudget(settings.stream.max_pending_bytes)
+        self._unreported: dict[int, _Job] = {}
         self._has_work = asyncio.Event()
         self._is_closing = False
         self._task = asyncio.create_task(self._run())
-        metrics.queue_bytes.set_function(lambda: self._budget.used_bytes)
-
-    def require_alive(self) -> None:
-        if self._task.done():
-            raise _stopped()
+        metrics.queue_bytes.set_function(lambda: self._queue_budget.used_bytes)
 
     async def submit(
         self,
@@ -85,18 +65,21 @@ class Writer:
         size_bytes: int,
         report: Callable[[Outcome], None],
     ) -> None:
-        """Wait for room in the queue. From then on the job runs, whatever becomes of the caller."""
-        job = _Job(address, operation, size_bytes + _JOB_BYTES, report)
-        await self._budget.reserve(job.size_bytes)
-        self._unanswered[id(job)] = job
+        """Wait for room in the queue. From then on the job runs, whatever becomes of the caller.
+
+        This wait is the backpressure: an upload does not read its socket meanwhile.
+        """
+        job = _Job(address, operation, size_bytes + _JOB_OVERHEAD_BYTES, report)
+        await self._queue_budget.reserve(job.size_bytes)
+        self._unreported[id(job)] = job
         if self._task.done():
-            self._answer(job, _stopped())
+            self._report(job, _stopped())
         else:
             self._queue.append(job)
             self._has_work.set()
 
-    async def perform(self, address: Address, operation: Operation | None) -> Step:
-        """Submit a small job and wait until it is committed."""
+    async def perform(self, address: Address, operation: Operation | None) -> Effect:
+        """Submit an operation that adds no passages, and wait until it is committed."""
         done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
         await self.submit(address, operation, 0, done.set_result)
         outcome = await asyncio.shield(done)
@@ -107,6 +90,10 @@ class Writer:
     async def delete_session(self, session: str) -> None:
         await self.perform(Address(session, ""), None)
 
+    def require_alive(self) -> None:
+        if self._task.done():
+            raise _stopped()
+
     async def close(self) -> None:
         """Commit what is queued, and stop."""
         self._is_closing = True
@@ -114,11 +101,12 @@ class Writer:
         await asyncio.wait([self._task])
 
     async def _run(self) -> None:
+        """Write while there are jobs. Between them, and when idle, let the store tidy up."""
         try:
             is_untidy, is_idle = True, False
             while self._queue or not self._is_closing:
                 if self._queue:
-                    await self._write(self._next_group())
+                    await self._write(self._next_jobs())
                     is_untidy, is_idle = await self._tidy(is_idle=False), False
                 elif is_untidy and is_idle:
                     is_untidy = await self._tidy(is_idle=True)
@@ -131,17 +119,11 @@ class Writer:
         except Exception:
             log.exception("the writer has died")
         finally:
-            for job in list(self._unanswered.values()):
-                self._answer(job, _stopped())
+            for job in list(self._unreported.values()):
+                self._report(job, _stopped())
 
-    async def _tidy(self, is_idle: bool) -> bool:
-        try:
-            return await self._store.tidy(is_idle)
-        except Exception:  # it is tried again after the next commit
-            log.warning("upkeep failed", exc_info=True)
-            return False
-
-    def _next_group(self) -> list[_Job]:
+    def _next_jobs(self) -> list[_Job]:
+        """As many as fit into `batch_bytes`. The deletion of a session goes alone."""
         jobs = [self._queue.popleft()]
         room_bytes = self._settings.stream.batch_bytes - jobs[0].size_bytes
         while jobs[0].operation and self._queue and self._queue[0].operation:
@@ -150,42 +132,45 @@ class Writer:
             jobs.append(self._queue.popleft())
         return jobs
 
-    async def _write(self, jobs: list[_Job], races_left: int = _MAX_RACES) -> None:
+    async def _write(self, jobs: list[_Job], races_left: int = _MAX_LOST_RACES) -> None:
         try:
             with self._metrics.commit_seconds.time():
                 changes, outcomes, raced = await self._commit(jobs)
         except Exception as error:
             if len(jobs) > 1 and not isinstance(error, Unavailable):
-                for job in jobs:  # alone, only the job that is at fault fails
+                for job in jobs:  # one by one, so that only the job at fault fails
                     await self._write([job])
                 return
             failure = _as_failure(error)
             for job in jobs:
-                self._answer(job, failure)
+                self._report(job, failure)
             return
 
         self._metrics.batch_bytes.observe(sum(job.size_bytes for job in jobs))
         done = [pair for pair in zip(jobs, outcomes, strict=True) if pair[0].address not in raced]
         for job, outcome in done:
-            self._answer(job, outcome)
-        steps = [outcome for _, outcome in done if isinstance(outcome, Step)]
-        self._on_commit([change for change in changes if change.address not in raced], steps)
+            self._report(job, outcome)
+        self._publish(
+            [change for change in changes if change.address not in raced],
+            [outcome for _, outcome in done if isinstance(outcome, Effect)],
+        )
 
         again = [job for job in jobs if job.address in raced]
         if again and races_left:
             await self._write(again, races_left - 1)
         else:
             for job in again:
-                self._answer(job, Unavailable("contended", "The document is too busy. Try again."))
+                self._report(job, Unavailable("contended", "The document is too busy. Try again."))
 
     async def _commit(self, jobs: list[_Job]) -> tuple[list[Change], list[Outcome], set[Address]]:
+        """Also returns the documents that were not committed, as another server got in first."""
         if jobs[0].operation is None:
             session = jobs[0].address.session
             existed = await self._store.delete_session(session)
-            return [], [Step(None) if existed else no_such_session(session)], set()
+            return [], [Effect(None) if existed else no_such_session(session)], set()
 
         found = await self._store.documents({job.address for job in jobs})
-        batch = Batch(self._store, self._settings.limits, self._clock, found)
+        batch = _Batch(found, self._store, self._settings.limits, self._clock)
         outcomes: list[Outcome] = []
         for job in jobs:
             assert job.operation
@@ -196,10 +181,103 @@ class Writer:
         changes = batch.changes()
         return changes, outcomes, await self._store.commit(changes) if changes else set()
 
-    def _answer(self, job: _Job, outcome: Outcome) -> None:
-        del self._unanswered[id(job)]
-        self._budget.release(job.size_bytes)
+    def _report(self, job: _Job, outcome: Outcome) -> None:
+        del self._unreported[id(job)]
+        self._queue_budget.release(job.size_bytes)
         job.report(outcome)
+
+    def _publish(self, changes: list[Change], effects: list[Effect]) -> None:
+        self._metrics.chunks_in.inc(sum(len(effect.digests) for effect in effects))
+        self._metrics.passages_in.inc(sum(len(effect.entries) for effect in effects))
+        self._watches.publish(changes)
+        self.on_commit(changes, effects)
+
+    async def _tidy(self, is_idle: bool) -> bool:
+        try:
+            return await self._store.tidy(is_idle)
+        except Exception:  # it is tried again after the next commit
+            log.warning("upkeep failed", exc_info=True)
+            return False
+
+
+class _Batch:
+    """Applies operations one after another, and folds their effects into a change a document."""
+
+    def __init__(
+        self, found: dict[Address, Document], store: Store, limits: Limits, clock: "_ArrivalClock"
+    ) -> None:
+        self._found = found
+        self._store = store
+        self._limits = limits
+        self._clock = clock
+        self._changes: dict[Address, Change] = {}
+        self._session_bytes: dict[str, int] = {}
+
+    async def apply(self, address: Address, operation: Operation) -> Effect:
+        """An operation that raises leaves the batch as it was."""
+        before = self._found.get(address)
+        change = self._changes.setdefault(address, Change(address, before, before, []))
+        digests = await self._digests(change, operation) if isinstance(operation, AddChunks) else {}
+        effect = operation.apply(Situation(address, change.after, now_us(), self._limits, digests))
+        if self._limits.max_session_bytes:
+            added_bytes = _bytes_of(effect.document) - _bytes_of(change.after)
+            await self._charge_quota(address.session, added_bytes)
+
+        change.after = effect.document
+        if effect.version and (effect.entries or effect.digests):
+            arrived_us = self._clock.take(len(effect.entries))
+            change.additions.append(
+                Addition(effect.version.key, effect.entries, arrived_us, effect.digests)
+            )
+        return effect
+
+    def changes(self) -> list[Change]:
+        """What to commit, without the passages of versions that a later operation dropped."""
+        changes = [change for change in self._changes.values() if change.after is not change.before]
+        for change in changes:
+            after = change.after
+            change.additions = [a for a in change.additions if after and after.version(a.version)]
+        return changes
+
+    async def _digests(self, change: Change, operation: AddChunks) -> dict[int, int]:
+        version, ids = operation.repeated_ids(change.address, change.after)
+        if not ids:
+            return {}
+        digests = await self._store.digests(change.address.session, version, ids)
+        for addition in change.additions:
+            if addition.version == version:
+                digests |= addition.digests
+        return digests
+
+    async def _charge_quota(self, session: str, added_bytes: int) -> None:
+        max_bytes = self._limits.max_session_bytes
+        if session not in self._session_bytes:
+            totals = await self._store.session(session)
+            self._session_bytes[session] = totals["bytes"] if totals else 0
+        if added_bytes > max(max_bytes - self._session_bytes[session], 0):
+            raise TooLarge(
+                "session_too_large",
+                f"A session may hold {max_bytes} bytes. Delete documents from {session}, or use"
+                " another session.",
+            )
+        self._session_bytes[session] += added_bytes
+
+
+class _ArrivalClock:
+    """Gives each passage an arrival time of its own, which only ever goes up."""
+
+    def __init__(self) -> None:
+        self._next_us = 0
+
+    def take(self, count: int) -> int:
+        """Reserve `count` microseconds in a row, and return the first."""
+        first_us = max(now_us(), self._next_us)
+        self._next_us = first_us + count
+        return first_us
+
+
+def _bytes_of(document: Document | None) -> int:
+    return sum(version.bytes for version in document.versions) if document else 0
 
 
 def _stopped() -> Unavailable:

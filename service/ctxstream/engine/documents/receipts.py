@@ -1,5 +1,10 @@
-"""A version, as clients are told of it."""
+"""The receipt: where a version stands, and what became of one request's chunks."""
 
+from dataclasses import dataclass, field
+from operator import itemgetter
+
+from ctxstream.engine.documents.operations import Rejections
+from ctxstream.errors import BadContent
 from ctxstream.model.document import Document, Version
 from ctxstream.model.replies import Receipt
 
@@ -7,7 +12,7 @@ MAX_REJECTIONS_LISTED = 100
 
 
 def receipt_of(document: Document, version: Version | None = None) -> Receipt:
-    """With no request's counts. By default, of the version that searches see."""
+    """The receipt of a version, by default the current one, with a request's counts at zero."""
     version = version or document.current
     ids, first = version.chunk_ids, version.first_chunk_id
     checkpoint = version.file and version.file.checkpoint
@@ -30,3 +35,40 @@ def receipt_of(document: Document, version: Version | None = None) -> Receipt:
         "rejected": [],
         "ranking": None,
     }
+
+
+@dataclass(slots=True)
+class ChunkCounts:
+    """How many of a request's chunks were accepted, repeated and rejected."""
+
+    accepted: int = 0
+    duplicates: int = 0
+    rejections: int = 0
+    first_rejected: Rejections = field(default_factory=list)
+    why_unread: str = ""
+    """A sentence for the error's message, if bad lines ended the reading before the body's end."""
+
+    def reject(self, rejected: Rejections) -> None:
+        self.rejections += len(rejected)
+        by_line = sorted(self.first_rejected + rejected, key=itemgetter(0))
+        self.first_rejected = by_line[:MAX_REJECTIONS_LISTED]
+
+    @property
+    def status(self) -> int:
+        """The receipt's HTTP status: 200, or that of the rejections, or 422 if theirs differ."""
+        statuses = {error.status for _, error in self.first_rejected} or {200}
+        return statuses.pop() if len(statuses) == 1 else BadContent.status
+
+    def add_to(self, receipt: Receipt, *, with_error: bool) -> None:
+        receipt["accepted"], receipt["duplicates"] = self.accepted, self.duplicates
+        receipt["rejected"] = [
+            {"line": line, "code": error.code, "message": error.message}
+            for line, error in self.first_rejected
+        ]
+        if self.first_rejected and with_error:
+            line, first = self.first_rejected[0]
+            more = f" {self.rejections} lines were rejected in all." if self.rejections > 1 else ""
+            receipt["error"] = {
+                "code": first.code,
+                "message": f"Line {line}: {first.message}{more}{self.why_unread}",
+            }

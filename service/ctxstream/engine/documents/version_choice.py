@@ -1,4 +1,9 @@
-"""Which version of a document a write goes to. Rules only: no I/O, no clock."""
+"""Which version of a document an upload writes to: one rule for each kind of request.
+
+Each rule is applied twice: when the upload starts, to refuse it before its body is read, and by
+the writer, to the record as it is at the commit. An `upload_id` is random, and is also the key of
+a version that the upload starts.
+"""
 
 import re
 from dataclasses import dataclass, replace
@@ -12,26 +17,157 @@ from ctxstream.model.file import Checkpoint, FileSpec
 _PLANNED = re.compile(r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})")
 
 
-class Target(Protocol):
+class VersionChoice(Protocol):
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
-        """The document as the write finds it, with any new version already in place."""
+        """Return the version to write to, and the document with that version in it."""
 
 
-def planned_generation(version: Version, found: Document | None) -> str:
-    """For a version that was not stored, since its upload had no good chunk.
+@dataclass(frozen=True, slots=True)
+class ForChunks:
+    """Chunks go to the newest version, unless there is none or the client asks for a new one."""
 
-    It holds what a retry needs to start that version: its generation, its first chunk id, and the
-    generation that it was to follow.
-    """
-    return f"{version.generation}-{version.first_chunk_id}-{_newest_generation(found)}"
+    upload_id: int
+    generation: str | None = None
+    replace: bool = False
+    first_chunk_id: int | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        planned = _PLANNED.fullmatch(self.generation or "")
+        if planned and planned["after"] == _newest_generation(document):
+            first = int(planned["first"]) if self.first_chunk_id is None else self.first_chunk_id
+            new = Version(self.upload_id, planned["generation"], first_chunk_id=first)
+            return _start(address, document, new)
+        version = named_version(document, self.generation)
+        if document is None or version is None or (self.replace and self.generation is None):
+            first = self.first_chunk_id or 0
+            new = Version(self.upload_id, f"{self.upload_id:x}", first_chunk_id=first)
+            return _start(address, document, new)
+        require_chunks(version)
+        if self.first_chunk_id not in (None, version.first_chunk_id):
+            raise Conflict(
+                "first_chunk_id_mismatch",
+                f"This version counts from {version.first_chunk_id}. To change that, start a new"
+                " one with replace=true.",
+            )
+        return document, version
 
 
-def _newest_generation(document: Document | None) -> str:
-    return document.newest.generation if document else "0"
+@dataclass(frozen=True, slots=True)
+class ForNewFile:
+    """A PUT always starts a new version. With a generation, only while that version exists."""
+
+    upload_id: int
+    spec: FileSpec
+    generation: str | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        named_version(document, self.generation)
+        file = FileProgress(self.spec, self.upload_id)
+        return _start(address, document, Version(self.upload_id, f"{self.upload_id:x}", file=file))
 
 
-def addressed(document: Document | None, generation: str | None) -> Version | None:
-    """The version with this generation, or else the newest."""
+@dataclass(frozen=True, slots=True)
+class ForAppend:
+    """An append extends the current version in place, or starts the document."""
+
+    upload_id: int
+    spec: FileSpec
+    is_format_given: bool
+    generation: str | None = None
+    offset: int | None = None
+    """Where the client expects the document to end, so that a retry cannot add its text twice."""
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        version = named_version(document, self.generation)
+        end = version.file.checkpoint if version and version.file else Checkpoint()
+        if end and self.offset not in (None, end.offset):
+            raise Conflict(
+                "wrong_offset",
+                f"The document ends at {end.offset}, not at {self.offset}: it has been written to"
+                " meanwhile. Check what it holds, then append again.",
+            )
+        if document is None or version is None:
+            if self.spec.format not in ("text", "jsonl"):
+                raise BadRequest(
+                    "cannot_append",
+                    f"Only text and jsonl take append, not {self.spec.format}. Add format=text.",
+                )
+            file = FileProgress(self.spec, self.upload_id, appended=True)
+            new = Version(self.upload_id, f"{self.upload_id:x}", file=file)
+            return _start(address, document, new)
+        file = _require_file(version)
+        format = file.spec.format
+        if format not in ("text", "jsonl") or (self.is_format_given and self.spec.format != format):
+            raise Conflict(
+                "kind_mismatch",
+                f"The document was read as {format}. Only text can be appended to text, and jsonl"
+                " to jsonl. Replace it with PUT.",
+            )
+        is_cut_short = version.state != "complete" and not file.appended
+        if document.pending or is_cut_short or file.checkpoint is None:
+            raise Conflict(
+                "unfinished_upload",
+                "An upload of this document is unfinished. Resume it with PATCH, or replace it.",
+            )
+        spec = replace(self.spec, format=format)
+        progress = FileProgress(spec, self.upload_id, file.checkpoint, appended=True)
+        version = replace(version, file=progress)
+        return document.with_version(version), version
+
+
+@dataclass(frozen=True, slots=True)
+class ForResume:
+    """A PATCH takes over an unfinished file at its checkpoint."""
+
+    upload_id: int
+    offset: int
+    generation: str | None = None
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        version = named_version(document, self.generation)
+        if document is None or version is None:
+            raise no_such_document(address)
+        file = _require_file(version)
+        if version.state == "complete":
+            raise Conflict("nothing_to_resume", "The document is complete. Replace it with PUT.")
+        if file.checkpoint is None and file.appended:
+            raise Conflict(
+                "cannot_resume",
+                "An append that is not UTF-8 cannot be resumed. PUT the whole document again.",
+            )
+        expected = (file.checkpoint or Checkpoint()).offset
+        if self.offset != expected:
+            raise Conflict("wrong_offset", f"Upload-Offset must be {expected}, not {self.offset}.")
+        file = replace(file, writer=self.upload_id)
+        if expected == 0:  # a new key drops the old passages, and the client keeps its generation
+            file = replace(file, checkpoint=Checkpoint())
+            return _start(address, document, Version(self.upload_id, version.generation, file=file))
+        version = replace(version, file=file)
+        return document.with_version(version), version
+
+
+@dataclass(frozen=True, slots=True)
+class SameVersion:
+    """After its first commit, an upload writes to the same version or fails."""
+
+    key: int
+    file_upload_id: int | None = None
+    """Only one upload at a time may write to a file. None for chunks, which any number may add."""
+
+    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
+        if document is None:
+            raise deleted()
+        version = document.version(self.key)
+        if self.file_upload_id is not None:
+            if not (version and version.file and version.file.writer == self.file_upload_id):
+                raise superseded()
+        elif version is None:
+            raise Conflict("stale_generation", "This version was replaced or dropped meanwhile.")
+        return document, version
+
+
+def named_version(document: Document | None, generation: str | None) -> Version | None:
+    """Return the version with this generation, which must exist. With none given, the newest."""
     if generation is None:
         return document.newest if document else None
     if planned := _PLANNED.fullmatch(generation):
@@ -43,6 +179,15 @@ def addressed(document: Document | None, generation: str | None) -> Version | No
         "stale_generation",
         "That generation has been replaced or deleted. Start a new upload, without generation=.",
     )
+
+
+def planned_generation(version: Version, found: Document | None) -> str:
+    """The generation to report for a version that was never stored, as all its chunks were bad.
+
+    It holds what `ForChunks` needs to start that version on a retry: its generation, its first
+    chunk id, and the generation that it was to follow.
+    """
+    return f"{version.generation}-{version.first_chunk_id}-{_newest_generation(found)}"
 
 
 def require_chunks(version: Version) -> None:
@@ -62,7 +207,7 @@ def _require_file(version: Version) -> FileProgress:
 
 
 def _start(address: Address, old: Document | None, new: Version) -> tuple[Document, Version]:
-    """A new version waits behind a complete one, and takes the place of an unfinished one."""
+    """A new version is staged if the current one is complete. Otherwise it is current at once."""
     if old is None:
         return Document(address, new), new
     if old.current.state == "complete":
@@ -70,141 +215,5 @@ def _start(address: Address, old: Document | None, new: Version) -> tuple[Docume
     return replace(old, current=new, pending=None), new
 
 
-@dataclass(frozen=True, slots=True)
-class Bound:
-    """The version that an upload has already written to."""
-
-    key: int
-    writer: int | None = None
-
-    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
-        if document is None:
-            raise deleted()
-        version = document.version(self.key)
-        if self.writer is not None:
-            if not (version and version.file and version.file.writer == self.writer):
-                raise superseded()
-        elif version is None:
-            raise Conflict("stale_generation", "This version was replaced or dropped meanwhile.")
-        return document, version
-
-
-@dataclass(frozen=True, slots=True)
-class Chunks:
-    new_key: int
-    generation: str | None = None
-    replace: bool = False
-    first_chunk_id: int | None = None
-
-    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
-        planned = _PLANNED.fullmatch(self.generation or "")
-        if planned and planned["after"] == _newest_generation(document):
-            first = int(planned["first"]) if self.first_chunk_id is None else self.first_chunk_id
-            new = Version(self.new_key, planned["generation"], first_chunk_id=first)
-            return _start(address, document, new)
-        version = addressed(document, self.generation)
-        if document is None or version is None or (self.replace and self.generation is None):
-            new = Version(
-                self.new_key, f"{self.new_key:x}", first_chunk_id=self.first_chunk_id or 0
-            )
-            return _start(address, document, new)
-        require_chunks(version)
-        if self.first_chunk_id not in (None, version.first_chunk_id):
-            raise Conflict(
-                "first_chunk_id_mismatch",
-                f"This version counts from {version.first_chunk_id}. To change that, start a new"
-                " one with replace=true.",
-            )
-        return document, version
-
-
-@dataclass(frozen=True, slots=True)
-class NewFile:
-    """A PUT. With a generation, it replaces that version and no other."""
-
-    writer: int
-    spec: FileSpec
-    generation: str | None = None
-
-    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
-        addressed(document, self.generation)
-        new = Version(self.writer, f"{self.writer:x}", file=FileProgress(self.spec, self.writer))
-        return _start(address, document, new)
-
-
-@dataclass(frozen=True, slots=True)
-class Append:
-    writer: int
-    spec: FileSpec
-    is_format_given: bool
-    generation: str | None = None
-    offset: int | None = None
-    """Where the client expects the document to end, so that a retry cannot add its text twice."""
-
-    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
-        version = addressed(document, self.generation)
-        end = version.file.checkpoint if version and version.file else Checkpoint()
-        if end and self.offset not in (None, end.offset):
-            raise Conflict(
-                "wrong_offset",
-                f"The document ends at {end.offset}, not at {self.offset}: it has been written to"
-                " meanwhile. Check what it holds, then append again.",
-            )
-        if document is None or version is None:
-            if self.spec.format not in ("text", "jsonl"):
-                raise BadRequest(
-                    "cannot_append",
-                    f"Only text and jsonl take append, not {self.spec.format}. Add format=text.",
-                )
-            file = FileProgress(self.spec, self.writer, appended=True)
-            return _start(address, document, Version(self.writer, f"{self.writer:x}", file=file))
-        file = _require_file(version)
-        format = file.spec.format
-        if format not in ("text", "jsonl") or (self.is_format_given and self.spec.format != format):
-            raise Conflict(
-                "kind_mismatch",
-                f"The document was read as {format}. Only text can be appended to text, and jsonl"
-                " to jsonl. Replace it with PUT.",
-            )
-        is_cut_short = version.state != "complete" and not file.appended
-        if document.pending or is_cut_short or file.checkpoint is None:
-            raise Conflict(
-                "unfinished_upload",
-                "An upload of this document is unfinished. Resume it with PATCH, or replace it.",
-            )
-        spec = replace(self.spec, format=format)
-        progress = FileProgress(spec, self.writer, file.checkpoint, appended=True)
-        version = replace(version, file=progress)
-        return document.with_version(version), version
-
-
-@dataclass(frozen=True, slots=True)
-class Resume:
-    writer: int
-    offset: int
-    generation: str | None = None
-
-    def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
-        version = addressed(document, self.generation)
-        if document is None or version is None:
-            raise no_such_document(address)
-        file = _require_file(version)
-        if version.state == "complete":
-            raise Conflict("nothing_to_resume", "The document is complete. Replace it with PUT.")
-        if file.checkpoint is None and file.appended:
-            raise Conflict(
-                "cannot_resume",
-                "An append that is not UTF-8 cannot be resumed. PUT the whole document again.",
-            )
-        expected = (file.checkpoint or Checkpoint()).offset
-        if self.offset != expected:
-            raise Conflict("wrong_offset", f"Upload-Offset must be {expected}, not {self.offset}.")
-        if expected == 0:  # from the start: the same generation, with all its passages made anew
-            again = Version(
-                self.writer,
-                version.generation,
-                file=replace(file, writer=self.writer, checkpoint=Checkpoint()),
-            )
-            return _start(address, document, again)
-        version = replace(version, file=replace(file, writer=self.writer))
-        return document.with_version(version), version
+def _newest_generation(document: Document | None) -> str:
+    return document.newest.generation if document else "0"

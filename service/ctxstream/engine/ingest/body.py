@@ -1,64 +1,111 @@
-"""Waiting for a client's bytes: how long that has taken, and cutting it short."""
+"""Reading a request's body: decompressed, in small pieces, and within the server's limits."""
 
-import asyncio
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
+from ctxstream.engine.ingest.budgets import Receiver, SharedBudget
+from ctxstream.engine.refusals import document_too_large
+from ctxstream.engine.scheduling import Scheduler
 from ctxstream.errors import CtxstreamError
+from ctxstream.formats.compression import Inflater
+from ctxstream.metrics import Metrics
+from ctxstream.settings import Limits
 
-PROGRESS_BYTES = 64 * 1024
-"""A client that takes long to send this much is stalled, even if a few bytes trickle in."""
+Read = Callable[[], Awaitable[bytes]]
 
 
-class Intake:
-    """One request's body on its way in."""
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A body as a transport hands it over."""
 
-    def __init__(self, read: Callable[[], Awaitable[bytes]], length: int | None = None) -> None:
-        self.length = length
-        """As the client announced it."""
-        self.failure: CtxstreamError | None = None
-        self.waiting_since: float | None = None
-        """None while the server is the one that is busy."""
-        self.received_bytes = 0
-        self._read = read
-        self._deadline: asyncio.Timeout | None = None
-        self._progress_at_bytes = 0
-        self._waited_s = 0.0
+    read: Read
+    """Returns the next bytes, empty at the end, and raises `ConnectionError` if the client is
+    gone. It is cancelled when the upload cannot wait, and must lose no bytes by that."""
+    content_type: str | None = None
+    content_encoding: str | None = None
+    length: int | None = None
+    is_messages: bool = False
+    """Each read gives one whole chunk, as on a WebSocket."""
 
-    @property
-    def stalled_s(self) -> float:
-        """How long it has waited for the client's last `PROGRESS_BYTES`; 0 if it is not waiting."""
-        if self.waiting_since is None:
-            return 0.0
-        return self._waited_s + time.monotonic() - self.waiting_since
 
-    async def read(self, patience_s: float | None = None) -> bytes | None:
-        """The client's next bytes, or None if it sent none in time."""
-        self.raise_failure()
-        self.waiting_since, data = time.monotonic(), None
+@dataclass(frozen=True, slots=True)
+class Bodies:
+    """Admits bodies, under the limits that all requests share."""
+
+    budget: SharedBudget
+    scheduler: Scheduler
+    limits: Limits
+    metrics: Metrics
+
+    @contextmanager
+    def open(self, body: Body) -> Iterator["BodyReader"]:
+        """Take an upload slot for the body until the context ends."""
+        reader = BodyReader(body, self)
+        if (body.length or 0) > self.limits.max_document_bytes:
+            raise document_too_large(self.limits)
         try:
-            async with asyncio.timeout(patience_s) as self._deadline:
-                data = await self._read()
-        except TimeoutError:
-            self.raise_failure()
+            with self.budget.admitted(reader.receiver, needs_slot=True):
+                yield reader
         finally:
-            self.note_received(len(data or b""))
-            self.waiting_since = self._deadline = None
+            reader.receiver.failure = None  # its traceback would keep the upload's buffers alive
+
+    @contextmanager
+    def held_in_memory(self, read: Read) -> Iterator[Read]:
+        """Wrap `read`, for a body that is kept whole. Its bytes count until the context ends."""
+        receiver = Receiver(read)
+
+        async def read_and_hold() -> bytes:
+            data = await receiver.read() or b""
+            self.budget.hold(receiver, receiver.received_bytes)
+            return data
+
+        with self.budget.admitted(receiver, needs_slot=False):
+            yield read_and_hold
+
+
+class BodyReader:
+    """One upload's body. Call `read`, then for each of its `pieces`, `wait_to_parse`."""
+
+    def __init__(self, body: Body, shared: Bodies) -> None:
+        self.body = body
+        self.receiver = Receiver(body.read, body.length)
+        self.offset = 0
+        """The bytes after decompression so far. A file that is continued sets where they start."""
+        self._shared = shared
+        self._inflater = Inflater(body.content_encoding)
+        self._held_bytes = 0
+
+    async def read(self, timeout_s: float | None = None) -> bytes | None:
+        """The client's next bytes, empty at the body's end, or None if it sent none in time."""
+        await self._shared.budget.wait_for_slot(self.receiver)
+        data = await self.receiver.read(timeout_s)
+        if data == b"":
+            self._inflater.close()
         return data
 
-    def note_received(self, size_bytes: int) -> None:
-        """A transport that hands over only whole messages reports their first bytes here."""
-        if self.waiting_since is not None:
-            self._waited_s, self.waiting_since = self.stalled_s, time.monotonic()
-        self.received_bytes += size_bytes
-        if self.received_bytes >= self._progress_at_bytes + PROGRESS_BYTES:
-            self._progress_at_bytes, self._waited_s = self.received_bytes, 0.0
+    def pieces(self, data: bytes) -> Iterator[bytes]:
+        """What `read` gave, decompressed and cut so small that parsing cannot block the loop."""
+        for piece in [data] if self.body.is_messages else self._inflater.feed(data):
+            self.receiver.raise_failure()
+            self.offset += len(piece)
+            self._shared.metrics.bytes_in.inc(len(piece))
+            if self.offset > self._shared.limits.max_document_bytes:
+                raise document_too_large(self._shared.limits)
+            yield piece
 
-    def abort(self, error: CtxstreamError) -> None:
-        self.failure = self.failure or error
-        if self._deadline and not self._deadline.expired():
-            self._deadline.reschedule(0)
+    async def wait_to_parse(self, size_bytes: int) -> None:
+        await self._shared.scheduler.wait_to_parse(size_bytes)
 
-    def raise_failure(self) -> None:
-        if self.failure:
-            raise self.failure
+    def hold(self, size_bytes: int) -> None:
+        """Say how many bytes are read but not yet queued for the writer. Raises if too many."""
+        self._shared.budget.hold(self.receiver, size_bytes)
+        self._held_bytes = size_bytes
+
+    def count_buffered(self, size_bytes: int) -> None:
+        """Count part of a message, which the transport keeps until the message is whole."""
+        self.receiver.count_received(size_bytes)
+        try:
+            self.hold(self._held_bytes + size_bytes)
+        except CtxstreamError as error:
+            self.receiver.abort(error)

@@ -1,112 +1,171 @@
-"""The places and the memory that requests share while their bodies arrive.
+"""The upload slots and the memory that all requests share while their bodies arrive.
 
-A stalled client keeps both until someone else needs them. It then gives up its place and goes on
-without one, so a quiet `tail -f` is not cut. Memory comes back only by ending the request.
+A stalled request keeps both until another needs them. It then loses its slot but stays open, so a
+quiet `tail -f` is not cut off. Its memory can be had only by ending it.
 """
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
-from ctxstream.engine.ingest.body import PROGRESS_BYTES, Intake
 from ctxstream.engine.refusals import at_limit
-from ctxstream.errors import Overloaded
+from ctxstream.errors import CtxstreamError, Overloaded
 from ctxstream.settings import Settings
 
 OWN_BYTES = 128 * 1024
-"""What a request may hold whatever the others do."""
+"""What each request may hold without drawing on the shared memory."""
 
-_LONGEST_PATIENCE_S = 5.0
+_PROGRESS_BYTES = 64 * 1024
+"""A client that takes long to send this much is stalled, even if a few bytes trickle in."""
+_LONGEST_STALL_S = 5.0
 _POLL_S = 0.05
 
 
-class Room:
+class Receiver:
+    """Waits for one request's bytes. It measures how long that takes, and can be aborted."""
+
+    def __init__(self, read: Callable[[], Awaitable[bytes]], length: int | None = None) -> None:
+        self.length = length
+        """The body's size, if the client announced it."""
+        self.failure: CtxstreamError | None = None
+        """The first error that the request was aborted with."""
+        self.waiting_since: float | None = None
+        """When the present wait for the client began. None while the server is busy instead."""
+        self.received_bytes = 0
+        self._read = read
+        self._deadline: asyncio.Timeout | None = None
+        self._progress_at_bytes = 0
+        self._waited_s = 0.0
+
+    @property
+    def stalled_s(self) -> float:
+        """The time spent waiting for the latest `_PROGRESS_BYTES`. 0 while it is not waiting."""
+        if self.waiting_since is None:
+            return 0.0
+        return self._waited_s + time.monotonic() - self.waiting_since
+
+    async def read(self, timeout_s: float | None = None) -> bytes | None:
+        """The client's next bytes, empty at the body's end, or None if it sent none in time."""
+        self.raise_failure()
+        self.waiting_since, data = time.monotonic(), None
+        try:
+            async with asyncio.timeout(timeout_s) as self._deadline:
+                data = await self._read()
+        except TimeoutError:
+            self.raise_failure()
+        finally:
+            self.count_received(len(data or b""))
+            self.waiting_since = self._deadline = None
+        return data
+
+    def count_received(self, size_bytes: int) -> None:
+        if self.waiting_since is not None:
+            self._waited_s, self.waiting_since = self.stalled_s, time.monotonic()
+        self.received_bytes += size_bytes
+        if self.received_bytes >= self._progress_at_bytes + _PROGRESS_BYTES:
+            self._progress_at_bytes, self._waited_s = self.received_bytes, 0.0
+
+    def abort(self, error: CtxstreamError) -> None:
+        """Make the present read, and every later one, raise the error."""
+        self.failure = self.failure or error
+        if self._deadline and not self._deadline.expired():
+            self._deadline.reschedule(0)
+
+    def raise_failure(self) -> None:
+        if self.failure:
+            raise self.failure
+
+
+class SharedBudget:
+    """Enforces `limits.max_uploads` and `limits.max_held_bytes`."""
+
     def __init__(self, settings: Settings) -> None:
         self.held_bytes = 0
-        """By all requests together, beyond their `OWN_BYTES`."""
+        """What all requests together hold beyond their `OWN_BYTES`."""
         self._limits = limits = settings.limits
-        self._patience_s = min(settings.stream.idle_timeout_s, _LONGEST_PATIENCE_S)
-        # Uploads without a place still have a connection, and searches need some of those.
+        self._stall_s = min(settings.stream.idle_timeout_s, _LONGEST_STALL_S)
+        # Uploads without a slot still have a connection, and searches need some of those.
         self._max_open = max(limits.max_uploads, limits.max_connections * 3 // 4)
-        self._placed: set[Intake] = set()
-        self._unplaced: dict[Intake, int] = {}
-        """Each with the bytes that it had received when it gave up its place."""
-        self._holdings: dict[Intake, int] = {}
+        self._with_slot: set[Receiver] = set()
+        self._without_slot: dict[Receiver, int] = {}
+        """Each with the bytes that it had received when it lost its slot."""
+        self._held: dict[Receiver, int] = {}
 
     @property
     def uploads(self) -> int:
-        return len(self._placed) + len(self._unplaced)
+        return len(self._with_slot) + len(self._without_slot)
 
     @contextmanager
-    def entered(self, intake: Intake, *, is_upload: bool) -> Iterator[None]:
-        """Only an upload needs a place. Any request may hold bytes until the context ends."""
-        if is_upload:
-            self._admit(intake)
-        self._holdings[intake] = 0
+    def admitted(self, receiver: Receiver, *, needs_slot: bool) -> Iterator[None]:
+        """Let a request hold memory, and an upload also a slot, until the context ends."""
+        if needs_slot:
+            self._give_slot(receiver)
+        self._held[receiver] = 0
         try:
             yield
         finally:
-            self._release(intake)
+            self._release(receiver)
 
-    def hold(self, intake: Intake, size_bytes: int) -> None:
-        """Say how much the request now holds. It does nothing for one that is not in the room."""
-        if intake not in self._holdings:
+    def hold(self, receiver: Receiver, size_bytes: int) -> None:
+        """Set how much memory a request holds. Raises if that is more than can be had."""
+        if receiver not in self._held:  # it was ended for stalling
             return
         shared_bytes = max(size_bytes - OWN_BYTES, 0)
-        if (more_bytes := shared_bytes - self._holdings[intake]) > 0:
-            self._free_bytes(more_bytes, intake)
-        self._holdings[intake] = shared_bytes
+        if (more_bytes := shared_bytes - self._held[receiver]) > 0:
+            self._free_bytes(more_bytes, receiver)
+        self._held[receiver] = shared_bytes
         self.held_bytes += more_bytes
 
-    async def read(self, intake: Intake, patience_s: float | None = None) -> bytes | None:
-        """`Intake.read`. An upload whose bytes flow again first waits for a place."""
-        while intake in self._unplaced and not intake.failure:
-            if intake.received_bytes < self._unplaced[intake] + PROGRESS_BYTES:
-                break
-            if self._free_place():
-                del self._unplaced[intake]
-                self._placed.add(intake)
+    async def wait_for_slot(self, receiver: Receiver) -> None:
+        """An upload that lost its slot needs one again once its bytes flow."""
+        while receiver in self._without_slot and not receiver.failure:
+            if receiver.received_bytes < self._without_slot[receiver] + _PROGRESS_BYTES:
+                return
+            if self._free_slot():
+                del self._without_slot[receiver]
+                self._with_slot.add(receiver)
             else:
                 await asyncio.sleep(_POLL_S)
-        return await intake.read(patience_s)
 
-    def _admit(self, intake: Intake) -> None:
+    def _give_slot(self, receiver: Receiver) -> None:
         if self.uploads >= self._max_open:
-            # A stream that follows a file never announces its length.
-            sized = (i for i in (*self._unplaced, *self._placed) if i.length is not None)
+            # An upload with no announced length may be following a file, so it is not ended.
+            sized = (r for r in (*self._without_slot, *self._with_slot) if r.length is not None)
             if (stalled := next(filter(self._is_stalled, sized), None)) is None:
                 raise at_limit(self._max_open, "open uploads")
             self._end(stalled)
-        if not self._free_place():
+        if not self._free_slot():
             raise at_limit(self._limits.max_uploads, "uploads")
-        self._placed.add(intake)
+        self._with_slot.add(receiver)
 
-    def _free_place(self) -> bool:
-        if len(self._placed) >= self._limits.max_uploads:
-            for intake in list(filter(self._is_stalled, self._placed)):
-                self._placed.remove(intake)
-                self._unplaced[intake] = intake.received_bytes
-        return len(self._placed) < self._limits.max_uploads
+    def _free_slot(self) -> bool:
+        """If all slots are taken, take back those of stalled uploads. True if one is now free."""
+        if len(self._with_slot) >= self._limits.max_uploads:
+            for receiver in list(filter(self._is_stalled, self._with_slot)):
+                self._with_slot.remove(receiver)
+                self._without_slot[receiver] = receiver.received_bytes
+        return len(self._with_slot) < self._limits.max_uploads
 
-    def _free_bytes(self, wanted_bytes: int, asker: Intake) -> None:
-        """End as few stalled requests as will do. If all of them would not, end none."""
+    def _free_bytes(self, wanted_bytes: int, asker: Receiver) -> None:
+        """End as few stalled requests as will free enough. If all of them would not, end none."""
         lacking_bytes = self.held_bytes + wanted_bytes - self._limits.max_held_bytes
         if lacking_bytes <= 0 or not self.held_bytes:
             return
-        holders = [i for i in self._holdings if i is not asker and self._is_stalled(i)]
-        if sum(map(self._holdings.__getitem__, holders)) < lacking_bytes:
+        stalled = [r for r in self._held if r is not asker and self._is_stalled(r)]
+        if sum(map(self._held.__getitem__, stalled)) < lacking_bytes:
             raise at_limit(self._limits.max_held_bytes, "bytes in unfinished chunks and strings")
-        for intake in sorted(holders, key=self._holdings.__getitem__, reverse=True):
+        for receiver in sorted(stalled, key=self._held.__getitem__, reverse=True):
             if lacking_bytes > 0:
-                lacking_bytes -= self._holdings[intake]
-                self._end(intake)
+                lacking_bytes -= self._held[receiver]
+                self._end(receiver)
 
-    def _is_stalled(self, intake: Intake) -> bool:
-        return intake.stalled_s >= self._patience_s
+    def _is_stalled(self, receiver: Receiver) -> bool:
+        return receiver.stalled_s >= self._stall_s
 
-    def _end(self, intake: Intake) -> None:
-        self._release(intake)
-        intake.abort(
+    def _end(self, receiver: Receiver) -> None:
+        self._release(receiver)
+        receiver.abort(
             Overloaded(
                 "stalled",
                 "This request had stalled, and others needed its room. What was acknowledged"
@@ -114,7 +173,7 @@ class Room:
             )
         )
 
-    def _release(self, intake: Intake) -> None:
-        self._placed.discard(intake)
-        self._unplaced.pop(intake, None)
-        self.held_bytes -= self._holdings.pop(intake, 0)
+    def _release(self, receiver: Receiver) -> None:
+        self._with_slot.discard(receiver)
+        self._without_slot.pop(receiver, None)
+        self.held_bytes -= self._held.pop(receiver, 0)

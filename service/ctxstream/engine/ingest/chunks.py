@@ -1,174 +1,159 @@
-"""An upload of chunks."""
+"""From a body of chunks to `AddChunks` operations: frame, parse, analyze, submit."""
 
 import asyncio
-from collections.abc import Iterable
-from operator import itemgetter
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
 
-from ctxstream.engine.documents.operations import AddChunks, ReadyChunk, Step
-from ctxstream.engine.documents.receipts import MAX_REJECTIONS_LISTED
-from ctxstream.engine.documents.version_choice import Chunks
-from ctxstream.engine.ingest.upload import ENTRY_BYTES, Body, Plumbing, Upload, new_key
-from ctxstream.engine.live.mailbox import Message
-from ctxstream.engine.search.searches import Search
-from ctxstream.errors import BadContent, CtxstreamError, TooLarge
-from ctxstream.formats.chunks.framing import (
-    BadLines,
-    Frame,
-    Framer,
-    LineFramer,
-    MessageFramer,
-    ValueFramer,
-)
-from ctxstream.formats.chunks.parsing import parse_chunk
+from ctxstream.engine.documents.operations import AddChunks, AnalyzedChunk, Rejections
+from ctxstream.engine.ingest.body import BodyReader
+from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES, WriteTracker
+from ctxstream.errors import CtxstreamError
+from ctxstream.formats.chunks.framing import BadLines, Frame, framer_for
+from ctxstream.formats.chunks.parsing import chunk_from, load_object
 from ctxstream.model.chunk import Chunk, Keeps
-from ctxstream.model.document import Address, Version
-from ctxstream.model.replies import Receipt
+from ctxstream.model.document import Address
 from ctxstream.request.options import ChunkOptions
+from ctxstream.settings import Limits
 from ctxstream.store.protocol import Entry
 from ctxstream.text.analysis import analyze
 
-_OFF_LOOP_BYTES = 192 * 1024
-Faults = list[tuple[int, CtxstreamError]]
+Json = dict[str, Any]
+
+_LARGE_CHUNK_BYTES = 192 * 1024
 
 
-class ChunkUpload(Upload):
+class Wrapping(Protocol):
+    """How a transport's own JSON objects hold chunks, and say which document they are for."""
+
+    def destination(self, first: Json | None) -> tuple[Address, ChunkOptions]:
+        """Read the first object of the body, which is None if the body is empty."""
+
+    def unwrap(self, fields: Json, number: int) -> Json:
+        """Return the fields of the chunk in an object. Objects are numbered from 1."""
+
+
+class FrameReader:
+    """Cuts a body into frames, each the bytes of one JSON object, and loads those objects."""
+
+    def __init__(self, reader: BodyReader, limits: Limits, wrapping: Wrapping | None = None):
+        body = reader.body
+        self.reader = reader
+        self.framer = framer_for(
+            body.content_type, limits, is_messages=body.is_messages, is_wrapped=bool(wrapping)
+        )
+        self._max_depth = limits.max_json_depth
+        self._wrapping = wrapping
+        self._pieces: Iterator[bytes] = iter(())
+        self._peeked: list[Frame] = []
+        self._has_ended = False
+
+    async def read(self) -> list[Frame] | None:
+        """The frames that end in the body's next piece, or None after the last piece."""
+        if self._peeked:
+            frames, self._peeked = self._peeked, []
+            return frames
+        self.reader.hold(self.framer.held_bytes)
+        while (piece := next(self._pieces, None)) is None:
+            if self._has_ended:
+                return None
+            if not (data := await self.reader.read()):
+                self._has_ended = True
+                return list(self.framer.close())
+            self._pieces = self.reader.pieces(data)
+        self.reader.hold(self.framer.held_bytes + len(piece))
+        await self.reader.wait_to_parse(len(piece))
+        return list(self.framer.feed(piece))
+
+    async def peek_first_object(self) -> Json | None:
+        """The body's first object, or None if it has none. `read` still gives its frame."""
+        while (frames := await self.read()) is not None:
+            if frames:
+                self._peeked = frames
+                return self._load(frames[0])
+        return None
+
+    def chunk_fields(self, frame: Frame) -> Json:
+        fields = self._load(frame)
+        return self._wrapping.unwrap(fields, frame.line) if self._wrapping else fields
+
+    def _load(self, frame: Frame) -> Json:
+        if isinstance(frame.data, CtxstreamError):
+            raise frame.data
+        return load_object(frame.data, self._max_depth)
+
+
+class _Parsed(NamedTuple):
+    chunks: list[AnalyzedChunk]
+    rejected: Rejections
+
+
+class ChunkFeeder:
+    """Submits one operation for each piece of the body. A bad chunk is rejected by itself."""
+
     def __init__(
-        self,
-        plumbing: Plumbing,
-        address: Address,
-        options: ChunkOptions,
-        body: Body,
-        search: Search | None,
-        keeps: Keeps,
+        self, frames: FrameReader, keeps: Keeps, tracker: WriteTracker, one_large: asyncio.Lock
     ) -> None:
-        target = Chunks(new_key(), options.generation, options.replace, options.first_chunk_id)
-        super().__init__(plumbing, address, target, body, search, options.live)
+        """All uploads share the lock `one_large`: analysis multiplies a large chunk's memory."""
+        self._frames = frames
         self._keeps = keeps
-        self._framer = _framer_for(body, plumbing)
+        self._tracker = tracker
+        self._one_large = one_large
+        self._is_messages = frames.reader.body.is_messages
         self._bad_lines = BadLines()
-        self._accepted = self._duplicates = self._rejections = 0
-        self._rejected: Faults = []
 
-    @property
-    def status(self) -> int:
-        """That of the receipt: 200, or an error's if any line was rejected."""
-        if not self._rejected:
-            return 200
-        only_size = all(isinstance(error, TooLarge) for _, error in self._rejected)
-        return TooLarge.status if only_size else BadContent.status
+    async def feed(self) -> None:
+        while not self._bad_lines.end_the_reading and await self._feed_piece():
+            pass
+        # An empty body creates its document. A silent WebSocket does not, and nor do bad lines.
+        tracker = self._tracker
+        if not (tracker.has_written or self._is_messages or tracker.counts.rejections):
+            await tracker.submit(AddChunks(tracker.choice, []), 0)
 
-    async def _await_turn(self) -> None:
-        """Any number may write chunks at once."""
-
-    def _prepare(self, version: Version) -> None:
-        """Chunks say themselves where they belong."""
-
-    async def _read_body(self) -> None:
-        if await self._read_frames():
-            self._inflater.close()
-            await self._take(self._framer.close())
-        if self._written is None and not self._is_idle_or_mistaken():
-            await self._submit(AddChunks(self._target, []), 0)
-
-    def _is_idle_or_mistaken(self) -> bool:
-        """With no good chunk, a WebSocket creates nothing, and nor do bad lines."""
-        return self._body.is_messages or bool(self._rejected)
-
-    async def _read_frames(self) -> bool:
-        """False if a fault ended the reading early."""
-        while data := await self._read():
-            for piece in self._pieces(data):
-                self._hold(self._framer.held_bytes + len(piece))
-                await self._plumbing.turns.wait_to_parse(len(piece))
-                if not await self._take(self._framer.feed(piece)):
-                    return False
-                self._hold(self._framer.held_bytes)
+    async def _feed_piece(self) -> bool:
+        """Returns False at the body's end."""
+        if (frames := await self._frames.read()) is None:
+            return False
+        if sum(len(f.data) for f in frames if isinstance(f.data, bytes)) > _LARGE_CHUNK_BYTES:
+            async with self._one_large:
+                await self._submit(await asyncio.to_thread(self._parse, frames))
+        else:
+            await self._submit(self._parse(frames))
         return True
 
-    async def _take(self, frames: Iterable[Frame]) -> bool:
-        frames = list(frames)
-        if sum(len(f.data) for f in frames if isinstance(f.data, bytes)) > _OFF_LOOP_BYTES:
-            async with self._plumbing.large_chunks:
-                return await self._pass_on(*await asyncio.to_thread(self._analyze, frames))
-        return await self._pass_on(*self._analyze(frames))
+    def _parse(self, frames: list[Frame]) -> _Parsed:
+        chunks: list[tuple[int, Chunk]] = []
+        rejected: Rejections = []
+        for frame in frames:
+            try:
+                fields = self._frames.chunk_fields(frame)
+                chunks.append((frame.line, chunk_from(fields, self._keeps)))
+                self._bad_lines.count_good()
+            except CtxstreamError as error:
+                rejected.append((frame.line, error.with_traceback(None)))
+                if not self._is_messages:
+                    is_fatal = frame.is_fatal or error.code in self._frames.framer.fatal_codes
+                    self._bad_lines.count_bad(frame.line, error, is_fatal)
+                if self._bad_lines.end_the_reading:
+                    break
+        return _Parsed(_analyzed(chunks), rejected)
 
-    async def _pass_on(self, chunks: list[ReadyChunk], faults: Faults, may_go_on: bool) -> bool:
-        self._reject(faults)
+    async def _submit(self, parsed: _Parsed) -> None:
+        chunks, rejected = parsed
+        if rejected:
+            self._tracker.counts.why_unread = self._bad_lines.why_unread
+            self._tracker.reject(rejected)
         if chunks:
             size_bytes = sum(
-                c.chunk.size_bytes + ENTRY_BYTES * (len(c.entries) or 1) for c in chunks
+                c.chunk.size_bytes + PASSAGE_OVERHEAD_BYTES * (len(c.entries) or 1) for c in chunks
             )
-            await self._submit(AddChunks(self._target, chunks), size_bytes)
-        return may_go_on
-
-    def _analyze(self, frames: list[Frame]) -> tuple[list[ReadyChunk], Faults, bool]:
-        chunks, faults, may_go_on = self._parse(frames)
-        terms = iter(analyze([passage for _, chunk in chunks for passage in chunk.passages]))
-        ready = [
-            ReadyChunk(
-                line,
-                chunk,
-                [Entry(p, next(terms), chunk.id, n) for n, p in enumerate(chunk.passages)],
-            )
-            for line, chunk in chunks
-        ]
-        return ready, faults, may_go_on
-
-    def _parse(self, frames: list[Frame]) -> tuple[list[tuple[int, Chunk]], Faults, bool]:
-        chunks: list[tuple[int, Chunk]] = []
-        faults: Faults = []
-        max_depth = self._plumbing.limits.max_json_depth
-        for line, data, is_fatal in frames:
-            try:
-                if isinstance(data, CtxstreamError):
-                    raise data
-                chunks.append((line, parse_chunk(data, self._keeps, max_depth)))
-                self._bad_lines.count(good=1)
-            except CtxstreamError as fault:
-                faults.append((line, fault.with_traceback(None)))
-                self._bad_lines.count(bad=not self._body.is_messages)
-                is_fatal |= fault.code == "bad_json" and isinstance(self._framer, ValueFramer)
-                if is_fatal:
-                    self._bad_lines.note_fatal(line, fault)
-                if is_fatal or self._bad_lines.are_too_many:
-                    return chunks, faults, False
-        return chunks, faults, True
-
-    def _reject(self, faults: Faults) -> None:
-        if not faults:
-            return
-        self._rejections += len(faults)
-        self._rejected = sorted(self._rejected + faults, key=itemgetter(0))[:MAX_REJECTIONS_LISTED]
-        for line, fault in faults if self._body.is_messages else ():
-            error = {"code": fault.code, "message": f"Message {line}: {fault.message}"}
-            self._tell(Message("error", {"error": error, "line": line}))
-
-    def _count(self, step: Step) -> None:
-        self._accepted += len(step.digests)
-        self._duplicates += step.duplicates
-        self._reject(step.rejected)
-
-    def _add_counts(self, receipt: Receipt) -> None:
-        receipt["accepted"], receipt["duplicates"] = self._accepted, self._duplicates
-        receipt["rejected"] = [
-            {"line": line, "code": fault.code, "message": fault.message}
-            for line, fault in self._rejected
-        ]
-        if self._rejected and not self._body.is_messages:
-            line, first = self._rejected[0]
-            more = (
-                f" {self._rejections} lines were rejected in all." if self._rejections > 1 else ""
-            )
-            receipt["error"] = {
-                "code": first.code,
-                "message": f"Line {line}: {first.message}{more}{self._bad_lines.advice}",
-            }
+            await self._tracker.submit(AddChunks(self._tracker.choice, chunks), size_bytes)
 
 
-def _framer_for(body: Body, plumbing: Plumbing) -> Framer:
-    limits = plumbing.limits
-    if body.is_messages:
-        return MessageFramer(limits.max_chunk_bytes)
-    if (body.content_type or "").partition(";")[0].strip().lower() == "application/json":
-        return ValueFramer(limits.max_chunk_bytes, limits.max_json_depth)
-    return LineFramer(limits.max_chunk_bytes)
+def _analyzed(chunks: list[tuple[int, Chunk]]) -> list[AnalyzedChunk]:
+    terms = iter(analyze([passage for _, chunk in chunks for passage in chunk.passages]))
+    return [
+        AnalyzedChunk(
+            line, chunk, [Entry(p, next(terms), chunk.id, n) for n, p in enumerate(chunk.passages)]
+        )
+        for line, chunk in chunks
+    ]

@@ -1,4 +1,4 @@
-"""Events on their way to one consumer, who may be slow or may never read."""
+"""The events that wait for one client, who may read them slowly or never."""
 
 import asyncio
 from collections.abc import Callable, Hashable, Mapping
@@ -11,9 +11,11 @@ EventName = Literal["ack", "ranking", "receipt", "error"]
 
 MAX_EVENTS = 128
 
+_ROLLING_RANKING, _FINAL_RANKING = ("ranking", False), ("ranking", True)
 
-class Message:
-    """An event, which is serialised at most once however many consumers get it."""
+
+class LiveEvent:
+    """An event of a watch or a live upload. It is serialised once, however many clients get it."""
 
     def __init__(self, name: EventName, fields: Mapping[str, Any]) -> None:
         self.name = name
@@ -25,46 +27,53 @@ class Message:
 
 
 class Mailbox:
-    """Putting never waits. A newer event takes the place of an unread one that it outdates."""
+    """A bounded queue that never blocks the sender: a new event replaces unread, outdated ones.
+
+    An ack outdates an ack. A ranking outdates a rolling ranking, and a final one also a final one.
+    A receipt outdates one with the same generation and state. Past `MAX_EVENTS`, the oldest
+    receipt or error is dropped.
+    """
 
     def __init__(self) -> None:
-        self.last: Message | None = None
+        self.last: LiveEvent | None = None
+        """The event that was put last, read or not."""
         self.on_read: Callable[[], None] = lambda: None
-        self._unread: dict[Hashable, Message] = {}
+        self._unread: dict[Hashable, LiveEvent] = {}
         self._changed = asyncio.Event()
         self._is_closed = False
 
     @property
     def has_unread_ranking(self) -> bool:
-        return ("ranking", False) in self._unread or ("ranking", True) in self._unread
+        return _ROLLING_RANKING in self._unread or _FINAL_RANKING in self._unread
 
-    def put(self, message: Message) -> None:
+    def put(self, event: LiveEvent) -> None:
         if self._is_closed:
             return
-        key: Hashable = id(message)
-        if message.name == "ack":
+        key: Hashable = id(event)
+        if event.name == "ack":
             key = "ack"
-        elif message.name == "receipt":
-            key = "receipt", message.fields["generation"], message.fields["state"]
-        elif message.name == "ranking":
-            key = "ranking", message.fields["final"]
-            self._unread.pop(("ranking", False), None)
+        elif event.name == "receipt":
+            key = "receipt", event.fields["generation"], event.fields["state"]
+        elif event.name == "ranking":
+            key = _FINAL_RANKING if event.fields["final"] else _ROLLING_RANKING
+            self._unread.pop(_ROLLING_RANKING, None)
         self._unread.pop(key, None)
-        self._unread[key] = self.last = message
+        self._unread[key] = self.last = event
         if len(self._unread) > MAX_EVENTS:
-            plentiful = (k for k, m in self._unread.items() if m.name in ("receipt", "error"))
-            del self._unread[next(plentiful)]
+            droppable = (k for k, e in self._unread.items() if e.name in ("receipt", "error"))
+            del self._unread[next(droppable)]
         self._changed.set()
 
     def close(self) -> None:
+        """Take no more events. Those that are unread can still be read."""
         self._is_closed = True
         self._changed.set()
 
-    async def get(self) -> Message | None:
-        """The oldest unread event, or None once it is closed and empty. Safe to cancel."""
+    async def get(self) -> LiveEvent | None:
+        """The oldest unread event, or None once the mailbox is closed and empty. Safe to cancel."""
         while not self._unread and not self._is_closed:
             self._changed.clear()
             await self._changed.wait()
-        message = self._unread.pop(next(iter(self._unread))) if self._unread else None
+        event = self._unread.pop(next(iter(self._unread))) if self._unread else None
         self.on_read()
-        return message
+        return event

@@ -1,16 +1,16 @@
-"""One standing query: keeps its top-K current, and tells its consumers when that changes."""
+"""One followed query: a task that keeps its top-K current, and sends it out when it changes."""
 
 import asyncio
 import logging
 import time
-from collections import deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from ctxstream.engine.live.mailbox import MAX_EVENTS, Mailbox, Message
+from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
+from ctxstream.engine.live.subscribers import Round, Subscribers
 from ctxstream.engine.search.searches import Search, Searches
 from ctxstream.errors import CtxstreamError, Unavailable
-from ctxstream.model.passage import PassageId
 from ctxstream.model.replies import Ranking, error_reply
 from ctxstream.ranking.plan import Ranked
 from ctxstream.ranking.rolling import Arrivals, Pool, pool_size
@@ -18,206 +18,199 @@ from ctxstream.text.query import Feature
 
 log = logging.getLogger(__name__)
 
-_INTERVAL_S = 0.05
-_BULK_INTERVAL_S = 0.2
-"""Once there are hits to show, after a round that took in `_BULK_PASSAGES`. A round costs about
-the same however many it takes in, and the upload pays for it."""
+_PAUSE_S = 0.05
+_BULK_PAUSE_S = 0.2
+"""The pause after a round with `_BULK_PASSAGES` or more, once there are hits to show. A round
+costs about the same however many passages it takes in, and slows the upload by that much."""
 _BULK_PASSAGES = 32
 _RECOUNT_S = 3.0
-"""How long new counts wait, while the hits stay the same."""
+"""How long new counts wait to be sent, while the hits stay the same."""
 _RETRY_S = 1.0
-_MAX_BACKLOG = 8
+_MAX_BACKLOG_COMMITS = 8
+_MAX_K_ON_LOOP = 50
 
 
 class Ranker:
-    """New passages update a pool. Whatever else happens, it asks the store and starts afresh.
+    """Works in rounds: rank once for all commits since the last round, send, and pause.
 
-    While every consumer has a ranking unread, it pauses: it drops the pool and ranks nothing.
+    While every subscriber has a ranking unread, it frees its memory and ranks nothing.
     """
 
     def __init__(self, searches: Searches, search: Search) -> None:
-        self.consumers: dict[Mailbox, bool] = {}
-        """Each with whether it is also told of documents that are finalized."""
+        self.subscribers = Subscribers()
+        self.top_k = RollingTopK(search, searches.rank)
         self.final_ranking: Ranking | None = None
-        plan = search.plan
-        self.features: list[Feature] = plan.query.features if plan.query and search.can_roll else []
+        """The latest final ranking, for the receipts of live uploads."""
         self._searches = searches
         self._search = search
-        self._pool: Pool | None = None
-        self._backlog: list[Arrivals] = []
-        """Commits that the pool has yet to take in."""
         self._new_passages = 0
-        self._is_stale = True
-        self._had_ended = False
-        self._shown: list[PassageId] = []
-        self._shown_counts = (0, 0)
-        self._recount: asyncio.TimerHandle | None = None
+        self._is_round_due = asyncio.Event()
+        self._skip_pause = asyncio.Event()
+        self._is_suspended = False
+        self._final_sent: asyncio.Future[None] | None = None
+        """Exists while someone waits for a final ranking, which then cannot be put off."""
+        self._recount_timer: asyncio.TimerHandle | None = None
         self._is_recount_due = False
-        self._newcomers: set[Mailbox] = set()
-        self._is_paused = False
-        self._owed_final: set[Mailbox] = set()
-        """Those who were there when a final ranking became due. To later ones it is not final."""
-        self._finalization: asyncio.Future[None] | None = None
-        """Set while someone waits for the final ranking, which therefore cannot be put off."""
-        self._receipts: deque[tuple[Message, list[Mailbox]]] = deque(maxlen=MAX_EVENTS)
-        """Each goes to its watchers after the next final ranking."""
-        self._is_due = asyncio.Event()
-        self._is_urgent = asyncio.Event()
-        self._is_due.set()
+        self._is_round_due.set()
         self._task = asyncio.create_task(self._run())
+
+    def subscribe(self, mailbox: Mailbox, is_watch: bool) -> None:
+        self.subscribers.add(mailbox, is_watch)
+        mailbox.on_read = self._resume
+        if is_watch:
+            self.invalidate()
+
+    def add(self, arrivals: Arrivals) -> None:
+        """Take in a commit's new passages."""
+        self.top_k.add(arrivals)
+        self._new_passages += len(arrivals.counts)
+        self._is_round_due.set()
+
+    def invalidate(self) -> None:
+        """Have the next round ask the store, after a change that was not only new passages."""
+        self.top_k.reset()
+        self._is_round_due.set()
+
+    def make_final(self, receipt: LiveEvent | None = None) -> None:
+        """Have an exact ranking, begun after this call, sent as final. The receipt follows it."""
+        self.subscribers.owe_final(receipt)
+        self.invalidate()
+        self._skip_pause.set()
+
+    async def finalize(self, receipt: LiveEvent) -> None:
+        """`make_final`, and wait for that ranking, unless it is only for watches that lag."""
+        self.make_final(receipt)
+        if self.subscribers.is_anyone_reading or self.subscribers.has_upload:
+            await self.send_owed_final()
+
+    async def send_owed_final(self) -> None:
+        """Send a final ranking that is due, and its receipts, whether anyone reads or not."""
+        if self.subscribers.is_final_owed:
+            self._final_sent = self._final_sent or asyncio.get_running_loop().create_future()
+            self._is_round_due.set()
+            await asyncio.wait([self._final_sent, self._task], return_when="FIRST_COMPLETED")
 
     def close(self) -> None:
         self._task.cancel()
         self._cancel_recount()
 
-    def resume(self) -> None:
-        if self._is_paused:
-            self._is_due.set()
-
-    def greet(self, mailbox: Mailbox) -> None:
-        """Send the current ranking, changed or not."""
-        self._newcomers.add(mailbox)
-        self.invalidate()
-
-    def add(self, arrivals: Arrivals) -> None:
-        if self._pool and not self._is_stale and len(self._backlog) >= _MAX_BACKLOG:
-            self._roll(self._pool)
-        self._is_stale |= not self.features or len(self._backlog) >= _MAX_BACKLOG
-        if not self._is_stale:
-            self._backlog.append(arrivals)
-        self._new_passages += len(arrivals.counts)
-        self._is_due.set()
-
-    def invalidate(self) -> None:
-        self._is_stale = True
-        self._is_due.set()
-
-    def make_final(self) -> None:
-        """An exact ranking, begun after this call, goes out as final."""
-        self._owed_final = set(self.consumers)
-        self.invalidate()
-        self._is_urgent.set()
-
-    async def finalize(self, receipt: Message) -> None:
-        """The final ranking, then the receipt. It does not wait for watchers who do not read."""
-        self.make_final()
-        watchers = [mailbox for mailbox, is_watch in self.consumers.items() if is_watch]
-        self._receipts.append((receipt, watchers))
-        if not self._is_nobody_reading or len(watchers) < len(self.consumers):
-            await self.send_what_is_owed()
-
-    async def send_what_is_owed(self) -> None:
-        """A final ranking that is due, and its receipts, whether anyone reads or not."""
-        if self._owed_final:
-            self._finalization = self._finalization or asyncio.get_running_loop().create_future()
-            self._is_due.set()
-            await asyncio.wait([self._finalization, self._task], return_when="FIRST_COMPLETED")
-
-    @property
-    def _is_nobody_reading(self) -> bool:
-        return all(mailbox.has_unread_ranking for mailbox in self.consumers)
+    def _resume(self) -> None:
+        if self._is_suspended:
+            self._is_round_due.set()
 
     async def _run(self) -> None:
         while True:
-            await self._is_due.wait()
-            self._is_due.clear()
-            self._is_paused = self._is_nobody_reading and not self._finalization
-            if self._is_paused:
-                self._is_stale, self._pool, self._backlog = True, None, []
+            await self._is_round_due.wait()
+            self._is_round_due.clear()
+            self._is_suspended = not (self.subscribers.is_anyone_reading or self._final_sent)
+            if self._is_suspended:
+                self.top_k.reset()
                 continue
-            self._is_urgent.clear()
-            owed_final, self._owed_final = self._owed_final, set()
-            finalization, self._finalization = self._finalization, None
-            receipts = [self._receipts.popleft() for _ in range(len(self._receipts))]
-            is_bulk, self._new_passages = self._new_passages >= _BULK_PASSAGES, 0
-            began = time.monotonic()
-            try:
-                await self._publish(owed_final)
-                interval_s = _BULK_INTERVAL_S if is_bulk and self._shown else _INTERVAL_S
-                # A costly query takes at most a third of the time, however fast commits come.
-                rest_s = max(interval_s, 2 * (time.monotonic() - began))
-            except Exception as error:
-                self._report(error)
-                rest_s = _RETRY_S
-            for receipt, watchers in receipts:
-                for mailbox in watchers:
-                    mailbox.put(receipt)
-            if finalization:
-                finalization.set_result(None)
-            if owed_final:
-                await asyncio.sleep(min(time.monotonic() - began, _INTERVAL_S))
+            self._skip_pause.clear()
+            pause_s = await self._do_round()
             with suppress(TimeoutError):
-                async with asyncio.timeout(rest_s):
-                    await self._is_urgent.wait()
+                async with asyncio.timeout(pause_s):
+                    await self._skip_pause.wait()
 
-    async def _publish(self, owed_final: set[Mailbox]) -> None:
-        newcomers, is_finalizing = set(self._newcomers), bool(owed_final)
-        if self._is_stale or self._pool is None:
-            ranked = await self._rebuild()
-        else:
-            pool = self._pool
-            self._roll(pool)
-            ranked = pool.ranked(self._search.options.k)
+    async def _do_round(self) -> float:
+        """Returns how long to pause before the next one."""
+        round, began = self.subscribers.begin_round(), time.monotonic()
+        final_sent, self._final_sent = self._final_sent, None
+        is_bulk, self._new_passages = self._new_passages >= _BULK_PASSAGES, 0
+        try:
+            await self._send(round, await self.top_k.ranked())
+            pause_s = _BULK_PAUSE_S if is_bulk and self.subscribers.have_seen_hits else _PAUSE_S
+            # A costly query takes at most a third of the time, however fast commits come.
+            pause_s = max(pause_s, 2 * (time.monotonic() - began))
+        except Exception as error:
+            self._send_error(error)
+            pause_s = _RETRY_S
+        self.subscribers.end_round(round)
+        if final_sent:
+            final_sent.set_result(None)
+        if round.owed_final:  # finalizations skip the pause, and must not take all the time
+            await asyncio.sleep(min(time.monotonic() - began, _PAUSE_S))
+        return pause_s
 
-        has_ended = ranked.complete and ranked.statistics.passages > 0
-        shown = [hit.stored.id for hit in ranked.hits]
-        counts = ranked.statistics.passages, ranked.matches
-        is_news = is_finalizing or shown != self._shown or has_ended > self._had_ended
-        is_news |= self._is_recount_due or newcomers.issuperset(self.consumers)
-        self._had_ended = has_ended
-        if is_news:
+    async def _send(self, round: Round, ranked: Ranked) -> None:
+        subscribers, is_final = self.subscribers, bool(round.owed_final)
+        to_all = self._is_recount_due or subscribers.is_news(round, ranked)
+        if to_all:
             self._cancel_recount()
-            self._shown_counts = counts
-        elif counts != self._shown_counts and not self._recount:
-            self._recount = asyncio.get_running_loop().call_later(_RECOUNT_S, self._demand_recount)
-        if not is_news and not newcomers:
+        elif subscribers.has_new_counts(ranked) and not self._recount_timer:
+            self._recount_timer = asyncio.get_running_loop().call_later(_RECOUNT_S, self._recount)
+        if not (to_all or round.newcomers):
+            subscribers.skip(ranked)
             return
-        ranking = await self._searches.present(self._search, ranked, is_finalizing)
-        final = Message("ranking", {**ranking, "final": True})
-        rolling = Message("ranking", {**ranking, "final": False})
-        for mailbox in self.consumers:
-            # One who comes after the end would otherwise wait for a final ranking in vain.
-            if mailbox in owed_final or (has_ended and mailbox in newcomers):
-                mailbox.put(final)
-            elif is_news or mailbox in newcomers:
-                mailbox.put(rolling)
-        self._shown = shown
-        self._newcomers -= newcomers
-        if is_finalizing:
+        ranking = await self._searches.present(self._search, ranked, is_final)
+        subscribers.send(round, ranked, ranking, to_all=to_all)
+        if is_final:
             self.final_ranking = ranking
 
-    def _demand_recount(self) -> None:
-        self._is_recount_due = True
-        self._is_due.set()
-
-    def _cancel_recount(self) -> None:
-        if self._recount:
-            self._recount.cancel()
-        self._recount, self._is_recount_due = None, False
-
-    async def _rebuild(self) -> Ranked:
-        self._is_stale, self._pool, self._backlog = False, None, []
-        if not self.features:
-            return await self._searches.rank(self._search)
-        k = self._search.options.k
-        wide = replace(self._search, plan=replace(self._search.plan, limit=pool_size(k)))
-        ranked = await self._searches.rank(wide)
-        self._pool = (
-            Pool(wide.plan, ranked) if k <= 50 else await asyncio.to_thread(Pool, wide.plan, ranked)
-        )
-        return replace(ranked, hits=ranked.hits[:k])
-
-    def _roll(self, pool: Pool) -> None:
-        commits, self._backlog = self._backlog, []
-        pool.add(*commits)
-
-    def _report(self, error: Exception) -> None:
+    def _send_error(self, error: Exception) -> None:
         if not isinstance(error, CtxstreamError):
             log.error("a ranking failed", exc_info=error)
             error = Unavailable("ranking_failed", "The ranking failed. It will be tried again.")
-        self._is_stale, self._backlog = True, []
+        self.top_k.reset()
         self.final_ranking = None
         if isinstance(error, Unavailable):
-            self._is_due.set()
-        for mailbox in self.consumers:
-            mailbox.put(Message("error", error_reply(error)))
+            self._is_round_due.set()
+        self.subscribers.send_error(LiveEvent("error", error_reply(error)))
+
+    def _recount(self) -> None:
+        self._is_recount_due = True
+        self._is_round_due.set()
+
+    def _cancel_recount(self) -> None:
+        if self._recount_timer:
+            self._recount_timer.cancel()
+        self._recount_timer, self._is_recount_due = None, False
+
+
+class RollingTopK:
+    """A search's top-K, updated from new passages where they suffice, and else from the store."""
+
+    def __init__(self, search: Search, rank: Callable[[Search], Awaitable[Ranked]]) -> None:
+        query = search.plan.query
+        self.features: list[Feature] = query.features if query and search.can_roll else []
+        """What to count in new passages. Empty if every round must ask the store."""
+        self._search = search
+        self._rank = rank
+        self._pool: Pool | None = None
+        self._backlog: list[Arrivals] = []
+        """The commits that the pool has yet to take in."""
+        self._is_stale = True
+
+    def add(self, arrivals: Arrivals) -> None:
+        if self._pool and len(self._backlog) >= _MAX_BACKLOG_COMMITS:
+            self._take_in_backlog(self._pool)
+        if not self.features or len(self._backlog) >= _MAX_BACKLOG_COMMITS:
+            self.reset()
+        elif not self._is_stale:
+            self._backlog.append(arrivals)
+
+    def reset(self) -> None:
+        self._is_stale, self._pool, self._backlog = True, None, []
+
+    async def ranked(self) -> Ranked:
+        if self._pool is None:
+            return await self._from_store()
+        self._take_in_backlog(self._pool)
+        return self._pool.ranked(self._search.options.k)
+
+    def _take_in_backlog(self, pool: Pool) -> None:
+        commits, self._backlog = self._backlog, []
+        pool.add(*commits)
+
+    async def _from_store(self) -> Ranked:
+        """The exact ranking. Its best hits start a new pool, and commits meanwhile are kept."""
+        self._is_stale, self._backlog = False, []
+        if not self.features:
+            return await self._rank(self._search)
+        k = self._search.options.k
+        plan = replace(self._search.plan, limit=pool_size(k))
+        ranked = await self._rank(replace(self._search, plan=plan))
+        is_small = k <= _MAX_K_ON_LOOP
+        pool = Pool(plan, ranked) if is_small else await asyncio.to_thread(Pool, plan, ranked)
+        self._pool = None if self._is_stale else pool
+        return replace(ranked, hits=ranked.hits[:k])

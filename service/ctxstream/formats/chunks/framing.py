@@ -1,11 +1,13 @@
 """Where one chunk ends and the next begins, in a stream of bytes."""
 
 import codecs
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
+from ctxstream.settings import Limits
 
 # How far past the limit a line is read and thrown away, in the hope of good lines after it.
 MAX_SKIPPED_BYTES = 16 * 2**20
@@ -16,18 +18,36 @@ MAX_BAD_LINES = 10_000
 
 
 class Frame(NamedTuple):
+    """The bytes of one chunk, not yet parsed."""
+
     line: int
     data: bytes | CtxstreamError
-    """One JSON value, or why there is none."""
+    """One JSON value, or the error that stands in its place."""
     is_fatal: bool = False
-    """Nothing after this fault can be trusted to start at a chunk."""
+    """Whether the error leaves no way to find the next chunk."""
 
 
 class Framer(Protocol):
     @property
+    def fatal_codes(self) -> tuple[str, ...]:
+        """The errors in parsing a frame which show that it was cut in the wrong place."""
+
+    @property
     def held_bytes(self) -> int: ...
     def feed(self, data: bytes) -> Iterator[Frame]: ...
     def close(self) -> Iterator[Frame]: ...
+
+
+def framer_for(
+    content_type: str | None, limits: Limits, *, is_messages: bool, is_wrapped: bool
+) -> Framer:
+    """`is_wrapped` is for the gateway's objects, which hold chunks."""
+    if is_messages:
+        return MessageFramer(limits.max_chunk_bytes)
+    framer: Framer = LineFramer(limits.max_chunk_bytes)
+    if (content_type or "").partition(";")[0].strip().lower() == "application/json":
+        framer = ValueFramer(limits.max_chunk_bytes, limits.max_json_depth)
+    return NumberingFramer(framer) if is_wrapped else framer
 
 
 def too_large(max_bytes: int) -> TooLarge:
@@ -46,37 +66,63 @@ def _too_blank() -> TooLarge:
 
 
 class BadLines:
-    """Tells when a body's bad lines should end the reading, and says afterwards that they did."""
+    """Decides when bad lines end the reading of a body: at a fatal one, or after too many."""
 
     def __init__(self) -> None:
         self._good = self._bad = 0
         self._fatal: tuple[int, CtxstreamError] | None = None
 
-    def count(self, *, good: int = 0, bad: int = 0) -> None:
-        self._good += good
-        self._bad += bad
+    def count_good(self) -> None:
+        self._good += 1
 
-    def note_fatal(self, line: int, fault: CtxstreamError) -> None:
-        self._fatal = line, fault
-
-    @property
-    def are_too_many(self) -> bool:
-        return self._bad - self._good > MAX_BAD_LINES
+    def count_bad(self, line: int, error: CtxstreamError, is_fatal: bool) -> None:
+        self._bad += 1
+        if is_fatal:
+            self._fatal = line, error
 
     @property
-    def advice(self) -> str:
-        """To follow the message about the first of them."""
-        if self.are_too_many:
+    def end_the_reading(self) -> bool:
+        return self._fatal is not None or self._are_too_many
+
+    @property
+    def why_unread(self) -> str:
+        """A sentence to add to the first bad line's message, if that alone would mislead."""
+        if self._are_too_many:
             return f" The rest was not read: bad lines may outnumber good ones by {MAX_BAD_LINES}."
         if self._fatal and self._bad > 1:
-            line, fault = self._fatal
-            return f" The rest was not read, after line {line}: {fault.message}"
+            line, error = self._fatal
+            return f" The rest was not read, after line {line}: {error.message}"
         return ""
+
+    @property
+    def _are_too_many(self) -> bool:
+        return self._bad - self._good > MAX_BAD_LINES
+
+
+class NumberingFramer:
+    """Gives another framer's frames their number as their line, and goes on after bad JSON."""
+
+    fatal_codes = ()
+
+    def __init__(self, framer: Framer) -> None:
+        self._framer = framer
+        self._numbers = itertools.count(1)
+
+    @property
+    def held_bytes(self) -> int:
+        return self._framer.held_bytes
+
+    def feed(self, data: bytes) -> Iterator[Frame]:
+        return (frame._replace(line=next(self._numbers)) for frame in self._framer.feed(data))
+
+    def close(self) -> Iterator[Frame]:
+        return (frame._replace(line=next(self._numbers)) for frame in self._framer.close())
 
 
 class MessageFramer:
     """For a transport that delivers one chunk at a time. A line is then a message's number."""
 
+    fatal_codes = ()
     held_bytes = 0
 
     def __init__(self, max_bytes: int) -> None:
@@ -94,7 +140,9 @@ class MessageFramer:
 
 
 class LineFramer:
-    """One chunk a line. Blank lines count as lines and nothing else."""
+    """One chunk a line. Blank lines are skipped, but count in line numbers."""
+
+    fatal_codes = ()
 
     def __init__(self, max_bytes: int) -> None:
         self._max_bytes = max_bytes
@@ -146,7 +194,7 @@ _STRUCTURE = re.compile(rb'[{}\[\]"]')
 _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.|(?!))*+', re.DOTALL)
 _SPACE = re.compile(rb"(?:\s++|\xef\xbb\xbf|(?!))*+")
 _SPACE_AND_EMPTY_ARRAYS = re.compile(rb"(?:\s++|\xef\xbb\xbf|\[%s\]|(?!))*+" % _SPACE.pattern)
-# Between chunks: where the reader is, the byte that comes, and where that leaves it.
+# The state machine between chunks: from a state and the next byte to the next state.
 _MOVES = {
     ("outside", "{"): "outside",
     ("outside", "["): "array start",
@@ -161,11 +209,13 @@ _MOVES = {
 class ValueFramer:
     """Objects back to back or in an array, in any layout. Finds their ends; orjson reads them."""
 
+    fatal_codes = ("bad_json",)
+
     def __init__(self, max_bytes: int, max_depth: int) -> None:
         self._max_bytes, self._max_depth = max_bytes, max_depth
         self._buffer = bytearray()
         self._line = 1
-        self._place = "outside"
+        self._state = "outside"
         self._scanned = 0
         self._depth = 0
         self._in_string = False
@@ -185,7 +235,7 @@ class ValueFramer:
             yield Frame(self._line, fault, is_fatal=True)
 
     def close(self) -> Iterator[Frame]:
-        if self._buffer or self._place != "outside":
+        if self._buffer or self._state != "outside":
             fault = BadContent(
                 "bad_json", "The body ends in the middle of its JSON. Send the rest."
             )
@@ -199,20 +249,20 @@ class ValueFramer:
 
     def _find_start(self) -> bool:
         while True:
-            blank = _SPACE_AND_EMPTY_ARRAYS if self._place == "outside" else _SPACE
+            blank = _SPACE_AND_EMPTY_ARRAYS if self._state == "outside" else _SPACE
             self._blank_surplus_bytes += len(self._take(_end_of(blank, self._buffer, 0)))
             if self._blank_surplus_bytes > MAX_BLANK_BYTES:
                 raise _too_blank()
-            if codecs.BOM_UTF8.startswith(self._buffer[:3]):  # nothing, or a mark's first bytes
+            if codecs.BOM_UTF8.startswith(self._buffer[:3]):  # nothing, or the start of a BOM
                 return False
             found = chr(self._buffer[0])
-            if (self._place, found) not in _MOVES:
+            if (self._state, found) not in _MOVES:
                 raise BadContent(
                     "bad_json",
                     f"Found {found!r} between chunks. Send JSON objects in UTF-8, one after another"
                     " or in an array.",
                 )
-            self._place = _MOVES[self._place, found]
+            self._state = _MOVES[self._state, found]
             if found == "{":
                 self._depth = self._scanned = 1
                 return True

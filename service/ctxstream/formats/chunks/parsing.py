@@ -1,4 +1,4 @@
-"""One chunk's JSON to its passages."""
+"""From the bytes of one JSON object to a chunk and its passages."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _KNOWN = frozenset(ChunkFields.__annotations__)
 _BASIC = frozenset({"chunk_id", "content", "is_last"})
 _MAX_REPEATED_BYTES = 32 * 2**20
 _MAX_VALUES = 500_000
-"""Parsed, a value of two bytes can take a hundred."""
+"""Bounds memory: a JSON value of two bytes can take a hundred once it is parsed."""
 _MAX_KEYWORD_CHARS = 2**20
 
 _ESCAPE = re.compile(rb"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|\\)")
@@ -30,8 +30,8 @@ _STRING_OR_NEXT_VALUE = re.compile(rb'"(?:[^"\\]++|\\.|(?!))*+"?|([,\[{])', re.D
 _LONG_NUMBER = re.compile(rb"[:,\[]\s*+-?\d{19}")
 
 
-def parse_chunk(data: bytes, keeps: Keeps, max_depth: int) -> Chunk:
-    fields = load_object(data, max_depth)
+def chunk_from(fields: dict[str, Any], keeps: Keeps) -> Chunk:
+    """Validate the fields that `load_object` gave, and split the content into passages."""
     try:
         _validate(fields)
     except ValidationError as invalid:
@@ -56,7 +56,7 @@ def parse_chunk(data: bytes, keeps: Keeps, max_depth: int) -> Chunk:
 
 
 def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
-    """Half an emoji becomes U+FFFD, and an integer past 64 bits becomes its digits as a string."""
+    """Parse a JSON object. A lone surrogate becomes U+FFFD, an integer past 64 bits a string."""
     if len(data) > 2 * _MAX_VALUES and _has_too_many_values(data):
         raise TooLarge(
             "chunk_too_large", f"The chunk holds over {_MAX_VALUES} JSON values. Split it."
@@ -77,7 +77,10 @@ def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
         if _nests_deeper(fields, max_depth):
             raise too_deep(max_depth)
         if _LONG_NUMBER.search(data):  # orjson would round it
-            return {**json.loads(data, parse_int=_exactly), "chunk_id": fields.get("chunk_id")}
+            return {
+                **json.loads(data, parse_int=_int_or_digits),
+                "chunk_id": fields.get("chunk_id"),
+            }
     return fields
 
 
@@ -88,7 +91,7 @@ def _has_too_many_values(data: bytes) -> bool:
     return sum(mark.lastindex or 0 for mark in marks) > _MAX_VALUES
 
 
-def _exactly(digits: str) -> int | str:
+def _int_or_digits(digits: str) -> int | str:
     return int(digits) if len(digits) <= 20 and -(2**63) <= int(digits) < 2**64 else digits
 
 
@@ -128,7 +131,7 @@ def _wrong_field(invalid: ValidationError, fields: dict[str, Any]) -> BadContent
 
 
 def _other_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    """What a chunk holds beyond the basics, in one form however it was spelled."""
+    """The fields outside `_BASIC`, normalised so that equal chunks get equal digests."""
     given = {key: value for key, value in fields.items() if value is not None}
     others = {key: value for key, value in given.items() if key in _KNOWN and key not in _BASIC}
     unknown = {key: value for key, value in given.items() if key not in _KNOWN}
@@ -175,22 +178,22 @@ def _texts_in(value: object) -> Iterator[str]:
 
 
 def _split(whole: Passage) -> list[Passage]:
-    """Only the first piece keeps the fields that no hit or filter needs."""
+    """Split a long chunk. Only its first passage keeps keywords, syntax tree and annotations."""
     shift = 0 if whole.line is None else whole.line - 1
     plain = replace(whole, content="", keywords="", syntax_tree=None, annotations=None)
-    pieces = list(split_text(whole.content)) or [Passage("")]
-    if len(orjson.dumps(plain)) * len(pieces) > _MAX_REPEATED_BYTES:
+    parts = list(split_text(whole.content)) or [Passage("")]
+    if len(orjson.dumps(plain)) * len(parts) > _MAX_REPEATED_BYTES:
         raise TooLarge(
             "chunk_too_large",
-            f"The chunk's meta and names are too large to repeat on its {len(pieces)} passages."
+            f"The chunk's meta and names are too large to repeat on its {len(parts)} passages."
             " Split the chunk, or shorten them.",
         )
     return [
         replace(
             plain if index else whole,
-            content=piece.content,
-            line=piece.line and piece.line + shift,
-            end_line=piece.end_line and piece.end_line + shift,
+            content=part.content,
+            line=part.line and part.line + shift,
+            end_line=part.end_line and part.end_line + shift,
         )
-        for index, piece in enumerate(pieces)
+        for index, part in enumerate(parts)
     ]

@@ -1,0 +1,131 @@
+"""The clients that follow one query, and which of them a new ranking goes to. No clock, no task.
+
+A subscriber is a watch, or a live upload with a query. Only watches get the present ranking when
+they join, and the receipts of all documents in the session.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+from ctxstream.engine.live.mailbox import MAX_EVENTS, LiveEvent, Mailbox
+from ctxstream.model.passage import PassageId
+from ctxstream.model.replies import Ranking
+from ctxstream.ranking.plan import Ranked
+
+
+class Round(NamedTuple):
+    """What was owed when the ranker began a ranking. What falls due later waits for the next."""
+
+    newcomers: set[Mailbox]
+    owed_final: set[Mailbox]
+    receipts: list[tuple[LiveEvent, list[Mailbox]]]
+
+
+class Subscribers:
+    def __init__(self) -> None:
+        self._is_watch: dict[Mailbox, bool] = {}
+        self._newcomers: set[Mailbox] = set()
+        self._owed_final: set[Mailbox] = set()
+        self._receipts: deque[tuple[LiveEvent, list[Mailbox]]] = deque(maxlen=MAX_EVENTS)
+        self._sent_hits: list[PassageId] = []
+        self._sent_counts = (0, 0)
+        self._had_ended = False
+
+    def __len__(self) -> int:
+        return len(self._is_watch)
+
+    def add(self, mailbox: Mailbox, is_watch: bool) -> None:
+        self._is_watch[mailbox] = is_watch
+        if is_watch:
+            self._newcomers.add(mailbox)
+
+    def remove(self, mailbox: Mailbox) -> None:
+        del self._is_watch[mailbox]
+        self._newcomers.discard(mailbox)
+
+    @property
+    def watches(self) -> list[Mailbox]:
+        return [mailbox for mailbox, is_watch in self._is_watch.items() if is_watch]
+
+    @property
+    def has_upload(self) -> bool:
+        return not all(self._is_watch.values())
+
+    @property
+    def is_anyone_reading(self) -> bool:
+        return not all(mailbox.has_unread_ranking for mailbox in self._is_watch)
+
+    @property
+    def is_final_owed(self) -> bool:
+        return bool(self._owed_final)
+
+    @property
+    def have_seen_hits(self) -> bool:
+        return bool(self._sent_hits)
+
+    def owe_final(self, receipt: LiveEvent | None = None) -> None:
+        """The next ranking is final for the present subscribers. The receipt follows it."""
+        self._owed_final = set(self._is_watch)
+        if receipt:
+            self._receipts.append((receipt, self.watches))
+
+    def begin_round(self) -> Round:
+        round = Round(set(self._newcomers), self._owed_final, list(self._receipts))
+        self._owed_final = set()
+        self._receipts.clear()
+        return round
+
+    def is_news(self, round: Round, ranked: Ranked) -> bool:
+        """Whether all subscribers should get this ranking at once. New counts alone can wait."""
+        return (
+            bool(round.owed_final)
+            or _hit_ids(ranked) != self._sent_hits
+            or (_has_ended(ranked) and not self._had_ended)
+            or round.newcomers.issuperset(self._is_watch)
+        )
+
+    def has_new_counts(self, ranked: Ranked) -> bool:
+        return _counts(ranked) != self._sent_counts
+
+    def skip(self, ranked: Ranked) -> None:
+        """Note a ranking that goes to nobody."""
+        self._had_ended = _has_ended(ranked)
+
+    def send(self, round: Round, ranked: Ranked, ranking: Ranking, *, to_all: bool) -> None:
+        """Send a ranking to all subscribers, or only to the round's newcomers."""
+        final = LiveEvent("ranking", {**ranking, "final": True})
+        rolling = LiveEvent("ranking", {**ranking, "final": False})
+        self._had_ended = _has_ended(ranked)
+        for mailbox in self._is_watch:
+            is_new = mailbox in round.newcomers
+            # A watch that joins after the end would otherwise wait for a final ranking in vain.
+            if mailbox in round.owed_final or (is_new and self._had_ended):
+                mailbox.put(final)
+            elif to_all or is_new:
+                mailbox.put(rolling)
+        self._newcomers -= round.newcomers
+        if to_all:
+            self._sent_hits, self._sent_counts = _hit_ids(ranked), _counts(ranked)
+
+    def send_error(self, error: LiveEvent) -> None:
+        for mailbox in self._is_watch:
+            mailbox.put(error)
+
+    def end_round(self, round: Round) -> None:
+        """Send the round's receipts, whether its ranking succeeded or not."""
+        for receipt, watches in round.receipts:
+            for mailbox in watches:
+                mailbox.put(receipt)
+
+
+def _hit_ids(ranked: Ranked) -> list[PassageId]:
+    return [hit.stored.id for hit in ranked.hits]
+
+
+def _counts(ranked: Ranked) -> tuple[int, int]:
+    return ranked.statistics.passages, ranked.matches
+
+
+def _has_ended(ranked: Ranked) -> bool:
+    """An empty session is complete too, but its upload is still to come."""
+    return ranked.complete and ranked.statistics.passages > 0
