@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxstream.store.sqlite.schema import MIGRATIONS
+from ctxstream.store.sqlite.migrations import MIGRATIONS
 from tests.api_calls import chunk, ids
 from tests.upgrades.sample import FOLDER, LOG, contents
 

@@ -6,14 +6,14 @@ from ctxstream.errors import CannotStart
 from ctxstream.settings import Settings
 from ctxstream.store.opensearch.location import parse_location
 from ctxstream.store.protocol import Store
-from ctxstream.store.sqlite import lock
-from ctxstream.store.sqlite.store import SqliteStore, database_path
+from ctxstream.store.sqlite import ownership
+from ctxstream.store.sqlite.opening import database_path, open_file
 
 
 async def open_store(settings: Settings, owner: str) -> Store:
-    """`owner` is the URL that others are told to use instead of a database file that is taken."""
+    """`owner` is this server's URL. A process that finds the database file locked is given it."""
     if "://" not in settings.store.db:
-        return await SqliteStore.open(settings, owner)
+        return await open_file(settings, owner)
     location = parse_location(settings.store.db)
     if find_spec("opensearchpy") is None:
         raise CannotStart(
@@ -27,4 +27,4 @@ async def open_store(settings: Settings, owner: str) -> Store:
 
 def owner_of(settings: Settings) -> str | None:
     """The URL of the server that has the database to itself, if one does."""
-    return None if "://" in settings.store.db else lock.owner_of(database_path(settings))
+    return None if "://" in settings.store.db else ownership.owner_of(database_path(settings))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ctxstream.errors import CannotStart, Unavailable
-from ctxstream.store.sqlite import repair, schema
+from ctxstream.store.sqlite import about, migrations, repair
 from ctxstream.store.sqlite.database import connect, scalar
 from ctxstream.store.sqlite.search import Searcher
 from tests.api_calls import PATIENCE_S, eventually, ids
@@ -70,15 +70,22 @@ async def test_a_file_that_is_no_database_is_refused_untouched(serve, db):
 async def test_a_migration_runs_once_and_whole_or_not_at_all(serving, db, monkeypatch):
     async with serving() as api:
         await api.fill(["walrus"])
-    released, step = schema.MIGRATIONS, ["CREATE TABLE later (a)"]
+    released = migrations.MIGRATIONS
 
-    monkeypatch.setattr(schema, "MIGRATIONS", [*released, [*step, "nonsense"]])
+    def step(db, resume_point):
+        db.execute("CREATE TABLE later (a)")
+
+    def failing_step(db, resume_point):
+        step(db, resume_point)
+        db.execute("nonsense")
+
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*released, failing_step])
     with pytest.raises(CannotStart):
         async with serving():
             pass
     assert run_sql(db, "PRAGMA user_version") == len(released)
 
-    monkeypatch.setattr(schema, "MIGRATIONS", [*released, step])
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*released, step])
     for _ in range(2):
         async with serving() as api:
             assert ids(await api.search("walrus")) == [0]
@@ -114,7 +121,7 @@ async def test_an_upgrade_that_stops_halfway_is_redone_by_the_earlier_analyzer(
     async with serving() as api:
         await api.fill(["walrus"] * 2000)
     with monkeypatch.context() as later:
-        later.setattr(schema, "ANALYZER_VERSION", "later")
+        later.setattr(about, "ANALYZER_VERSION", "later")
         stop_reindexing_halfway(later)
         with pytest.raises(CannotStart, match="stopped"):
             async with serving():

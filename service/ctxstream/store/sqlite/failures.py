@@ -10,14 +10,17 @@ from ctxstream.store.protocol import too_slow
 
 
 class StorageFailed(Unavailable):
-    """The disk refused for a reason other than room. Trying again does not help by itself."""
+    """The disk refused for a reason other than space. Trying again does not help by itself."""
 
 
 CANNOT_WRITE = (DiskFull, StorageFailed)
 
 
 def sqlite_failure(error: apsw.Error, system_errno: int) -> CtxstreamError | None:
-    """None for a fault in our own SQL. `system_errno` is that of the connection's last I/O."""
+    """The error to report, or None for a bug in our own SQL.
+
+    `system_errno` is the operating system's error from the connection's last I/O.
+    """
     if isinstance(error, apsw.CorruptError):
         return Damaged(
             "database_damaged",

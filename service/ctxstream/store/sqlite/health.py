@@ -15,10 +15,10 @@ _TRIAL_BYTES = MiB
 
 
 class WriteHealth:
-    """After a write has failed, only a trial clears the fault.
+    """After a write has failed, reports the fault until a trial file and a small write succeed.
 
-    A small commit proves nothing: it fits into the room that the failed one left in the log. And
-    a load balancer sends no writes to a server that is unhealthy, so none may come.
+    A later commit that succeeds is no proof: a small one fits into the space that the failed one
+    left in the WAL. And a load balancer sends an unhealthy server no writes, so none may come.
     """
 
     def __init__(self, files: list[Path], small_write: Callable[[], Awaitable[None]]) -> None:
@@ -47,7 +47,7 @@ class WriteHealth:
     def _try_to_grow(self) -> CtxstreamError | None:
         try:
             with TemporaryFile(dir=self._files[0].parent) as trial:
-                if self._fault_code == "file_size_limit":  # the hole before it takes no room
+                if self._fault_code == "file_size_limit":  # a sparse file, as large as ours
                     trial.seek(max(file.stat().st_size for file in self._files))
                 trial.write(secrets.token_bytes(_TRIAL_BYTES))  # zeros might be compressed away
         except OSError as error:

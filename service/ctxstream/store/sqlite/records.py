@@ -18,7 +18,7 @@ _TOTALS = """
     FROM ({sessions}) AS chosen LEFT JOIN documents ON documents.session = chosen.id
     GROUP BY chosen.name ORDER BY chosen.name"""
 
-_SOME = 256
+_MAX_LISTED = 256
 
 
 def documents(db: Db, addresses: Collection[Address]) -> list[Document]:
@@ -34,7 +34,7 @@ def list_documents(db: Db, session: str, after: str, limit: int) -> list[Documen
 
 
 def open_documents(db: Db, before_us: int) -> list[Document]:
-    sql = f"{_DOCUMENTS} WHERE open_since_us < ? AND sessions.name IS NOT NULL LIMIT {_SOME}"
+    sql = f"{_DOCUMENTS} WHERE open_since_us < ? AND sessions.name IS NOT NULL LIMIT {_MAX_LISTED}"
     return _documents(db, sql, before_us)
 
 
@@ -55,7 +55,7 @@ def session(db: Db, name: str) -> SessionTotals | None:
 
 
 def idle_sessions(db: Db, before_us: int) -> list[str]:
-    sql = f"SELECT name FROM sessions WHERE updated_us < ? AND name IS NOT NULL LIMIT {_SOME}"
+    sql = f"SELECT name FROM sessions WHERE updated_us < ? AND name IS NOT NULL LIMIT {_MAX_LISTED}"
     return [name for (name,) in db.execute(sql, (before_us,)).fetchall()]
 
 

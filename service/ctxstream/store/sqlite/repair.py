@@ -1,4 +1,4 @@
-"""The stored passages are the truth. This reads them back, to check the index or make it anew."""
+"""Walking through the stored passages: to export them, to check the index, or to rebuild it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from ctxstream.model.document import Address, load_document
 from ctxstream.model.passage import Passage, PassageId, StoredPassage, load_passage
 from ctxstream.model.replies import CheckReport
+from ctxstream.store.sqlite import about
 from ctxstream.store.sqlite.columns import COLUMNS, MAX_RUN_PASSAGES, index_text, lengths
 from ctxstream.store.sqlite.database import DatabaseError, Db, insert_rows, scalar
-from ctxstream.store.sqlite.schema import POSITION_BITS, note_index_unfinished
+from ctxstream.store.sqlite.schema import POSITION_BITS
 from ctxstream.store.sqlite.writes import INSERT_TERMS
 from ctxstream.text.analysis import analyze
 
@@ -21,6 +22,8 @@ _MODULUS = 2**31 - 1
 
 
 class Run(NamedTuple):
+    """A row of `runs`, with its passages. See schema.py."""
+
     id: int
     version: int
     columns: NDArray[Any]
@@ -44,7 +47,7 @@ def runs_after(db: Db, after_id: int, version: int | None = None) -> Iterator[Ru
 
 
 def export(db: Db, session: str, version: int, after_id: int) -> tuple[list[StoredPassage], int]:
-    """The version's next passages, and the run to go on after."""
+    """The version's next passages, and the `after_id` for the next call."""
     name = scalar(
         db,
         """SELECT documents.name FROM sessions JOIN documents ON session = sessions.id
@@ -63,7 +66,7 @@ def export(db: Db, session: str, version: int, after_id: int) -> tuple[list[Stor
 
 
 def reindex_some(db: Db, after_id: int, version: int | None) -> tuple[int, int]:
-    """Returns how many passages it did, and the run to go on after."""
+    """Index the next passages again. Returns their number, and the next call's `after_id`."""
     rows = []
     for run in list(runs_after(db, after_id, version)):
         after_id, session_id = run.id, run.id >> POSITION_BITS
@@ -86,11 +89,12 @@ def index_is_readable(db: Db) -> bool:
 
 
 def clear_index(db: Db) -> None:
-    note_index_unfinished(db)
+    about.mark_index_unfinished(db)
     db.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
 
 
 def drop_stray_terms(db: Db) -> None:
+    """Remove the index entries that have no passage."""
     db.execute(
         """DELETE FROM terms WHERE rowid IN
            (SELECT id FROM terms_docsize WHERE id NOT IN (SELECT id FROM passages))"""
@@ -116,7 +120,10 @@ def check(db: Db) -> CheckReport:
 
 
 def _check_index(db: Db, counted: Counter[int]) -> Iterator[str]:
-    """Compares a sum over every term and its passage, taken on both sides."""
+    """Compare a checksum of all (term, rowid) pairs in the index with one from the passages.
+
+    It also adds each version's number of stored passages to `counted`.
+    """
     expected = after_id = 0
     while runs := list(runs_after(db, after_id)):
         for run in runs:

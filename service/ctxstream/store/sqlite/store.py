@@ -1,16 +1,14 @@
 """The store protocol over one SQLite file: which connection does what, and when."""
 
 import asyncio
-import errno
 import logging
-import os
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Concatenate, NamedTuple
 
-from ctxstream.errors import CannotStart, Damaged, DiskFull, Overloaded
+from ctxstream.errors import Damaged, DiskFull, Overloaded
 from ctxstream.lru import Lru
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import PassageId, StoredPassage
@@ -18,20 +16,16 @@ from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import MiB, Settings
 from ctxstream.store.protocol import Change, LinkField
-from ctxstream.store.sqlite import lock, records, repair, schema, upkeep, writes
-from ctxstream.store.sqlite.aliases import require_no_alias_in_use
-from ctxstream.store.sqlite.database import (
+from ctxstream.store.sqlite import about, maintenance, records, repair, writes
+from ctxstream.store.sqlite.connections import (
     Connection,
-    DatabaseError,
-    Db,
     InlineReader,
     P,
     Readers,
     T,
-    log_of,
-    require_recent_sqlite,
-    scalar,
+    open_connection,
 )
+from ctxstream.store.sqlite.database import DatabaseError, Db, scalar, wal_of
 from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.failures import CANNOT_WRITE, disk_failure
 from ctxstream.store.sqlite.health import WriteHealth
@@ -40,70 +34,34 @@ from ctxstream.store.sqlite.search import Searcher
 log = logging.getLogger(__name__)
 
 
-def database_path(settings: Settings) -> Path:
-    return Path(settings.store.db).expanduser().resolve()
-
-
-class _Connections(NamedTuple):
+class Connections(NamedTuple):
     writer: Connection
     records: Connection
     """Reads documents by name. The writer waits for these reads, so nothing slow shares it."""
     listings: Connection
     searches: Readers
+    inline: InlineReader
 
 
 class SqliteStore:
-    def __init__(self, settings: Settings, connections: _Connections, held: AsyncExitStack) -> None:
+    def __init__(
+        self, settings: Settings, path: Path, connections: Connections, held: AsyncExitStack
+    ) -> None:
+        """`held` closes the connections and releases the file's lock."""
         self._settings = settings
-        self._path = database_path(settings)
-        self._writer, self._records, self._listings, self._readers = connections
-        self._inline = held.enter_context(closing(InlineReader(self._path)))
+        self._path = path
+        self._writer, self._records, self._listings, self._readers, self._inline = connections
         self._held = held
         self._searcher = Searcher(settings)
         self._health = WriteHealth(
-            [self._path, log_of(self._path)],
-            lambda: self._writer.write(schema.note_path, self._path),
+            [self._path, wal_of(self._path)],
+            lambda: self._writer.write(about.save_path, self._path),
         )
-        # Nobody else writes to the file, so what was last committed is what is there.
-        self._written: Lru[Address, Document] = Lru(4 * MiB)
+        # No other process writes to the file, so a record that was committed here stays valid.
+        self._record_cache: Lru[Address, Document] = Lru(4 * MiB)
         self._has_garbage = self._may_merge = True
-        self._is_reading_all = False
+        self._has_long_reader = False
         self._one_rebuild = asyncio.Lock()
-
-    @classmethod
-    async def open(cls, settings: Settings, owner: str) -> "SqliteStore":
-        require_recent_sqlite()
-        path = database_path(settings)
-        try:
-            async with AsyncExitStack() as held:
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                held.enter_context(lock.own(path, owner))
-                if not path.exists():
-                    path.touch(mode=0o600)  # SQLite gives its side files the same mode
-                _require_writable(path)
-                require_no_alias_in_use(path)
-                async with Connection(path, read_only=True) as probe:
-                    await probe.run(schema.require_known_format, str(path))
-
-                writer = await held.enter_async_context(Connection(path, read_only=False))
-                await _prepare(writer, path, settings)
-                by_name, listings, *readers = [
-                    await held.enter_async_context(Connection(path, read_only=True))
-                    for _ in range(settings.store.readers + 2)
-                ]
-                connections = _Connections(writer, by_name, listings, Readers(readers))
-                store = cls(settings, connections, held)
-                if not await writer.run(schema.analyzer_is_current):
-                    log.warning("the index is unfinished or another analyzer's; making it anew")
-                    await writer.write(repair.clear_index)
-                    await store.reindex()
-                store._held = held.pop_all()
-                return store
-        except (OSError, DatabaseError, Damaged, *CANNOT_WRITE) as error:
-            is_damaged = isinstance(error, Damaged) or "fts5 file format" in str(error)
-            advice = f"it is damaged. Move it and any {path.name}-wal away, then restore a backup."
-            message = f"Cannot open the database {path}: {advice if is_damaged else error}"
-            raise CannotStart("bad_database", message) from None
 
     async def close(self) -> None:
         await self._held.aclose()
@@ -113,27 +71,27 @@ class SqliteStore:
         for change in changes:
             self._has_garbage |= bool(change.dropped_versions)
             if change.after is None:
-                self._written.discard(change.address)
+                self._record_cache.discard(change.address)
             else:
                 gaps = len(change.after.newest.chunk_ids.ranges)
-                self._written.put(change.address, change.after, 2000 + 150 * gaps)
+                self._record_cache.put(change.address, change.after, 2000 + 150 * gaps)
         self._may_merge = True
-        await self._bound_log()
+        await self._bound_wal()
         return set()
 
     async def delete_session(self, session: str) -> bool:
         existed = await self._write(writes.delete_session, session)
-        self._written.clear()
+        self._record_cache.clear()
         self._has_garbage = True
         return existed
 
     async def tidy(self, is_idle: bool) -> bool:
         if self._has_garbage:
-            self._has_garbage = await self._write(upkeep.clear_some_garbage)
+            self._has_garbage = await self._write(maintenance.clear_some_garbage)
             self._may_merge = True
         elif is_idle and self._may_merge:
-            self._may_merge = await self._write(upkeep.merge_some)
-        await self._bound_log()
+            self._may_merge = await self._write(maintenance.merge_some)
+        await self._bound_wal()
         return self._has_garbage or self._may_merge
 
     async def _write(
@@ -143,19 +101,19 @@ class SqliteStore:
             try:
                 return await self._writer.write(work, *args, **kwargs)
             except DiskFull:
-                # The log may be all that cannot grow, and starting it over frees its space.
-                await self._writer.run(upkeep.reset_log)
+                # Perhaps only the WAL cannot grow, and truncating it frees its space.
+                await self._writer.run(maintenance.truncate_wal)
                 return await self._writer.write(work, *args, **kwargs)
 
-    async def _bound_log(self) -> None:
-        if self.log_bytes() > self._settings.store.max_wal_bytes and not self._is_reading_all:
-            # The commit before it stands all the same.
+    async def _bound_wal(self) -> None:
+        if self.log_bytes() > self._settings.store.max_wal_bytes and not self._has_long_reader:
+            # A failed checkpoint must not fail the commit before it, which is already durable.
             with suppress(Damaged, DatabaseError, *CANNOT_WRITE):
-                await self._writer.run(upkeep.reset_log)
+                await self._writer.run(maintenance.truncate_wal)
 
     def log_bytes(self) -> int:
         try:
-            return log_of(self._path).stat().st_size
+            return wal_of(self._path).stat().st_size
         except FileNotFoundError:
             return 0
 
@@ -166,7 +124,7 @@ class SqliteStore:
         return {}
 
     async def documents(self, addresses: Collection[Address]) -> dict[Address, Document]:
-        known = [document for document in map(self._written.get, addresses) if document]
+        known = [document for document in map(self._record_cache.get, addresses) if document]
         if len(known) < len(addresses):
             unknown = set(addresses) - {document.address for document in known}
             known += await self._records.read(records.documents, unknown)
@@ -221,16 +179,22 @@ class SqliteStore:
 
     async def reindex(self, session: str | None = None, version: int | None = None) -> int:
         if version is not None:
-            return await self._index_anew(version)
+            return await self._reindex_in_steps(version)
         async with self._one_rebuild:
             async with self._long_reader() as reader:
                 is_readable = await reader.read(repair.index_is_readable)
             await self._write(repair.drop_stray_terms if is_readable else repair.clear_index)
-            total = await self._index_anew(None)
-            await self._write(schema.note_analyzer)
+            total = await self._reindex_in_steps(None)
+            await self._write(about.mark_index_current)
             return total
 
-    async def _index_anew(self, version: int | None) -> int:
+    async def reindex_if_outdated(self) -> None:
+        if not await self._writer.run(about.index_is_current):
+            log.warning("the index is unfinished or another analyzer's; making it anew")
+            await self._writer.write(repair.clear_index)
+            await self.reindex()
+
+    async def _reindex_in_steps(self, version: int | None) -> int:
         total = after_id = 0
         while True:
             count, after_id = await self._write(repair.reindex_some, after_id, version)
@@ -238,7 +202,7 @@ class SqliteStore:
                 return total
             total += count
             self._may_merge = True
-            await self._bound_log()
+            await self._bound_wal()
 
     async def check(self) -> CheckReport:
         async with self._long_reader() as reader:
@@ -258,33 +222,18 @@ class SqliteStore:
 
     @asynccontextmanager
     async def _long_reader(self) -> AsyncIterator[Connection]:
-        """A connection of its own, since it holds one snapshot, and so the log, for long."""
-        if self._is_reading_all:
+        """An extra connection for reading the whole file, one at a time.
+
+        The WAL cannot be truncated while this connection holds its snapshot.
+        """
+        if self._has_long_reader:
             raise Overloaded("busy", "A backup or a check is running. Try again when it is done.")
-        self._is_reading_all = True
+        self._has_long_reader = True
         try:
-            async with Connection(self._path, read_only=True) as reader:
+            async with open_connection(self._path, read_only=True) as reader:
                 try:
                     yield reader
                 finally:
-                    await reader.interrupt()
+                    reader.interrupt()
         finally:
-            self._is_reading_all = False
-
-
-def _require_writable(path: Path) -> None:
-    """SQLite would open such a file all the same, for reading."""
-    for file in (path, log_of(path), Path(f"{path}-shm")):
-        if file.exists() and not os.access(file, os.W_OK):
-            raise disk_failure(errno.EROFS)
-
-
-async def _prepare(writer: Connection, path: Path, settings: Settings) -> None:
-    """It always writes, so a file that cannot be written fails here and not in a request."""
-    await writer.run(schema.configure_writer, settings.store)
-    await writer.write(schema.migrate, settings.store)
-    await writer.write(writes.interrupt_open_documents)
-    is_renamed = await writer.run(schema.noted_path) != path
-    await writer.write(schema.note_path, path)
-    if is_renamed:  # from the log into the file, which is all that another name can read
-        await writer.run(upkeep.reset_log)
+            self._has_long_reader = False

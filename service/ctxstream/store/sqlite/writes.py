@@ -1,4 +1,4 @@
-"""A batch of changes, as rows."""
+"""Turning a commit's changes into rows, and the other writes to sessions and documents."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -50,7 +50,7 @@ def commit(db: Db, changes: Sequence[Change]) -> None:
         rows[_INSERT_DOCUMENTS].append(_document_row(session.id, change.after))
         session.updated_us = max(session.updated_us, change.after.newest.updated_us)
         additions += [(session, addition) for addition in change.additions]
-    # Positions follow arrival, and documents may have taken turns within the batch.
+    # Positions follow arrival, and uploads to several documents may be interleaved in a commit.
     for session, addition in sorted(additions, key=lambda pair: pair[1].arrived_us):
         _add(rows, session, addition)
     rows["INSERT OR REPLACE INTO sessions"] = [
@@ -62,7 +62,7 @@ def commit(db: Db, changes: Sequence[Change]) -> None:
 
 
 def interrupt_open_documents(db: Db) -> None:
-    """Whatever was open when the last owner stopped has lost its uploads."""
+    """At the start, mark each open version as partial: its uploads ended with the last server."""
     rows = []
     for session_id, name, record in db.execute(
         "SELECT session, name, record FROM documents WHERE open_since_us IS NOT NULL"
@@ -74,6 +74,7 @@ def interrupt_open_documents(db: Db) -> None:
 
 
 def delete_session(db: Db, name: str) -> bool:
+    """Hide the session by removing its name. maintenance.py clears its rows later."""
     db.execute("UPDATE sessions SET name = NULL WHERE name = ?", (name,))
     return bool(db.changes())
 

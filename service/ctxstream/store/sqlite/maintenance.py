@@ -1,4 +1,4 @@
-"""Put-off work, each step short enough to run between two commits."""
+"""Background work on the file, in steps short enough to run between two commits."""
 
 from ctxstream.store.sqlite.database import Db, insert_rows
 
@@ -9,19 +9,22 @@ _MERGE_PAGES_A_STEP = 64
 
 def clear_some_garbage(db: Db) -> bool:
     """Remove rows that deletes and replacements left behind. False once there are none."""
-    # Some of each, or steady replacements would keep deleted sessions waiting for ever.
+    # Do both in every step, or steady replacements would keep deleted sessions waiting for ever.
     return _clear_deleted_sessions(db) | _clear_dropped_versions(db)
 
 
 def merge_some(db: Db) -> bool:
-    """FTS5 has no thread of its own to merge segments. False once none are worth merging."""
+    """Merge some of FTS5's index segments. False once none are worth merging."""
     before = db.total_changes()
     db.execute("INSERT INTO terms (terms, rank) VALUES ('merge', ?)", (_MERGE_PAGES_A_STEP,))
     return db.total_changes() - before > 1
 
 
-def reset_log(db: Db) -> None:
-    """Readers that always overlap keep the log from starting over, so wait for the present ones."""
+def truncate_wal(db: Db) -> None:
+    """Wait for the present readers, copy the WAL into the main file, and empty the WAL.
+
+    SQLite's automatic checkpoints do not wait, so overlapping readers would let the WAL grow.
+    """
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
 
@@ -37,7 +40,7 @@ def _clear_dropped_versions(db: Db) -> bool:
             span = (first, first + size - 1)
             for table in ("terms", "passages", "links", "runs"):
                 db.execute(f"DELETE FROM {table} WHERE rowid BETWEEN ? AND ?", span)
-            budget -= size + 8  # a run costs more than its rows
+            budget -= size + 8  # each run also costs four statements
             if budget <= 0:
                 return True
         db.execute(
