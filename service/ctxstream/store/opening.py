@@ -20,9 +20,9 @@ async def open_store(settings: Settings, owner: str) -> Store:
             "missing_extra",
             "An OpenSearch store needs its client. Run: pip install 'ctxstream[opensearch]'",
         )
-    from ctxstream.store.opensearch.store import OpenSearchStore
+    from ctxstream.store.opensearch.opening import open_cluster
 
-    return await OpenSearchStore.open(location, settings)
+    return await open_cluster(location, settings)
 
 
 def owner_of(settings: Settings) -> str | None:

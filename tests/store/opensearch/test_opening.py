@@ -10,7 +10,7 @@ import pytest
 from aiohttp import web
 
 from ctxstream.errors import CannotStart, CtxstreamError
-from ctxstream.store.opensearch import schema
+from ctxstream.store.opensearch import about
 from ctxstream.store.opensearch.location import Location, parse_location
 from tests.cluster import CLUSTER, ask, prefix_of
 from tests.store.opensearch.relay import Relay
@@ -123,7 +123,7 @@ async def test_an_upgrade_that_was_cut_short_is_done_again_by_any_analyzer(relay
     async with opened(relay.db) as store:
         await add(store, ["walrus"])
     with monkeypatch.context() as patch:
-        patch.setattr(schema, "ANALYZER_VERSION", "a later one")
+        patch.setattr(about, "ANALYZER_VERSION", "a later one")
         relay.once(lambda path, body: path == "/_bulk", refuse)
         await refusal(relay.db)
     forget = {"script": "ctx._source.content_terms = ' later'"}

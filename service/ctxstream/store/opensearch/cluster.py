@@ -21,6 +21,7 @@ T = TypeVar("T")
 Json = dict[str, Any]
 
 PAGE_ROWS = 1000
+REPLICATION_TYPE = "index.replication.type"
 _BULK_BYTES = 4 * MiB
 _CONNECTIONS_A_HOST = 32
 _MAX_ROUTING_CHARS = 1000  # it goes in the URL; with more, all shards are asked
@@ -99,6 +100,13 @@ class Cluster:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def detect_replication_type(self) -> None:
+        """Set `replicas_may_lag`. Once is enough, since an index's type never changes."""
+        path = f"/{self.records},{self.passages}/_settings/{REPLICATION_TYPE}"
+        found = await self.request("GET", path, flat_settings="true")
+        types = {index["settings"].get(REPLICATION_TYPE) for index in found.values()}
+        self.replicas_may_lag = "SEGMENT" in types
 
     async def ping(self) -> None:
         """Each host is tried once, so that a health check is answered in time."""

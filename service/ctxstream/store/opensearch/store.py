@@ -4,19 +4,18 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
-from ctxstream.errors import CannotStart, Conflict, Unavailable
+from ctxstream.errors import Conflict
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import Settings
-from ctxstream.store.opensearch import listings, reading, records, repair, schema, search, upkeep
+from ctxstream.store.opensearch import about, listings, reading, records, repair, search, upkeep
 from ctxstream.store.opensearch.cluster import Cluster
 from ctxstream.store.opensearch.feed import Feed
-from ctxstream.store.opensearch.location import Location
 from ctxstream.store.opensearch.reading import Reading
 from ctxstream.store.opensearch.views import Views
 from ctxstream.store.opensearch.writes import Writes, now_us
@@ -36,23 +35,6 @@ class OpenSearchStore:
         self._views = Views(cluster, settings.store.cache_bytes)
         self._feed = Feed(cluster, self._views, self._writes.author)
         self._tidy_at = time.monotonic() + _BUSY_TIDY_EVERY_S
-
-    @classmethod
-    async def open(cls, location: Location, settings: Settings) -> "OpenSearchStore":
-        cluster = Cluster(location, settings)
-        store = cls(cluster, settings)
-        try:
-            async with AsyncExitStack() as on_failure:
-                on_failure.push_async_callback(cluster.close)
-                if not await schema.prepare(cluster, settings.opensearch):
-                    log.warning("the index is unfinished or another analyzer's; making it anew")
-                    await schema.note_index_unfinished(cluster)
-                    await store.reindex()
-                    await schema.note_analyzer(cluster)
-                on_failure.pop_all()
-                return store
-        except Unavailable as error:
-            raise CannotStart(error.code, error.message) from None
 
     async def close(self) -> None:
         await self._cluster.close()
@@ -134,6 +116,13 @@ class OpenSearchStore:
             for key in view.owners:
                 count += await repair.reindex(Reading(self._cluster, view, key))
         return count
+
+    async def reindex_if_outdated(self) -> None:
+        if not await about.index_is_current(self._cluster):
+            log.warning("the index is unfinished or another analyzer's; making it anew")
+            await about.mark_index_unfinished(self._cluster)
+            await self.reindex()
+            await about.mark_index_current(self._cluster)
 
     async def check(self) -> CheckReport:
         return await repair.check(self._cluster)
