@@ -1,7 +1,7 @@
-"""Copying one store into another, through the protocol alone.
+"""Copying one store into another, as `ctxstream migrate` does, through the protocol alone.
 
-Every commit leaves a record that counts what has been copied, so the target itself says where to
-go on. Passage ids, generations and arrival times stay as they are.
+Each commit's records count the passages copied so far, so an interrupted copy resumes from what the
+target holds. Passage ids, generations and arrival times stay as they are.
 """
 
 from collections.abc import AsyncIterator, Callable
@@ -34,7 +34,7 @@ class Report:
     problems: list[str] = field(default_factory=list)
 
 
-async def migrate(
+async def copy_store(
     source: Store, target: Store, on_session: Callable[[SessionTotals], None]
 ) -> Report:
     """Copy what the target lacks, and then verify it. Nothing else in the target is changed."""
@@ -57,13 +57,13 @@ async def _copy_session(source: Store, target: Store, session: str, report: Repo
         held = await target.documents(addresses)
         for document in documents:
             before = held.get(document.address)
-            if before != document and _leads_to(before, document):
+            if before != document and _is_earlier_state(before, document):
                 async for change in _changes(source, document, before):
                     report.copied += sum(len(each.entries) for each in change.additions)
                     await batch.add(change)
         await batch.commit()
         _verify(documents, await target.documents(addresses), report)
-    if not after:  # a session lasts beyond its last document
+    if not after:  # the session has no documents left, but it still exists
         await target.commit([Change(Address(session, ""), None, None, [])])
 
 
@@ -78,7 +78,7 @@ def _verify(documents: list[Document], copies: dict[Address, Document], report: 
             )
 
 
-def _leads_to(held: Document | None, document: Document) -> bool:
+def _is_earlier_state(held: Document | None, document: Document) -> bool:
     """Whether all that the target holds is an earlier state of the source's document."""
     return all(
         version.updated_us == _UNFINISHED_US
@@ -90,10 +90,11 @@ def _leads_to(held: Document | None, document: Document) -> bool:
 async def _changes(
     source: Store, document: Document, held: Document | None
 ) -> AsyncIterator[Change]:
+    """The changes that turn `held`, the target's record, into the source's `document`."""
     address, before = document.address, held
     for version in document.versions:
         have = held.version(version.key) if held else None
-        async for part, additions in _stages(source, address.session, version, have):
+        async for part, additions in _partial_copies(source, address.session, version, have):
             versions = [part] if version is document.current else [document.current, part]
             after = Document(address, *versions)
             yield Change(address, before, after, additions)
@@ -102,14 +103,17 @@ async def _changes(
         yield Change(address, before, document, [])
 
 
-async def _stages(
+async def _partial_copies(
     source: Store, session: str, version: Version, have: Version | None
 ) -> AsyncIterator[tuple[Version, list[Addition]]]:
-    """Ever more of a version, with what each stage adds to the one before."""
+    """Growing copies of a version, each with what it adds to the one before. The last is whole.
+
+    `have` is the part that the target already holds.
+    """
     if have == version:
         return
     count, ids = (have.passages, have.chunk_ids.copy()) if have else (0, IdRanges())
-    skipping = count
+    to_skip = count
     file = version.file and replace(version.file, checkpoint=None)
     part = replace(version, state="partial", reason="restart", updated_us=_UNFINISHED_US, file=file)
 
@@ -120,7 +124,7 @@ async def _stages(
         return await source.digests(session, version.key, new) if new else {}
 
     async for page in source.export(session, version.key):
-        passages, skipping = page[skipping:], max(skipping - len(page), 0)
+        passages, to_skip = page[to_skip:], max(to_skip - len(page), 0)
         if additions := _additions(version.key, passages):
             digests = await digests_of({stored.id.place for stored in passages})
             for addition in additions:
@@ -128,14 +132,14 @@ async def _stages(
                 addition.digests = {place: digests.pop(place) for place in places}
             count += len(passages)
             yield replace(part, passages=count, chunk_ids=ids.copy()), additions
-    blank = {
+    blank = {  # the chunks that gave no passage
         n for low, high in version.chunk_ids.ranges for n in range(low, high + 1) if n not in ids
     }
     yield version, [Addition(version.key, [], 0, await digests_of(blank))] if blank else []
 
 
 def _additions(version: int, passages: list[StoredPassage]) -> list[Addition]:
-    """One for each run of passages that arrived together."""
+    """An addition for each run of passages with consecutive arrival times."""
     runs: list[Addition] = []
     for stored, terms in zip(passages, analyze(s.passage for s in passages), strict=True):
         if not runs or stored.arrived_us != runs[-1].arrived_us + len(runs[-1].entries):
@@ -167,8 +171,8 @@ class _Batch:
         changes = [
             replace(change, before=found.get(change.address)) for change in expected.values()
         ]
-        is_moved = any(change.before != expected[change.address].before for change in changes)
-        if is_moved or await self._target.commit(changes):
+        is_changed = any(change.before != expected[change.address].before for change in changes)
+        if is_changed or await self._target.commit(changes):
             raise Conflict(
                 "contended",
                 "Something else is writing to the same documents in the target. Stop it, and run"

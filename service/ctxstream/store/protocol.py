@@ -31,6 +31,8 @@ class Entry(NamedTuple):
 
 @dataclass(slots=True)
 class Addition:
+    """Passages and chunks that are added to the version with this key."""
+
     version: int
     entries: list[Entry]
     arrived_us: int
@@ -41,13 +43,13 @@ class Addition:
 
 @dataclass(slots=True)
 class Change:
-    """One document's share of a batch. None stands for a document that does not exist."""
+    """What a commit does to one document. None stands for a document that does not exist."""
 
     address: Address
     before: Document | None
     after: Document | None
     additions: list[Addition]
-    """Only to versions of `after`, in order of arrival."""
+    """In order of arrival. Each is to one of the versions in `after`."""
 
     @property
     def dropped_versions(self) -> set[int]:
@@ -55,7 +57,7 @@ class Change:
 
     @property
     def swaps_version(self) -> bool:
-        """Whether passages that were searchable are no longer."""
+        """Whether the current version is replaced or deleted."""
         return self.before is not None and (
             self.after is None or self.after.current.key != self.before.current.key
         )
@@ -83,22 +85,22 @@ def prefix_too_broad(feature: Feature, limit: int) -> BadRequest:
 
 
 class Store(Protocol):
-    """Fails only with a `CtxstreamError` where it knows the cause, such as a full disk."""
+    """A method raises a `CtxstreamError` if it knows a failure's cause, such as a full disk."""
 
-    # Writing. One task calls these, one call at a time.
+    # Writing. Only the writer calls these, one call at a time.
 
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
-        """Make the changes durable and searchable. The first write to a session makes it.
+        """Make the changes durable and searchable. A session's first change creates it.
 
         Returns the documents that were left alone because another process changed them since
         `before` was read. After an exception, committing the same work again is safe.
         """
 
     async def delete_session(self, session: str) -> bool:
-        """Remove a session from sight at once, whatever its size. False if there is none."""
+        """Hide a session at once, and leave its rows to `tidy`. False if there is no such one."""
 
     async def tidy(self, is_idle: bool) -> bool:
-        """Do one short step of put-off work, such as freeing space. True if more is due.
+        """Do one short step of background work, such as freeing space. True if more is due.
 
         Work may also fall due with time, or be left by another process, so call it now and then.
         """
@@ -109,36 +111,37 @@ class Store(Protocol):
         """The latest record of each document that exists."""
 
     async def digests(self, session: str, version: int, ids: Collection[int]) -> dict[int, int]:
-        """The digests of chunks that the version's record counts."""
+        """By chunk id, the digests of those of these chunks that the version has committed."""
 
     async def list_documents(self, session: str, after: str, limit: int) -> list[Document]:
-        """In order of name."""
+        """The documents whose names sort after `after`, in order of name."""
 
     async def list_sessions(
         self, after: str, limit: int, patterns: Collection[str] = ("*",)
     ) -> list[SessionTotals]:
-        """In order of name, those that match a pattern, in which `*` and `?` are wildcards."""
+        """The next sessions by name that match a pattern, in which `*` and `?` are wildcards."""
 
     async def session(self, session: str) -> SessionTotals | None:
         """`bytes` counts staged versions too; `passages` and `complete` do not."""
 
     async def open_documents(self, before_us: int) -> list[Document]:
-        """Some documents whose newest version is open and was last updated before then."""
+        """Some documents whose newest version is open and was last updated before `before_us`."""
 
     async def idle_sessions(self, before_us: int) -> list[str]:
-        """Some sessions that were last written to before then."""
+        """Some sessions that were last written to before `before_us`."""
 
     async def changed_elsewhere(self, sessions: Mapping[str, int]) -> dict[str, list[Document]]:
         """Sessions that other processes may have changed, with the documents that they changed.
 
-        Each session comes with the time, in microseconds, when the caller began to follow it.
-        The changes are those since the last call, or for a new time, since then.
+        `sessions` gives the time, in microseconds, when the caller began to follow each session.
+        The changes are those since the last call; if that call gave another time for the session,
+        or none, they are those since the given time.
         """
 
     # Passages.
 
     async def rank(self, plan: Plan) -> Ranked:
-        """The exact answer over all that is committed. Hits may lack trees and annotations."""
+        """The exact ranking of all committed passages. Hits may lack trees and annotations."""
 
     async def around(
         self, session: str, passage: PassageId, before: int, after: int
@@ -150,13 +153,13 @@ class Store(Protocol):
     ) -> list[StoredPassage]:
         """The version's passages whose field `by` is one of `values`, in order of arrival."""
 
-    # Operation. Other calls go on meanwhile.
+    # Administration. Other calls go on meanwhile.
 
     def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
         """All passages of a version, staged or not, in batches and in order of arrival."""
 
     async def reindex(self, session: str | None = None, version: int | None = None) -> int:
-        """Index stored passages anew: one version's, or all. Returns how many."""
+        """Index stored passages again: one version's, or all. Returns how many."""
 
     async def check(self) -> CheckReport:
         """Compare the index and the document records with the stored passages."""
@@ -168,6 +171,6 @@ class Store(Protocol):
         """Raise the cause if the store cannot be reached, searched or written to."""
 
     def log_bytes(self) -> int:
-        """The size of the write-ahead log; 0 where that is not this process's concern."""
+        """The size of the write-ahead log; 0 for a store that has none of its own."""
 
     async def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""A way to the cluster on which a test decides what becomes of a request."""
+"""A proxy in front of the cluster, with which a test can fail, delay or change a request."""
 
 from contextlib import asynccontextmanager
 

@@ -1,4 +1,4 @@
-"""From a file to a cluster."""
+"""Copying a file to a cluster with `ctxstream migrate`."""
 
 import asyncio
 import subprocess
@@ -28,7 +28,7 @@ async def migrate(source, target):
     return done.returncode, done.stdout + done.stderr
 
 
-async def test_clients_go_on_after_a_migration_as_if_nothing_had_changed(serving, file, db):
+async def test_clients_go_on_after_a_copy_as_if_nothing_had_changed(serving, file, db):
     async def state(api):
         hits = (await api.search("walrus", k=100))["hits"]
         paths = ("/v1/sessions", "/v1/sessions/s/documents")
@@ -60,7 +60,7 @@ async def test_clients_go_on_after_a_migration_as_if_nothing_had_changed(serving
         assert await api.snippets("walrus", document="staged") == ["new walrus"]
 
 
-async def test_a_migration_goes_on_from_the_middle_of_a_document(file, db, relay):
+async def test_a_copy_goes_on_from_the_middle_of_a_document(file, db, relay):
     texts = [f"walrus {n} {'x' * 1000}" for n in range(4000)]
     async with opened(file) as store:
         await add(store, texts, state="complete")
@@ -80,7 +80,7 @@ async def test_a_migration_goes_on_from_the_middle_of_a_document(file, db, relay
         assert await found(store, "walrus", limit=4001) == texts
 
 
-async def test_a_migration_overwrites_nothing(file, db):
+async def test_a_copy_overwrites_nothing(file, db):
     async with opened(file) as store:
         await add(store, ["from the file"], state="complete")
     async with opened(db) as store:
@@ -92,6 +92,6 @@ async def test_a_migration_overwrites_nothing(file, db):
         assert await found(store) == ["from the cluster"]
 
 
-async def test_a_migration_needs_a_database_and_a_cluster(file):
+async def test_a_copy_needs_a_database_and_a_cluster(file):
     assert "no database" in (await migrate(file, "opensearch://127.0.0.1:1/p"))[1]
     assert "must be a cluster" in (await migrate(file, file))[1]

@@ -104,7 +104,7 @@ async def test_an_index_from_another_analyzer_is_made_anew(serving, db):
 
 
 def stop_reindexing_halfway(monkeypatch):
-    """Each step is a commit of its own, so the file is left as a kill between two leaves it."""
+    """Each step is a transaction, so this leaves the file as a kill after the first step would."""
     reindex_some = repair.reindex_some
 
     def first_step_only(db, after_id, version):

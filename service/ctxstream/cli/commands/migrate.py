@@ -1,4 +1,4 @@
-"""The command that moves a database to a cluster."""
+"""`ctxstream migrate`, which copies a store to a cluster."""
 
 from pathlib import Path
 
@@ -49,7 +49,7 @@ async def migrate(source: str, target: str, config: Path | None) -> None:
         for settings in (old, new):
             stores.append(await open_store(settings, "migrate"))
             held.push_async_callback(stores[-1].close)
-        report = await copying.migrate(stores[0], stores[1], on_session)
+        report = await copying.copy_store(stores[0], stores[1], on_session)
 
     if report.problems:
         show("\n".join(map(harmless, report.problems)))

@@ -1,4 +1,4 @@
-"""Requests to the cluster, tried again with backoff while the failure may pass."""
+"""Requests to the cluster, tried again with backoff while the failure may be temporary."""
 
 import asyncio
 import base64
@@ -27,12 +27,12 @@ _CONNECTIONS_A_HOST = 32
 _MAX_ROUTING_CHARS = 1000  # it goes in the URL; with more, all shards are asked
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 1.0
 _PING_TIMEOUT_S = 3.0
-_ANSWERS = ("version_conflict_engine_exception", "document_missing_exception")
-"""Errors of a bulk item that are an answer for the caller, and no failure."""
+_EXPECTED_ERRORS = ("version_conflict_engine_exception", "document_missing_exception")
+"""The errors of a bulk item that are returned to the caller as a status, and not raised."""
 
 
 class Revision(NamedTuple):
-    """OpenSearch's own count of the changes to a row."""
+    """Identifies one state of a row, for a compare-and-set. OpenSearch assigns it."""
 
     seq_no: int
     primary_term: int
@@ -43,20 +43,25 @@ class Revision(NamedTuple):
 
 
 def action(
-    verb: str, index: str, id: str, session: str, body: Json | None, at: Revision | None = None
+    verb: str,
+    index: str,
+    id: str,
+    session: str,
+    body: Json | None,
+    revision: Revision | None = None,
 ) -> bytes:
-    """One item of a bulk request. With `at`, it applies only to that revision of the row."""
-    head: Json = {"_index": index, "_id": id, "routing": session}
-    if at:
-        head |= {"if_seq_no": at.seq_no, "if_primary_term": at.primary_term}
+    """One item of a bulk request. With `revision`, it applies only if the row still has that."""
+    header: Json = {"_index": index, "_id": id, "routing": session}
+    if revision:
+        header |= {"if_seq_no": revision.seq_no, "if_primary_term": revision.primary_term}
     if verb == "update":
-        head["retry_on_conflict"] = 10
-    lines = [{verb: head}] if body is None else [{verb: head}, body]
+        header["retry_on_conflict"] = 10
+    lines = [{verb: header}] if body is None else [{verb: header}, body]
     return b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
 
 
 def rewrite(index: str, row: Json, source: Json | None) -> bytes:
-    """Change a row that was read, or with None delete it, unless it has changed since."""
+    """A bulk item that replaces a row, or with None deletes it, if it is still as it was read."""
     verb = "delete" if source is None else "index"
     return action(verb, index, row["_id"], row["_routing"], source, Revision.of(row))
 
@@ -70,33 +75,36 @@ class _Orjson(opensearchpy.JSONSerializer):
 
 
 class Cluster:
-    """All that belongs to a session is routed by its name, and so lies in one shard an index."""
+    """The client of one store's two indexes, whose aliases are `records` and `passages`.
+
+    Rows are routed by their session's name, so a session lies in one shard of each index.
+    """
 
     def __init__(self, location: Location, settings: Settings) -> None:
         self.records = f"{location.prefix}-records"
         self.passages = f"{location.prefix}-passages"
-        self.doubts = 0
-        """Counts the writes that were sent again. The first copy of one may still land."""
+        self.resent_writes = 0
+        """How many bulk requests were sent again. The first copy of one may still arrive."""
         self.replicas_may_lag = False
         """With segment replication, only a primary is sure to have what was acknowledged."""
         self._location = location
         self._retry_s = settings.opensearch.retry_s
         self._search_timeout_s = settings.limits.search_timeout_s
-        self._silent_since: float | None = None
+        self._unreachable_since: float | None = None
         self._client = opensearchpy.AsyncOpenSearch(
             [{"host": host, "port": port} for host, port in location.hosts],
             serializer=_Orjson(),
             maxsize=_CONNECTIONS_A_HOST,
             max_retries=0,
-            retry_on_timeout=True,  # with no retries, this only sets the node aside
+            retry_on_timeout=True,  # with no retries, this only marks the node as dead
             dead_timeout=2,
-            **_access(location, settings.opensearch),
+            **_access_options(location, settings.opensearch),
         )
 
     @property
-    def is_silent(self) -> bool:
-        """Whether the last attempt to reach it failed."""
-        return self._silent_since is not None
+    def is_unreachable(self) -> bool:
+        """Whether the last request failed to reach the cluster."""
+        return self._unreachable_since is not None
 
     async def close(self) -> None:
         await self._client.close()
@@ -134,7 +142,7 @@ class Cluster:
                 raise blocked(blocks[0])
 
     async def request(self, method: str, path: str, body: Json | None = None, **params: Any) -> Any:
-        return await self._insist(lambda: self._send(method, path, body, params))
+        return await self._retrying(lambda: self._send(method, path, body, params))
 
     async def get(self, keys: Sequence[tuple[str, str]]) -> list[Json | None]:
         """Rows of the records index by id and session, as of now rather than the last refresh."""
@@ -147,10 +155,10 @@ class Cluster:
                 raise failure(500, errors)
             return [row if row["found"] else None for row in rows]
 
-        return await self._insist(attempt) if keys else []
+        return await self._retrying(attempt) if keys else []
 
     async def search(self, index: str, sessions: Iterable[str] | None, body: Json) -> Json:
-        """A whole answer or an error, never the part that some shards gave."""
+        """Search these sessions' shards, or all. A partial result is an error, never returned."""
         routing = ",".join(sessions or ())
         params = {"routing": routing} if 0 < len(routing) < _MAX_ROUTING_CHARS else {}
         if self.replicas_may_lag:
@@ -170,7 +178,7 @@ class Cluster:
                 raise failure(500 if shards.get("failures") else 503, shards.get("failures"))
             return reply
 
-        return await self._insist(attempt)
+        return await self._retrying(attempt)
 
     async def pages(
         self, index: str, sessions: Iterable[str] | None, body: Json, limit: int = 2**63
@@ -187,12 +195,12 @@ class Cluster:
             body["search_after"] = hits[-1]["sort"]
 
     async def bulk(self, actions: Iterable[bytes]) -> list[int]:
-        """Write to every copy in sync, and make it searchable. Returns each item's status.
+        """Apply the actions to every in-sync copy, and refresh. Returns each action's status.
 
-        That is a success, or 409 for a lost race, or 404 for a row that is not there.
+        A status is a success, or 409 for a failed compare-and-set, or 404 for a missing row.
         """
         statuses: list[int] = []
-        for group in _groups(actions):
+        for group in _bulk_groups(actions):
             statuses += await self._bulk(group)
         return statuses
 
@@ -207,31 +215,31 @@ class Cluster:
 
         async def attempt() -> None:
             nonlocal attempts
-            self.doubts += attempts > 0
+            self.resent_writes += attempts > 0
             attempts += 1
             left = [n for n in range(len(actions)) if n not in statuses]
             reply = await self._send("POST", "/_bulk", b"".join(actions[n] for n in left), params)
             problem = None
             for n, item in zip(left, reply["items"], strict=True):
                 (outcome,) = item.values()
-                if "error" in outcome and outcome["error"]["type"] not in _ANSWERS:
+                if "error" in outcome and outcome["error"]["type"] not in _EXPECTED_ERRORS:
                     problem = problem or failure(outcome["status"], outcome["error"])
                 else:
                     statuses[n] = outcome["status"]
             if problem:
                 raise problem
 
-        await self._insist(attempt)
+        await self._retrying(attempt)
         return [statuses[n] for n in range(len(actions))]
 
-    async def _insist(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Once the cluster has been silent for all of `retry_s`, later calls fail at once."""
+    async def _retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Retry for `retry_s`. Once the cluster has been unreachable that long, try only once."""
         began, pause_s = time.monotonic(), _FIRST_PAUSE_S
         while True:
             try:
                 return await attempt()
             except TryAgain as error:
-                if time.monotonic() - min(began, self._silent_since or began) > self._retry_s:
+                if time.monotonic() - min(began, self._unreachable_since or began) > self._retry_s:
                     raise self._unavailable(error) from None
             await asyncio.sleep(pause_s * random.uniform(0.5, 1))
             pause_s = min(2 * pause_s, _LONGEST_PAUSE_S)
@@ -245,16 +253,16 @@ class Cluster:
                 method, path, dict(params), body, timeout_s
             )
         except opensearchpy.ConnectionError as error:
-            self._silent_since = self._silent_since or time.monotonic()
+            self._unreachable_since = self._unreachable_since or time.monotonic()
             if isinstance(error.info, ssl.SSLCertVerificationError):
                 raise TryAgain("its certificate is not trusted; see opensearch.ca_file") from None
             raise TryAgain(type(error.info).__name__) from None
         except opensearchpy.TransportError as error:
-            self._silent_since = None
+            self._unreachable_since = None
             raise failure(int(error.status_code), error.info) from None
         except opensearchpy.SerializationError:
             raise TryAgain("the reply is not JSON") from None
-        self._silent_since = None
+        self._unreachable_since = None
         return reply
 
     def _unavailable(self, cause: TryAgain) -> Unavailable:
@@ -264,7 +272,7 @@ class Cluster:
         )
 
 
-def _groups(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
+def _bulk_groups(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
     group: list[bytes] = []
     size_bytes = 0
     for each in actions:
@@ -276,7 +284,7 @@ def _groups(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield group
 
 
-def _access(location: Location, settings: OpenSearchSettings) -> Json:
+def _access_options(location: Location, settings: OpenSearchSettings) -> Json:
     options: Json = {}
     if settings.username:
         # The client's own `http_auth` encodes as Latin-1, and so fails on most of Unicode.

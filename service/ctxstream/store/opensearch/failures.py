@@ -4,9 +4,9 @@ from typing import Any
 
 from ctxstream.errors import CtxstreamError, DiskFull, TooLarge, Unavailable
 
-_PASSING_STATUSES = (408, 429, 502, 503, 504)
+_TEMPORARY_STATUSES = (408, 429, 502, 503, 504)
 # A node that leaves in mid-request shows as a 500 or a 404 with one of these among its causes.
-_PASSING_CAUSES = (
+_TEMPORARY_CAUSES = (
     "already_closed_exception",
     "connect_transport_exception",
     "illegal_index_shard_state_exception",
@@ -22,7 +22,7 @@ _PASSING_CAUSES = (
 
 
 class TryAgain(Exception):
-    """A failure that may pass. Its text is fit to show: it quotes no request."""
+    """A failure that may be temporary. Its text quotes no request, so a client may see it."""
 
 
 def failure(status: int, error: Any) -> TryAgain | CtxstreamError:
@@ -45,12 +45,13 @@ def failure(status: int, error: Any) -> TryAgain | CtxstreamError:
             "The query has more terms than OpenSearch allows. Keep its key words, or raise the"
             " cluster's indices.query.bool.max_clause_count.",
         )
-    if status in _PASSING_STATUSES or any(cause in kinds for cause in _PASSING_CAUSES):
+    if status in _TEMPORARY_STATUSES or any(cause in kinds for cause in _TEMPORARY_CAUSES):
         return TryAgain(summary)
     return Unavailable("store_failed", f"OpenSearch failed ({summary}). See the cluster's log.")
 
 
 def blocked(setting: str) -> CtxstreamError:
+    """The error for an index that has this `index.blocks.*` setting."""
     if setting == "index.blocks.read_only_allow_delete":  # the cluster sets it when disks fill up
         return _disks_full()
     return Unavailable("store_refused", f"An index in OpenSearch has {setting} set. Lift it.")

@@ -6,10 +6,10 @@ from ctxstream.model.document import Document
 from ctxstream.model.replies import SessionTotals
 from ctxstream.store.opensearch.clauses import all_of, any_of, term, within
 from ctxstream.store.opensearch.cluster import Cluster, Json
-from ctxstream.store.opensearch.records import document_of, record_in, session_keys
+from ctxstream.store.opensearch.records import bookkeeping_in, document_of, session_keys
 
-_SOME = 256
-_IS_DOCUMENT, _IS_HEAD = term("kind", "document"), term("kind", "session")
+_MAX_LISTED = 256
+_IS_DOCUMENT, _IS_SESSION = term("kind", "document"), term("kind", "session")
 
 
 async def list_documents(cluster: Cluster, session: str, after: str, limit: int) -> list[Document]:
@@ -21,24 +21,25 @@ async def list_documents(cluster: Cluster, session: str, after: str, limit: int)
 
 async def open_documents(cluster: Cluster, before_us: int) -> list[Document]:
     query = within("open_since_us", lt=before_us)
-    found = await _documents(cluster, None, query, "open_since_us", _SOME)
+    found = await _documents(cluster, None, query, "open_since_us", _MAX_LISTED)
     keys = await session_keys(cluster, (document.address.session for document in found))
-    return [d for d in found if keys.get(d.address.session) == record_in(d).session_key]
+    return [d for d in found if keys.get(d.address.session) == bookkeeping_in(d).session_key]
 
 
 async def list_sessions(
     cluster: Cluster, after: str, limit: int, patterns: Collection[str]
 ) -> list[SessionTotals]:
     matching = any_of(*({"wildcard": {"session": pattern}} for pattern in patterns))
-    heads = await _heads(cluster, all_of(within("session", gt=after), matching), limit)
-    return await totals(cluster, heads)
+    keys = await _find_session_keys(cluster, all_of(within("session", gt=after), matching), limit)
+    return await totals(cluster, keys)
 
 
 async def idle_sessions(cluster: Cluster, before_us: int) -> list[str]:
-    return list(await _heads(cluster, within("updated_us", lt=before_us), _SOME))
+    return list(await _find_session_keys(cluster, within("updated_us", lt=before_us), _MAX_LISTED))
 
 
 async def totals(cluster: Cluster, keys: dict[str, str]) -> list[SessionTotals]:
+    """`keys` has the session key of each session, by name."""
     if not keys:
         return []
     sums = {name: {"sum": {"field": name}} for name in ("passages", "bytes", "unfinished")}
@@ -63,8 +64,8 @@ def _totals(session: str, bucket: Json) -> SessionTotals:
     )
 
 
-async def _heads(cluster: Cluster, query: Json, limit: int) -> dict[str, str]:
-    body = {"query": all_of(_IS_HEAD, query), "sort": ["session"]}
+async def _find_session_keys(cluster: Cluster, query: Json, limit: int) -> dict[str, str]:
+    body = {"query": all_of(_IS_SESSION, query), "sort": ["session"]}
     return {
         row["_source"]["session"]: row["_source"]["session_key"]
         async for page in cluster.pages(cluster.records, None, body, limit)

@@ -1,4 +1,4 @@
-"""What a `--db` URL says."""
+"""Parsing an `opensearch://` URL into hosts and the prefix of the indexes' names."""
 
 import re
 from dataclasses import dataclass

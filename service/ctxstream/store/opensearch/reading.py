@@ -1,4 +1,4 @@
-"""Reading the passages and digests of one version."""
+"""VersionReader the passages and digests of one version."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -18,7 +18,9 @@ _PAGE_PASSAGES = 256
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class VersionReader:
+    """Reads the rows of one version that count in `view`."""
+
     cluster: Cluster
     view: View
     version: int
@@ -70,7 +72,7 @@ class Reading:
 async def digests(
     cluster: Cluster, session: str, version: int, ids: Collection[int]
 ) -> dict[int, int]:
-    """Rival rows may hold other data for the same chunk. The record says which counts."""
+    """Failed commits may have left rows for the same chunks, so only rows in a lane are used."""
     query = all_of(
         term("version", version), {"terms": {"place": list(ids)}}, {"exists": {"field": "digest"}}
     )

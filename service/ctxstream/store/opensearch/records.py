@@ -1,8 +1,4 @@
-"""The rows of the records index: a head for each session, and a record for each document.
-
-A session's rows carry its random key. Removing the head hides them all at once, and a later
-session of the same name has another key.
-"""
+"""The rows of the records index: session rows, documents' records and tombstones."""
 
 import hashlib
 import secrets
@@ -15,14 +11,14 @@ import xxhash
 from ctxstream.model.document import Address, Document, dump_document, load_document
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json, Revision, action
 
-_WRITES_KEPT = 32
+_WRITE_IDS_KEPT = 32
 
 
 class Lane(NamedTuple):
-    """Rows of one version that one front end wrote, numbered on from a random `first` mark.
+    """`size` rows of one version, written by one front end, with consecutive marks from `first`.
 
-    No other front end writes there, so rivals never overwrite each other, and a row past
-    `size` is one whose commit has not happened.
+    `first` is random, so front ends never overwrite each other's rows. A row whose mark is `end` or
+    more belongs to a commit that has not happened.
     """
 
     version: int
@@ -39,17 +35,18 @@ def new_lane(version: int) -> Lane:
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
-    """What this store keeps beside a document. It travels as the document's `revision`."""
+class Bookkeeping:
+    """This store's own part of a record. The engine carries it as `Document.revision`."""
 
     session_key: str
-    at: Revision | None = None
+    revision: Revision | None = None
+    """None if the record has no row yet."""
     lanes: list[Lane] = field(default_factory=list)
-    writes: list[str] = field(default_factory=list)
-    """The names of the latest writes, oldest first, by which a front end knows its own."""
+    write_ids: list[str] = field(default_factory=list)
+    """The latest ones, oldest first. They tell a front end whether its own write was applied."""
 
 
-def head_id(session: str) -> str:
+def _session_row_id(session: str) -> str:
     return f"session.{session}"
 
 
@@ -61,13 +58,13 @@ def lanes_of(source: Json) -> list[Lane]:
     return [Lane(*lane) for lane in source["lanes"]]
 
 
-def record_of(row: Json) -> Record:
+def bookkeeping_of(row: Json) -> Bookkeeping:
     source = row["_source"]
-    return Record(source["session_key"], Revision.of(row), lanes_of(source), source["writes"])
+    return Bookkeeping(source["session_key"], Revision.of(row), lanes_of(source), source["writes"])
 
 
-def record_in(document: Document) -> Record:
-    assert isinstance(document.revision, Record), "the document was not read from this store"
+def bookkeeping_in(document: Document) -> Bookkeeping:
+    assert isinstance(document.revision, Bookkeeping), "the document was not read from this store"
     return document.revision
 
 
@@ -75,19 +72,21 @@ def document_of(row: Json) -> Document | None:
     if (source := row["_source"])["kind"] != "document":
         return None
     address = Address(source["session"], source["name"])
-    return load_document(address, source["record"], record_of(row))
+    return load_document(address, source["record"], bookkeeping_of(row))
 
 
-def record_source(address: Address, document: Document | None, record: Record, now_us: int) -> Json:
-    """A deleted document leaves a tombstone, so that a write still on its way cannot revive it."""
+def record_source(
+    address: Address, document: Document | None, bookkeeping: Bookkeeping, now_us: int
+) -> Json:
+    """The record's row. For a deleted document it is a tombstone, which fails any late write."""
     source = {
         "kind": "tombstone",
         "session": address.session,
-        "session_key": record.session_key,
+        "session_key": bookkeeping.session_key,
         "name": address.document,
-        "lanes": [tuple(lane) for lane in record.lanes],
-        "writes": record.writes[-_WRITES_KEPT:],
-        "stamp": _stamp(record.writes[-1]),
+        "lanes": [tuple(lane) for lane in bookkeeping.lanes],
+        "writes": bookkeeping.write_ids[-_WRITE_IDS_KEPT:],
+        "stamp": _stamp(bookkeeping.write_ids[-1]),
         "updated_us": now_us,
     }
     if document is None:
@@ -106,50 +105,55 @@ def record_source(address: Address, document: Document | None, record: Record, n
 
 
 def _stamp(text: str) -> int:
-    """Small enough that OpenSearch, which adds in doubles, sums a session's stamps exactly."""
+    """A 28-bit hash, small enough that OpenSearch, which adds in doubles, sums stamps exactly."""
     return xxhash.xxh32_intdigest(text.encode()) >> 4
 
 
 async def session_keys(cluster: Cluster, sessions: Iterable[str]) -> dict[str, str]:
-    heads = await cluster.get([(head_id(session), session) for session in set(sessions)])
-    return {h["_source"]["session"]: h["_source"]["session_key"] for h in heads if h}
+    """By name, the key of each of these sessions that exists."""
+    rows = await cluster.get([(_session_row_id(session), session) for session in set(sessions)])
+    return {row["_source"]["session"]: row["_source"]["session_key"] for row in rows if row}
 
 
 async def make_sessions(cluster: Cluster, updated_us: Mapping[str, int]) -> dict[str, str]:
-    """The keys of these sessions, of which the missing ones are made."""
+    """Create those of the sessions in `updated_us` that are missing. Returns the keys of all."""
     keys = await session_keys(cluster, updated_us)
     while missing := updated_us.keys() - keys.keys():
-        await cluster.bulk(_new_head(cluster, session, updated_us[session]) for session in missing)
+        await cluster.bulk(
+            _new_session_row(cluster, session, updated_us[session]) for session in missing
+        )
         keys |= await session_keys(cluster, missing)
     return keys
 
 
-def _new_head(cluster: Cluster, session: str, updated_us: int) -> bytes:
+def _new_session_row(cluster: Cluster, session: str, updated_us: int) -> bytes:
     key = secrets.token_hex(8)
-    head = {"kind": "session", "session": session, "session_key": key, "stamp": _stamp(key)}
-    head["updated_us"] = updated_us
-    return action("create", cluster.records, head_id(session), session, head)
+    row = {"kind": "session", "session": session, "session_key": key, "stamp": _stamp(key)}
+    row["updated_us"] = updated_us
+    return action("create", cluster.records, _session_row_id(session), session, row)
 
 
-def touch_head(cluster: Cluster, session: str, updated_us: int) -> bytes:
+def touch_session(cluster: Cluster, session: str, updated_us: int) -> bytes:
+    """The bulk action that moves the session's time of last change forward."""
     source = "if (ctx._source.updated_us < params.value) { ctx._source.updated_us = params.value }"
-    return _update_head(cluster, session, f"{source} else {{ ctx.op = 'none' }}", updated_us)
+    return _update_session_row(cluster, session, f"{source} else {{ ctx.op = 'none' }}", updated_us)
 
 
-def remove_head(cluster: Cluster, session: str, key: str) -> bytes:
+def remove_session(cluster: Cluster, session: str, key: str) -> bytes:
+    """The bulk action that deletes the session row, if it still has this key."""
     source = "ctx.op = ctx._source.session_key == params.value ? 'delete' : 'none'"
-    return _update_head(cluster, session, source, key)
+    return _update_session_row(cluster, session, source, key)
 
 
-def _update_head(cluster: Cluster, session: str, source: str, value: object) -> bytes:
+def _update_session_row(cluster: Cluster, session: str, source: str, value: object) -> bytes:
     script = {"script": {"source": source, "params": {"value": value}}}
-    return action("update", cluster.records, head_id(session), session, script)
+    return action("update", cluster.records, _session_row_id(session), session, script)
 
 
 async def read_documents(
     cluster: Cluster, addresses: Collection[Address]
 ) -> dict[Address, Document]:
-    """By a search, not a get, so that whatever a receipt counts is searchable by then."""
+    """Uses a search, not a real-time get, so that a receipt counts only searchable passages."""
     keys = await session_keys(cluster, (address.session for address in addresses))
     ids = [record_id(keys[session], name) for session, name in addresses if session in keys]
     found = []

@@ -1,4 +1,4 @@
-"""The stored passages are the truth. This reads them back, to check them or index them anew."""
+"""Checking the records against the stored passages, and indexing those passages again."""
 
 from collections.abc import AsyncIterator
 
@@ -7,7 +7,7 @@ from ctxstream.model.replies import CheckReport
 from ctxstream.store.opensearch import listings, records
 from ctxstream.store.opensearch.clauses import none_of, rows_in, term
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, rewrite
-from ctxstream.store.opensearch.reading import Reading
+from ctxstream.store.opensearch.reading import VersionReader
 from ctxstream.store.opensearch.rows import indexed
 from ctxstream.text.analysis import analyze
 
@@ -21,12 +21,12 @@ async def all_sessions(cluster: Cluster) -> AsyncIterator[str]:
             yield row["_source"]["session"]
 
 
-async def reindex(reading: Reading) -> int:
-    """In place, row by row. One that the upkeep has cleared meanwhile stays away."""
-    cluster, count = reading.cluster, 0
-    async for rows in reading.rows():
+async def reindex(reader: VersionReader) -> int:
+    """Rewrite a version's rows with fresh terms. A row deleted meanwhile is not brought back."""
+    cluster, count = reader.cluster, 0
+    async for rows in reader.rows():
         actions = []
-        passages = list(map(reading.passage, rows))
+        passages = list(map(reader.passage, rows))
         analysed = analyze(stored.passage for stored in passages)
         for row, stored, terms in zip(rows, passages, analysed, strict=True):
             fields = indexed(stored.id, stored.passage, terms)
@@ -61,11 +61,11 @@ async def _check_document(cluster: Cluster, document: Document) -> list[str]:
 
 
 async def _check_version(cluster: Cluster, document: Document, version: Version) -> list[str]:
-    record, (session, name) = records.record_in(document), document.address
-    lanes = [lane for lane in record.lanes if lane.version == version.key]
+    bookkeeping, (session, name) = records.bookkeeping_in(document), document.address
+    lanes = [lane for lane in bookkeeping.lanes if lane.version == version.key]
     kinds = {"passages": none_of(term("is_blank", True)), "chunks": {"exists": {"field": "digest"}}}
     body = {
-        "query": rows_in(lanes, [record.session_key]),
+        "query": rows_in(lanes, [bookkeeping.session_key]),
         "size": 0,
         "aggs": {kind: {"filter": query} for kind, query in kinds.items()},
     }

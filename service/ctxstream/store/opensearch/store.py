@@ -7,23 +7,33 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
+from ctxstream.clock import now_us
 from ctxstream.errors import Conflict
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import Settings
-from ctxstream.store.opensearch import about, listings, reading, records, repair, search, upkeep
+from ctxstream.store.opensearch import (
+    about,
+    cleanup_tasks,
+    listings,
+    reading,
+    records,
+    repair,
+    search,
+)
 from ctxstream.store.opensearch.cluster import Cluster
-from ctxstream.store.opensearch.feed import Feed
-from ctxstream.store.opensearch.reading import Reading
+from ctxstream.store.opensearch.reading import VersionReader
+from ctxstream.store.opensearch.remote_changes import RemoteChanges
 from ctxstream.store.opensearch.views import Views
-from ctxstream.store.opensearch.writes import Writes, now_us
+from ctxstream.store.opensearch.writes import Writes
 from ctxstream.store.protocol import Change, LinkField
 
 log = logging.getLogger(__name__)
 
 _BUSY_TIDY_EVERY_S = 15.0
+"""How often a front end that is never idle looks for cleanup tasks."""
 _LONGEST_TIDY_S = 5.0
 
 
@@ -31,9 +41,9 @@ class OpenSearchStore:
     def __init__(self, cluster: Cluster, settings: Settings) -> None:
         self._cluster = cluster
         self._limits = settings.limits
-        self._writes = Writes(cluster, linger_s=3 * settings.limits.search_timeout_s)
+        self._writes = Writes(cluster, grace_s=3 * settings.limits.search_timeout_s)
         self._views = Views(cluster, settings.store.cache_bytes)
-        self._feed = Feed(cluster, self._views, self._writes.author)
+        self._remote_changes = RemoteChanges(cluster, self._views, self._writes.front_end_id)
         self._tidy_at = time.monotonic() + _BUSY_TIDY_EVERY_S
 
     async def close(self) -> None:
@@ -46,13 +56,14 @@ class OpenSearchStore:
         return await self._writes.delete_session(session)
 
     async def tidy(self, is_idle: bool) -> bool:
-        if self._cluster.is_silent or not (is_idle or time.monotonic() > self._tidy_at):
+        if self._cluster.is_unreachable or not (is_idle or time.monotonic() > self._tidy_at):
             return False
         has_more = False
         try:
-            with suppress(TimeoutError):  # writes wait meanwhile, even if only one shard is away
+            # Commits wait for this step, so one unavailable shard must not hold it up for long.
+            with suppress(TimeoutError):
                 async with asyncio.timeout(_LONGEST_TIDY_S):
-                    has_more = await upkeep.clear_some_garbage(self._cluster, now_us())
+                    has_more = await cleanup_tasks.run_some(self._cluster, now_us())
         finally:
             self._tidy_at = 0 if has_more else time.monotonic() + _BUSY_TIDY_EVERY_S
         return has_more
@@ -64,7 +75,7 @@ class OpenSearchStore:
         await self._cluster.ping()
 
     async def changed_elsewhere(self, sessions: Mapping[str, int]) -> dict[str, list[Document]]:
-        return await self._feed.changes(sessions)
+        return await self._remote_changes.poll(sessions)
 
     async def documents(self, addresses: Collection[Address]) -> dict[Address, Document]:
         return await records.read_documents(self._cluster, addresses)
@@ -96,25 +107,25 @@ class OpenSearchStore:
     async def around(
         self, session: str, passage: PassageId, before: int, after: int
     ) -> list[StoredPassage]:
-        return await (await self._reading(session, passage.version)).around(passage, before, after)
+        return await (await self._reader(session, passage.version)).around(passage, before, after)
 
     async def linked(
         self, session: str, version: int, by: LinkField, values: Collection[str], limit: int
     ) -> list[StoredPassage]:
-        return await (await self._reading(session, version)).linked(by, values, limit)
+        return await (await self._reader(session, version)).linked(by, values, limit)
 
     async def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
-        async for passages in (await self._reading(session, version)).export():
+        async for passages in (await self._reader(session, version)).export():
             yield passages
 
     async def reindex(self, session: str | None = None, version: int | None = None) -> int:
         if session is not None and version is not None:
-            return await repair.reindex(await self._reading(session, version))
+            return await repair.reindex(await self._reader(session, version))
         count = 0
         async for name in repair.all_sessions(self._cluster):
             view = await self._views.of(name)
             for key in view.owners:
-                count += await repair.reindex(Reading(self._cluster, view, key))
+                count += await repair.reindex(VersionReader(self._cluster, view, key))
         return count
 
     async def reindex_if_outdated(self) -> None:
@@ -134,5 +145,5 @@ class OpenSearchStore:
             f" {self._cluster.records} and {self._cluster.passages}; see docs/scaling.md.",
         )
 
-    async def _reading(self, session: str, version: int) -> Reading:
-        return Reading(self._cluster, await self._views.of(session), version)
+    async def _reader(self, session: str, version: int) -> VersionReader:
+        return VersionReader(self._cluster, await self._views.of(session), version)

@@ -1,4 +1,4 @@
-"""Which rows a session's records count, kept in step with the cluster by one small search."""
+"""Views: cached summaries of sessions' records, each brought up to date by one small search."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,12 +10,12 @@ from ctxstream.store.opensearch.clauses import term, within
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
 from ctxstream.store.opensearch.records import Lane, lanes_of
 
-STAMPS = {"stamps": {"sum": {"field": "stamp"}}}
-"""Over a session's rows: a number that changes whenever one of them does."""
+CHECKSUM = {"checksum": {"sum": {"field": "stamp"}}}
+"""The aggregation for the sum of a session's stamps, which changes whenever a record does."""
 
 
 class Summary(NamedTuple):
-    """What a search needs of a record, a tombstone or a head."""
+    """What a search needs of a record, a tombstone or a session row."""
 
     kind: str
     session_key: str
@@ -24,25 +24,27 @@ class Summary(NamedTuple):
     current: int | None = None
     is_complete: bool = False
     lanes: tuple[Lane, ...] = ()
-    writes: tuple[str, ...] = ()
+    write_ids: tuple[str, ...] = ()
     updated_us: int = 0
 
 
 @dataclass(frozen=True)
 class View:
+    """A session's rows in the records index, at one moment."""
+
     session: str
     rows: dict[str, Summary] = field(default_factory=dict)
-    """By id. Those of a deleted session of the same name are among them, until they are cleared."""
+    """By row id. It includes those of a deleted session of this name, until they are cleared."""
     seq_no: int = -1
-    """Of the latest row seen. A session's rows share a shard, and so one count."""
+    """The highest `_seq_no` seen. A session's rows share a shard, and so one sequence."""
 
     @cached_property
-    def stamps(self) -> int:
+    def checksum(self) -> int:
         return sum(row.stamp for row in self.rows.values())
 
     @cached_property
     def key(self) -> str | None:
-        """None if there is no such session."""
+        """The session key, or None if there is no such session."""
         return next((row.session_key for row in self.rows.values() if row.kind == "session"), None)
 
     @cached_property
@@ -51,7 +53,7 @@ class View:
 
     @cached_property
     def owners(self) -> dict[int, Summary]:
-        """By version, staged or not, its document. A version with no rows is left out."""
+        """The document of each version, current or staged, that has any rows."""
         return {lane.version: document for document in self.documents for lane in document.lanes}
 
     @cached_property
@@ -77,7 +79,7 @@ def _summary(source: Json) -> Summary:
         current=source.get("current"),
         is_complete=not source.get("unfinished"),
         lanes=tuple(lanes_of(source)),
-        writes=tuple(source["writes"]),
+        write_ids=tuple(source["writes"]),
         updated_us=source["updated_us"],
     )
 
@@ -88,21 +90,22 @@ class Views:
         self._cache: Lru[str, View] = Lru(max_bytes)
 
     async def of(self, session: str) -> View:
-        """It takes in every commit that was acknowledged before the call, by any front end."""
+        """A view with every commit that any front end acknowledged before this call."""
         cached = self._cache.get(session)
-        view, stamps = await self._catch_up(cached or View(session))
-        if cached and view.stamps != stamps:  # rows were removed, or came to light out of order
+        view, checksum = await self._catch_up(cached or View(session))
+        if cached and view.checksum != checksum:  # rows were deleted, or appeared out of order
             view, _ = await self._catch_up(View(session))
         if view is not cached:
-            sizes = (700 + 200 * len(r.lanes) + 70 * len(r.writes) for r in view.rows.values())
+            sizes = (700 + 200 * len(r.lanes) + 70 * len(r.write_ids) for r in view.rows.values())
             self._cache.put(session, view, 1000 + sum(sizes))
         return view
 
     async def _catch_up(self, view: View) -> tuple[View, int]:
+        """The view with the rows changed since it was made, and the cluster's checksum."""
         while True:
             body = {
                 "query": term("session", view.session),
-                "aggs": STAMPS,
+                "aggs": CHECKSUM,
                 "post_filter": within("_seq_no", gt=view.seq_no),
                 "sort": ["_seq_no"],
                 "size": PAGE_ROWS,
@@ -111,4 +114,4 @@ class Views:
             reply = await self._cluster.search(self._cluster.records, [view.session], body)
             view = view.extended(reply["hits"]["hits"])
             if len(reply["hits"]["hits"]) < PAGE_ROWS:
-                return view, int(reply["aggregations"]["stamps"]["value"])
+                return view, int(reply["aggregations"]["checksum"]["value"])

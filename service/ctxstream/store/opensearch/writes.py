@@ -1,67 +1,66 @@
-"""A commit: rows first, and then the records that make them count."""
+"""A commit: write the passages' rows, then compare-and-set the records that refer to them."""
 
 import itertools
 import secrets
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from ctxstream.clock import now_us
 from ctxstream.errors import Unavailable
 from ctxstream.lru import Lru
 from ctxstream.model.document import Address
 from ctxstream.settings import MiB
 from ctxstream.store.opensearch import cleanup_tasks, records
 from ctxstream.store.opensearch.cluster import Cluster, action, rewrite
-from ctxstream.store.opensearch.records import Lane, Record
+from ctxstream.store.opensearch.records import Bookkeeping, Lane
 from ctxstream.store.opensearch.rows import count_rows, rows_of
 from ctxstream.store.protocol import Change
 
-_LONGEST_COMMIT_US = cleanup_tasks.SETTLE_US // 6
-
-
-def now_us() -> int:
-    return time.time_ns() // 1000
+_LONGEST_COMMIT_US = cleanup_tasks.MAX_IN_FLIGHT_US // 6
+"""A slower commit is given up, long before a cleanup task could take its rows for garbage."""
 
 
 @dataclass(slots=True)
 class _Write:
+    """One document's change, with the lanes that its rows go to."""
+
     change: Change
-    before: Record
-    after: Record
-    starts: dict[int, Lane]
-    """For each version that grows, the lane that takes its rows, as it is before them."""
+    before: Bookkeeping
+    after: Bookkeeping
+    growing_lanes: dict[int, Lane]
+    """By version, the lane that takes the new rows, with its size before this write."""
 
     @property
-    def id(self) -> str:
+    def record_id(self) -> str:
         return records.record_id(self.before.session_key, self.change.address.document)
 
 
 class Writes:
-    def __init__(self, cluster: Cluster, linger_s: float) -> None:
-        """Rows that are dropped stay for `linger_s`, for the searches that have already begun."""
-        self.author = secrets.token_hex(6)
-        """Starts the name of each write of this front end."""
+    def __init__(self, cluster: Cluster, grace_s: float) -> None:
+        """Dropped rows are kept for `grace_s`, for the searches that have already begun."""
+        self.front_end_id = secrets.token_hex(6)
+        """Every write id of this front end starts with it."""
         self._cluster = cluster
-        self._linger_us = int(linger_s * 1e6)
+        self._grace_us = int(grace_s * 1e6)
         self._numbers = itertools.count()
-        # By version, the first mark of a lane of ours into which no write is still on its way.
-        self._own_lanes: Lru[int, int] = Lru(4 * MiB)
+        # By version, the first mark of a lane of this front end that no late request can reach.
+        self._reusable_lanes: Lru[int, int] = Lru(4 * MiB)
 
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
-        cluster, began_us, doubts = self._cluster, now_us(), self._cluster.doubts
-        befores = await self._befores(changes)
+        cluster, began_us, resent_before = self._cluster, now_us(), self._cluster.resent_writes
+        befores = await self._bookkeeping_before(changes)
         writes = [
             self._plan(change, befores[change.address])
             for change in changes
             if change.before or change.after
         ]
-        await cluster.bulk(each for write in writes for each in self._rows(write, began_us))
+        await cluster.bulk(each for write in writes for each in self._row_actions(write, began_us))
         if now_us() - began_us > _LONGEST_COMMIT_US:
             raise Unavailable("write_failed", "The write took too long. Try it again.")
         lost = await self._write_records(writes)
-        if cluster.doubts == doubts:
-            for lane in (lane for write in writes for lane in write.starts.values()):
-                self._own_lanes.put(lane.version, lane.first, 250)
+        if cluster.resent_writes == resent_before:
+            for lane in (lane for write in writes for lane in write.growing_lanes.values()):
+                self._reusable_lanes.put(lane.version, lane.first, 250)
         return lost
 
     async def delete_session(self, session: str) -> bool:
@@ -69,94 +68,110 @@ class Writes:
         if (key := (await records.session_keys(cluster, [session])).get(session)) is None:
             return False
         await cluster.bulk(
-            [cleanup_tasks.session_note(cluster, session, key, now_us(), self._linger_us)]
+            [cleanup_tasks.for_session(cluster, session, key, now_us(), self._grace_us)]
         )
-        while await cluster.bulk([records.remove_head(cluster, session, key)]) == [409]:
+        while await cluster.bulk([records.remove_session(cluster, session, key)]) == [409]:
             pass
         return True
 
-    async def _befores(self, changes: Sequence[Change]) -> dict[Address, Record]:
-        """The record that each change builds on. A new document may have a tombstone's."""
-        befores = {c.address: records.record_in(c.before) for c in changes if c.before}
+    async def _bookkeeping_before(self, changes: Sequence[Change]) -> dict[Address, Bookkeeping]:
+        """What each change builds on. A new document takes over its name's tombstone, if any."""
+        befores = {c.address: records.bookkeeping_in(c.before) for c in changes if c.before}
         new = [change for change in changes if change.before is None]
         keys = await records.make_sessions(self._cluster, _updated_us(new))
         addresses = [change.address for change in new]
         wanted = [(records.record_id(keys[session], name), session) for session, name in addresses]
         for address, row in zip(addresses, await self._cluster.get(wanted), strict=True):
             if row and row["_source"]["kind"] == "tombstone":
-                befores[address] = records.record_of(row)
+                befores[address] = records.bookkeeping_of(row)
             else:
-                befores[address] = Record(keys[address.session])
+                befores[address] = Bookkeeping(keys[address.session])
         return befores
 
-    def _plan(self, change: Change, before: Record) -> _Write:
+    def _plan(self, change: Change, before: Bookkeeping) -> _Write:
         dropped = change.dropped_versions
         lanes = {lane.first: lane for lane in before.lanes if lane.version not in dropped}
-        starts = {key: self._take_lane(key, lanes) for key in {a.version for a in change.additions}}
+        growing_lanes = {
+            key: self._take_lane(key, lanes) for key in {a.version for a in change.additions}
+        }
         for addition in change.additions:
-            start = starts[addition.version]
+            start = growing_lanes[addition.version]
             lane = lanes.get(start.first, start)
             lanes[lane.first] = lane._replace(size=lane.size + count_rows(addition))
-        writes = [*before.writes, f"{self.author}{next(self._numbers):x}"]
-        after = replace(before, lanes=list(lanes.values()), writes=writes)
-        return _Write(change, before, after, starts)
+        write_ids = [*before.write_ids, f"{self.front_end_id}{next(self._numbers):x}"]
+        after = replace(before, lanes=list(lanes.values()), write_ids=write_ids)
+        return _Write(change, before, after, growing_lanes)
 
     def _take_lane(self, version: int, lanes: dict[int, Lane]) -> Lane:
-        """It is given back only after a commit whose every request had a clear answer."""
-        lane = lanes.get(self._own_lanes.get(version) or -1)
-        self._own_lanes.discard(version)
+        """This front end's lane for the version, or a new lane.
+
+        A lane is reusable only after a commit in which no request failed or was sent twice.
+        Otherwise a late copy of a request could overwrite the rows of the next commit.
+        """
+        lane = lanes.get(self._reusable_lanes.get(version) or -1)
+        self._reusable_lanes.discard(version)
         return lane or records.new_lane(version)
 
-    def _rows(self, write: _Write, written_us: int) -> Iterator[bytes]:
-        cluster, session, id = self._cluster, write.change.address.session, write.id
+    def _row_actions(self, write: _Write, written_us: int) -> Iterator[bytes]:
+        """The bulk actions for the passages index: cleanup tasks first, then the new rows."""
+        cluster, session, id = self._cluster, write.change.address.session, write.record_id
         dropped = write.change.dropped_versions
-        waits = {lane: self._linger_us for lane in write.before.lanes if lane.version in dropped}
-        waits |= dict.fromkeys(write.starts.values(), cleanup_tasks.SETTLE_US)
+        waits = {lane: self._grace_us for lane in write.before.lanes if lane.version in dropped}
+        waits |= dict.fromkeys(write.growing_lanes.values(), cleanup_tasks.MAX_IN_FLIGHT_US)
         for lane, wait_us in waits.items():
-            yield cleanup_tasks.lane_note(cluster, session, id, lane, written_us, wait_us)
+            yield cleanup_tasks.for_lane(cluster, session, id, lane, written_us, wait_us)
 
         common = {"session_key": write.before.session_key, "record": id, "written_us": written_us}
-        marks = {version: itertools.count(lane.end) for version, lane in write.starts.items()}
+        marks = {
+            version: itertools.count(lane.end) for version, lane in write.growing_lanes.items()
+        }
         for addition in write.change.additions:
             version = addition.version
             for row in rows_of(addition):
                 row |= common
-                row["lane"], row["mark"] = write.starts[version].first, next(marks[version])
+                row["lane"], row["mark"] = write.growing_lanes[version].first, next(marks[version])
                 yield action(
                     "index", cluster.passages, f"{version:x}.{row['mark']:x}", session, row
                 )
 
     async def _write_records(self, writes: list[_Write]) -> set[Address]:
-        """Returns the documents that lost a race."""
+        """Returns the documents that another front end changed first."""
         cluster = self._cluster
         touches = [
-            records.touch_head(cluster, session, updated_us)
+            records.touch_session(cluster, session, updated_us)
             for session, updated_us in _updated_us([write.change for write in writes]).items()
         ]
-        puts = [self._put(write) for write in writes]
+        puts = [self._record_action(write) for write in writes]
         statuses = await cluster.bulk([*puts, *touches])
         refused = [write for write, status in zip(writes, statuses, strict=False) if status == 409]
-        return await self._read_back(refused)
+        return await self._find_lost(refused)
 
-    async def _read_back(self, refused: list[_Write]) -> set[Address]:
-        """A write that was sent twice is refused by its own first copy. The record tells."""
+    async def _find_lost(self, refused: list[_Write]) -> set[Address]:
+        """The documents of those refused writes that really lost to another front end.
+
+        A write that was sent twice conflicts with its own first copy. Its id is then in the record.
+        """
         cluster = self._cluster
-        rows = await cluster.get([(write.id, write.change.address.session) for write in refused])
+        rows = await cluster.get(
+            [(write.record_id, write.change.address.session) for write in refused]
+        )
         lost, repeats = set(), []
         for write, row in zip(refused, rows, strict=True):
-            if row and write.after.writes[-1] in row["_source"]["writes"]:
+            if row and write.after.write_ids[-1] in row["_source"]["writes"]:
                 repeats.append(row)
             else:
                 lost.add(write.change.address)
-        # Nothing says that the first copy reached the replicas, or was refreshed. This one does.
+        # The first copy may not be replicated or refreshed yet. Writing the row again ensures both.
         await cluster.bulk(rewrite(cluster.records, row, row["_source"]) for row in repeats)
         return lost
 
-    def _put(self, write: _Write) -> bytes:
-        address, at = write.change.address, write.before.at
+    def _record_action(self, write: _Write) -> bytes:
+        address, revision = write.change.address, write.before.revision
         source = records.record_source(address, write.change.after, write.after, now_us())
-        verb = "index" if at else "create"
-        return action(verb, self._cluster.records, write.id, address.session, source, at)
+        verb = "index" if revision else "create"
+        return action(
+            verb, self._cluster.records, write.record_id, address.session, source, revision
+        )
 
 
 def _updated_us(changes: Sequence[Change]) -> dict[str, int]:
