@@ -154,6 +154,25 @@ async def test_a_faulty_line_is_skipped_and_reported(api):
     assert reply.body["state"] == "complete"
 
 
+async def test_an_object_that_cannot_be_unwrapped_is_reported_before_a_bad_chunk(api):
+    body = lines([CHUNKS[0], {"chunk_id": "1"}, {"context": CHUNKS[1], "limit": 2}, CHUNKS[2]])
+
+    reply = await api.request("POST", EXECUTE, body, headers=NDJSON)
+
+    assert reply.error == (400, "bad_parameter")
+    assert reply.body["error"]["message"] == "Line 3: Give k in the first object or in the URL."
+    assert ([each["line"] for each in reply.body["rejected"]], reply.body["chunks"]) == ([2, 3], 2)
+
+
+async def test_bad_json_in_an_array_is_skipped_and_lines_count_objects(api):
+    body = b"[\n%s,\n\n{oops},\n%s]" % (lines([CHUNKS[0]]), lines([CHUNKS[1]]))
+
+    reply = await api.request("POST", EXECUTE, body)
+
+    assert reply.error == (422, "bad_json")
+    assert ([each["line"] for each in reply.body["rejected"]], reply.body["chunks"]) == ([2], 2)
+
+
 async def test_a_stream_is_searchable_as_it_arrives_and_is_not_held(serve):
     api = await serve(limits={"max_chunk_bytes": 2000, "max_held_bytes": 200_000})
     async with api.open("POST", EXECUTE, mode="stream", session="s", document="doc") as upload:

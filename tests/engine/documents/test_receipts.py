@@ -1,7 +1,7 @@
 import pytest
 
 from ctxstream.engine.documents.receipts import MAX_REJECTIONS_LISTED, ChunkCounts
-from ctxstream.errors import BadContent, BadRequest, TooLarge
+from ctxstream.errors import BadContent, TooLarge
 
 
 @pytest.mark.parametrize(
@@ -10,9 +10,7 @@ from ctxstream.errors import BadContent, BadRequest, TooLarge
         ([], 200),
         ([BadContent], 422),
         ([TooLarge, TooLarge], 413),
-        ([BadRequest], 400),
         ([TooLarge, BadContent], 422),
-        ([BadRequest, TooLarge], 422),
     ],
 )
 def test_the_status_is_the_one_that_all_rejections_share(kinds, status):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from ctxstream.engine.documents.operations import Rejections
-from ctxstream.errors import BadContent
+from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.model.document import Document, Version
 from ctxstream.model.replies import Receipt
 
@@ -45,6 +45,8 @@ class ChunkCounts:
     duplicates: int = 0
     rejections: int = 0
     first_rejected: Rejections = field(default_factory=list)
+    headline: tuple[int, CtxstreamError] | None = None
+    """A rejection that alone sets the status and the error, whatever the others are."""
     why_unread: str = ""
     """A sentence for the error's message, if bad lines ended the reading before the body's end."""
 
@@ -56,6 +58,8 @@ class ChunkCounts:
     @property
     def status(self) -> int:
         """The receipt's HTTP status: 200, or that of the rejections, or 422 if theirs differ."""
+        if self.headline:
+            return self.headline[1].status
         statuses = {error.status for _, error in self.first_rejected} or {200}
         return statuses.pop() if len(statuses) == 1 else BadContent.status
 
@@ -66,8 +70,9 @@ class ChunkCounts:
             for line, error in self.first_rejected
         ]
         if self.first_rejected and with_error:
-            line, first = self.first_rejected[0]
-            more = f" {self.rejections} lines were rejected in all." if self.rejections > 1 else ""
+            line, first = self.headline or self.first_rejected[0]
+            has_more = self.rejections > 1 and not self.headline
+            more = f" {self.rejections} lines were rejected in all." if has_more else ""
             receipt["error"] = {
                 "code": first.code,
                 "message": f"Line {line}: {first.message}{more}{self.why_unread}",

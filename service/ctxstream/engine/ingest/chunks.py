@@ -41,6 +41,8 @@ class FrameReader:
         self.framer = framer_for(
             body.content_type, limits, is_messages=body.is_messages, is_wrapped=bool(wrapping)
         )
+        self.first_bad_wrapper: tuple[int, CtxstreamError] | None = None
+        """The first object that could not be unwrapped. It is reported before any bad chunk."""
         self._max_depth = limits.max_json_depth
         self._wrapping = wrapping
         self._pieces: Iterator[bytes] = iter(())
@@ -73,8 +75,13 @@ class FrameReader:
         return None
 
     def chunk_fields(self, frame: Frame) -> Json:
-        fields = self._load(frame)
-        return self._wrapping.unwrap(fields, frame.line) if self._wrapping else fields
+        if self._wrapping is None:
+            return self._load(frame)
+        try:
+            return self._wrapping.unwrap(self._load(frame), frame.line)
+        except CtxstreamError as error:
+            self.first_bad_wrapper = self.first_bad_wrapper or (frame.line, error)
+            raise
 
     def _load(self, frame: Frame) -> Json:
         if isinstance(frame.data, CtxstreamError):
@@ -140,7 +147,8 @@ class ChunkFeeder:
     async def _submit(self, parsed: _Parsed) -> None:
         chunks, rejected = parsed
         if rejected:
-            self._tracker.counts.why_unread = self._bad_lines.why_unread
+            counts, headline = self._tracker.counts, self._frames.first_bad_wrapper
+            counts.headline, counts.why_unread = headline, self._bad_lines.why_unread(headline)
             self._tracker.reject(rejected)
         if chunks:
             size_bytes = sum(

@@ -84,12 +84,11 @@ class BadLines:
     def end_the_reading(self) -> bool:
         return self._fatal is not None or self._are_too_many
 
-    @property
-    def why_unread(self) -> str:
-        """A sentence to add to the first bad line's message, if that alone would mislead."""
+    def why_unread(self, reported: tuple[int, CtxstreamError] | None = None) -> str:
+        """A sentence to add to the message about one bad line: by default the first."""
         if self._are_too_many:
             return f" The rest was not read: bad lines may outnumber good ones by {MAX_BAD_LINES}."
-        if self._fatal and self._bad > 1:
+        if self._fatal and self._bad > 1 and self._fatal != reported:
             line, error = self._fatal
             return f" The rest was not read, after line {line}: {error.message}"
         return ""
