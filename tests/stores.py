@@ -6,7 +6,10 @@ from dataclasses import replace
 
 from ctxstream.model.document import Address, Document, Version
 from ctxstream.model.passage import Passage
-from ctxstream.ranking.plan import Filter, Plan
+from ctxstream.ranking.filters import filters_of
+from ctxstream.ranking.order import Order
+from ctxstream.ranking.plan import Plan
+from ctxstream.request.options import SearchOptions
 from ctxstream.settings import load_settings
 from ctxstream.store.opening import open_store
 from ctxstream.store.protocol import Addition, Change, Entry
@@ -74,10 +77,14 @@ async def delete(store, address=DOC):
     assert await store.commit([Change(address, before, None, [])]) == set()
 
 
-async def rank(store, q=None, sessions=("s",), limit=100, offset=0, order="score", **wanted):
+async def rank(
+    store, q=None, sessions=("s",), limit=100, offset=0, order="score", where=None, **options
+):
+    """`where` is a filter or a list of them. `options` are search options that make filters."""
+    filters = (*_listed(where or []), *filters_of(SearchOptions(**options)))
     query = q and parse_query(q)
     return await store.rank(
-        Plan(sessions, query, limit, offset, filter=Filter(**wanted), order=order)
+        Plan(sessions, query, limit, offset, filters=filters, order=Order.parse(order))
     )
 
 

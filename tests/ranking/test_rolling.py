@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Statistics, best_first
+from ctxstream.ranking.filters import InDocuments, PassageFilter
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.ranking.rolling import Arrivals, Pool
 from ctxstream.text.query import parse_query
@@ -62,6 +63,30 @@ def test_the_pool_heeds_every_operator(q, expected):
     pool = rolled(q, [["disk full"], ["full disk scan", "a disk of some kind", "other"]], 10)
 
     assert (places(pool, 10), pool.matches) == (expected, len(expected))
+
+
+def test_the_pool_applies_any_filter_that_the_passage_alone_decides():
+    class IsLong(PassageFilter):
+        def admits(self, stored):
+            return len(stored.passage.content) > 3
+
+    plan = Plan(("s",), parse_query("ant"), 10, filters=(IsLong(), InDocuments({"doc"})))
+    pool = Pool(plan, Ranked([], 0, Statistics(), False))
+    pool.add(*commits_of([["ant", "ant hill"], ["yak", "ant"]], pool.features))
+
+    assert (places(pool, 10), pool.matches, pool.statistics.passages) == ([1], 1, 4)
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [((), False), ((InDocuments({"doc"}),), False), ((InDocuments({"other"}),), True)],
+)
+def test_a_ranking_stays_complete_only_while_other_documents_grow(filters, expected):
+    plan = Plan(("s",), parse_query("ant"), 10, filters=filters)
+    pool = Pool(plan, Ranked([], 0, Statistics(), complete=True))
+    pool.add(*commits_of([["yak"]], pool.features))
+
+    assert pool.ranked(10).complete == expected
 
 
 def test_the_pool_stays_bounded_and_counts_all_matches():

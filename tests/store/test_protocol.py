@@ -9,6 +9,15 @@ import pytest
 
 from ctxstream.model.document import Address
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage, PassageId
+from ctxstream.ranking.filters import (
+    HasId,
+    HasKind,
+    HasMeta,
+    HasRole,
+    InDocuments,
+    IsComplete,
+    Under,
+)
 from ctxstream.store.protocol import Change
 from ctxstream.text.query import Feature
 from tests.stores import DOC, add, change_of, delete, found, opened, rank, tidy
@@ -138,15 +147,17 @@ async def test_filters_narrow_the_hits_and_not_the_statistics(store):
     await add(store, [Passage("cat one", role="user"), "cat two"], state="complete")
     await add(store, [Passage("cat three", meta={"kind": "event"})], OTHER)
 
-    ranked = await rank(store, "cat", documents=("doc",))
+    ranked = await rank(store, "cat", where=InDocuments({"doc"}))
     assert (ranked.matches, ranked.complete, ranked.statistics.passages) == (2, True, 3)
     assert ranked.statistics.frequencies == {Feature("content", (b"cat",)): 3}
     assert not (await rank(store, "cat")).complete
-    assert await found(store, role="user") == await found(store, kind="chat") == ["cat one"]
-    assert await found(store, kind="event") == ["cat three"]
-    assert await found(store, complete_only=True) == ["cat one", "cat two"]
-    assert await found(store, ids=(ranked.hits[1].stored.id,)) == ["cat two"]
-    assert await found(store, ids=()) == await found(store, documents=("none",)) == []
+    assert await found(store, where=HasRole("user")) == ["cat one"]
+    assert await found(store, where=HasKind("chat")) == ["cat one"]
+    assert await found(store, where=HasKind("event")) == ["cat three"]
+    assert await found(store, where=IsComplete()) == ["cat one", "cat two"]
+    assert await found(store, where=HasId({ranked.hits[1].stored.id})) == ["cat two"]
+    assert await found(store, where=HasId(set())) == []
+    assert await found(store, where=InDocuments({"none"})) == []
 
 
 async def test_meta_is_compared_as_json(store):
@@ -154,7 +165,7 @@ async def test_meta_is_compared_as_json(store):
     await add(store, [Passage(str(n), meta={"v": value}) for n, value in enumerate(values)] + ["x"])
 
     async def having(value):
-        return "".join(await found(store, meta={"v": value}))
+        return "".join(await found(store, where=HasMeta({"v": value})))
 
     wanted = [1, True, "1", None, [1], {"b": 2.0, "a": 1}, 2**63 + 1, 10**30]
     assert [await having(each) for each in wanted] == ["01", "2", "3", "4x", "5", "6", "7", ""]
@@ -211,10 +222,10 @@ async def test_under_takes_subtrees_within_a_version_and_overlapping_pointers(st
     values = [Passage(f"at {p}", pointer=p, members=members) for p, members in places]
     await add(store, values, Address("s", "json"))
 
-    assert await found(store, under=("a",)) == ["a", "b", "c"]
-    assert await found(store, under=("a",), descendants=False) == ["a"]
-    assert await found(store, under=("unsent", "/y")) == ["d", "at /y/0", "at /y/1"]
-    assert await found(store, under=("/x/deep/er", "/y/1/m")) == ["at "]
+    assert await found(store, where=Under({"a"})) == ["a", "b", "c"]
+    assert await found(store, where=Under({"a"}, descendants=False)) == ["a"]
+    assert await found(store, where=Under({"unsent", "/y"})) == ["d", "at /y/0", "at /y/1"]
+    assert await found(store, where=Under({"/x/deep/er", "/y/1/m"})) == ["at "]
 
 
 async def test_neighbours_are_in_the_order_of_ids_and_links_in_that_of_arrival(store):
@@ -315,5 +326,5 @@ async def test_reindexing_changes_no_answer(store):
 
     assert [await store.reindex("s", version.key), await store.reindex()] == [2, 3]
     assert await rank(store, "cat") == before
-    assert await found(store, meta={"a": 1}) == ["cat"]
+    assert await found(store, where=HasMeta({"a": 1})) == ["cat"]
     assert (await store.check())["ok"]

@@ -1,1 +1,1 @@
-"""BM25, the rolling top-K and the aggregation. No I/O."""
+"""Which passages are best: BM25, filters, orders and the rolling top-K. No I/O."""

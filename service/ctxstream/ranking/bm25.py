@@ -1,4 +1,4 @@
-"""The score."""
+"""The BM25 score, the collection statistics behind it, and picking the highest scores."""
 
 import math
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from ctxstream.text.query import Feature, Query
 Floats = NDArray[np.float64]
 Numbers = NDArray[Any]
 
-_GROUPS_A_PLACE = 8
+_GROUPS_A_HIT = 8
 
 
 @dataclass(slots=True)
@@ -21,10 +21,10 @@ class Statistics:
 
     passages: int = 0
     length: int = 0
-    """The words in all contents."""
+    """The total number of words in all passages' contents."""
     title_length: int = 0
     frequencies: dict[Feature, int] = field(default_factory=dict)
-    """For each of a query's features, the passages that have it. Absent means none."""
+    """For each of a query's features, how many passages have it. Absent means none."""
 
     def idf(self, feature: Feature) -> float:
         having = self.frequencies.get(feature, 0)
@@ -35,7 +35,7 @@ class Statistics:
         return total / self.passages if total else 1.0
 
     def worth(self, query: Query) -> dict[Feature, float]:
-        """What one occurrence of each scored feature is worth in a passage of mean length."""
+        """Each scored feature's boost times its IDF: one occurrence's score at mean length."""
         return {feature: boost * self.idf(feature) for feature, boost in query.scored.items()}
 
 
@@ -47,7 +47,7 @@ class Bm25:
     def scores(
         self, worth: float | Floats, counts: Numbers, lengths: Numbers, mean_length: float | Floats
     ) -> Floats:
-        """What passages get for a feature that each has at least once."""
+        """One feature's score in each passage. Every count must be at least 1."""
         result: Floats = lengths * (self.k1 * self.b / mean_length)
         result += self.k1 * (1 - self.b)
         result += counts
@@ -59,9 +59,10 @@ class Bm25:
 def best_first(keys: Numbers, limit: int, above: float = -math.inf) -> NDArray[np.intp]:
     """Indexes of the `limit` highest keys over `above`. Of equal keys the earlier comes first."""
     floor = above
-    if len(keys) >= _GROUPS_A_PLACE * limit * 8:
-        # Each group has a key as high as its maximum, so `limit` keys reach the `limit`th of those.
-        groups = _GROUPS_A_PLACE * limit
+    if len(keys) >= _GROUPS_A_HIT * limit * 8:
+        # To sort fewer keys, split them into groups. At least `limit` keys are as high as the
+        # `limit`th highest group maximum, so no lower key can be among the best.
+        groups = _GROUPS_A_HIT * limit
         maxima = keys[: len(keys) // groups * groups].reshape(groups, -1).max(axis=1)
         floor = np.partition(maxima, -limit)[-limit]
     contenders = np.flatnonzero(keys >= floor if floor > above else keys > above)

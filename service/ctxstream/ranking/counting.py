@@ -1,4 +1,4 @@
-"""How often features occur in passages that are at hand, with no index."""
+"""Counts how often features occur in analysed passages in memory, without an index."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -13,7 +13,7 @@ from ctxstream.text.tokens import Finder
 Counts = NDArray[np.int32]
 """A row for each passage, a column for each feature."""
 
-_STEP_BYTES = 128 * 1024  # whose arrays stay in the processor's cache
+_STEP_BYTES = 128 * 1024  # of text at a time, so that the arrays fit the processor's cache
 
 
 def count_features(features: Sequence[Feature], passages: Sequence[Terms]) -> Counts:
@@ -27,7 +27,7 @@ def count_features(features: Sequence[Feature], passages: Sequence[Terms]) -> Co
 
 
 def _count(features: dict[int, Feature], texts: list[bytes], counts: Counts) -> None:
-    """One pass over the terms, however many are wanted."""
+    """Fill one field's columns. Single terms share one pass; a phrase or prefix takes its own."""
     if terms := {f.terms[0]: column for column, f in features.items() if f.is_term}:
         _count_terms(terms, texts, counts)
     for column, feature in features.items():

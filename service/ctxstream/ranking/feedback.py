@@ -1,4 +1,4 @@
-"""Which terms of the best hits should join a query."""
+"""Pseudo-relevance feedback, for `expand`: which terms of the best hits join the query."""
 
 import math
 from collections import Counter, defaultdict
@@ -21,9 +21,10 @@ _STOP_TERMS = frozenset(stem(word).encode() for word in STOP_WORDS)
 
 
 def frequent_terms(hits: Sequence[Scored]) -> dict[bytes, float]:
-    """Terms by their share of each hit's words. A better hit counts for more.
+    """The hits' most frequent terms, each with its share of their words, weighted by hit.
 
-    BM25 is a sum of log odds, so a clear winner speaks nearly alone, and close hits speak alike.
+    BM25 is a sum of log odds, so a hit's weight is exp(score - best score). A clear winner then
+    dominates, and hits with close scores count about the same.
     """
     shares: dict[bytes, float] = defaultdict(float)
     for score, stored in hits:
@@ -36,12 +37,12 @@ def frequent_terms(hits: Sequence[Scored]) -> dict[bytes, float]:
 
 
 def with_feedback(query: Query, shares: Mapping[bytes, float], statistics: Statistics) -> Query:
-    """Add the most telling of the frequent terms, together at half the weight of the query's.
+    """Add the frequent terms of highest share times IDF. Together they weigh half the query.
 
-    The query's own terms compete too, which keeps it from drifting to another subject.
+    The query's own terms may be chosen too, which keeps the query from drifting off its subject.
     """
     features = {Feature("content", (term,)): share for term, share in shares.items() if share}
-    # A term that only one passage has leads to no other.
+    # A term that only one passage has cannot find any other passage.
     shared = [feature for feature in features if statistics.frequencies.get(feature, 0) > 1]
     chosen = nlargest(_TERMS, shared, key=lambda each: features[each] * statistics.idf(each))
     words = max(sum(each.field == "content" and each.is_term for each in query.scored), 1)

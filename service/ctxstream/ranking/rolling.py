@@ -1,32 +1,38 @@
-"""A top-K that follows a session as it grows, in bounded memory."""
+"""The rolling top-K: a ranking that is updated from new passages alone, in bounded memory."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctxstream.model.passage import StoredPassage
-from ctxstream.ranking.bm25 import Floats, best_first
+from ctxstream.ranking.bm25 import Floats
 from ctxstream.ranking.counting import Counts, count_features
-from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored
+from ctxstream.ranking.filters import DocumentState, PassageFilter, covers
+from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.text.analysis import Terms, analyze
 from ctxstream.text.query import Feature
 
 
 def pool_size(k: int) -> int:
+    """How many candidates to keep for `k` hits. The spare ones may rise as statistics shift."""
     return k + min(max(3 * k, 30), 300)
 
 
 def can_roll(plan: Plan) -> bool:
-    """Whether new passages alone tell how the plan's answer changes."""
-    return plan.query is not None and plan.filter.is_local and plan.order in ("score", "newest")
+    """Whether a `Pool` can follow the plan: new passages alone tell how its answer changes."""
+    return (
+        plan.query is not None
+        and not plan.order.reads_passages
+        and all(isinstance(rule, PassageFilter) for rule in plan.filters)
+    )
 
 
 def row_locator(lengths: Iterable[int]) -> Callable[[int], tuple[int, int]]:
-    """For parts laid end to end: which part has a row, and where in it."""
+    """For concatenated lists: a function from a row of the whole to (which list, index in it)."""
     firsts = list(accumulate(lengths, initial=0))
 
     def locate(row: int) -> tuple[int, int]:
@@ -38,11 +44,12 @@ def row_locator(lengths: Iterable[int]) -> Callable[[int], tuple[int, int]]:
 
 @dataclass(frozen=True, slots=True)
 class Arrivals:
-    """A commit's passages, counted once for all the queries on their session."""
+    """A commit's passages with their feature counts, shared by all the queries on a session."""
 
     stored: Callable[[int], StoredPassage]
-    """The passage of a row. Few are ever asked for."""
+    """Gives a row's passage. It is built on demand, since few rows ever become hits."""
     columns: dict[Feature, int]
+    """Each feature's column in `counts`."""
     counts: Counts
     sizes: Floats
     """A row for each passage: its length, its title's length and its weight."""
@@ -62,14 +69,14 @@ class Arrivals:
 
     @classmethod
     def of(cls, passages: Sequence[StoredPassage], features: Sequence[Feature]) -> "Arrivals":
-        """For passages whose terms are not at hand."""
+        """Like `count`, for passages that have yet to be analysed."""
         terms = analyze(stored.passage for stored in passages)
         weights = [stored.passage.weight for stored in passages]
         return cls.count(passages.__getitem__, terms, weights, features)
 
     @classmethod
     def join(cls, parts: Sequence["Arrivals"], features: Sequence[Feature]) -> "Arrivals":
-        """Several commits as one, with a column for each of these features alone."""
+        """Concatenate several commits, keeping only the columns of these features."""
         locate = row_locator(len(part.counts) for part in parts)
 
         def stored(row: int) -> StoredPassage:
@@ -86,7 +93,7 @@ class Arrivals:
 
 
 class Pool:
-    """The best few candidates for one query, with their counts.
+    """The best few candidates for one query, with their feature counts.
 
     It keeps counts and not scores: every commit shifts term rarity and the mean length, so old
     scores are on another scale.
@@ -94,12 +101,13 @@ class Pool:
 
     def __init__(self, plan: Plan, exact: Ranked) -> None:
         """Start from an exact ranking of `plan.limit` candidates."""
-        assert plan.query is not None
+        assert plan.query is not None and can_roll(plan)
         self.features = plan.query.features
         self.statistics = replace(exact.statistics, frequencies=dict(exact.statistics.frequencies))
         self.matches = exact.matches
         self._is_complete = exact.complete
         self._plan, self._query = plan, plan.query
+        self._filters = [rule for rule in plan.filters if isinstance(rule, PassageFilter)]
         self._newest_us = exact.newest_us
         self._in_title = np.array([feature.field == "title" for feature in self.features], np.intp)
 
@@ -109,11 +117,12 @@ class Pool:
         self._scores = self._score()
 
     def add(self, *commits: Arrivals) -> None:
-        """Those that the exact ranking already saw are left out."""
-        # Passages reach only an unfinished document, or one whose finalization is on its way.
-        scope = self._plan.filter.documents
-        for commit in commits:
-            self._is_complete &= bool(scope) and all(s.document not in scope for s in commit)
+        """Take in new passages. Commits that the exact ranking already included are skipped."""
+        # A document that gets passages is unfinished, or about to be finalized and ranked anew.
+        names = groupby(stored.document for commit in commits for stored in commit)
+        self._is_complete = self._is_complete and not any(
+            covers(self._filters, DocumentState(name, is_complete=False)) for name, _ in names
+        )
         unseen = [c for c in commits if c.stored(len(c.counts) - 1).arrived_us > self._newest_us]
         if not unseen:
             return
@@ -121,9 +130,8 @@ class Pool:
         counts = arrivals.counts
         self._update_statistics(counts, arrivals.sizes)
         rows = np.flatnonzero(self._matching(counts))
-        if (wanted := self._plan.filter) != Filter():
-            new = map(arrivals.stored, rows.tolist())
-            rows = rows[[wanted.admits(stored.document, stored.passage) for stored in new]]
+        for rule in self._filters:
+            rows = rows[[rule.admits(arrivals.stored(row)) for row in rows.tolist()]]
         self.matches += len(rows)
         self._counts = np.concatenate([self._counts, counts[rows]])
         self._sizes = np.concatenate([self._sizes, arrivals.sizes[rows]])
@@ -171,5 +179,5 @@ class Pool:
         return scores
 
     def _best(self, scores: Floats, limit: int) -> NDArray[np.intp]:
-        by_arrival = self._plan.order == "newest"
-        return best_first(np.arange(len(scores)) if by_arrival else scores, limit)
+        # The candidates are kept in order of arrival, so an index can stand for a time.
+        return self._plan.order.best(scores, np.arange(len(scores)), limit)

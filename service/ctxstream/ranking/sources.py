@@ -1,4 +1,4 @@
-"""The aggregation: which files and documents the hits come from."""
+"""A ranking's `sources`: the files and documents that its hits come from."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from ctxstream.model.replies import Hit, Source
 
 
 def aggregate(hits: Iterable[Hit]) -> list[Source]:
-    """A source scores its best hit, half its second, a quarter of its third, and so on."""
+    """A source's score is that of its best hit, plus half its second, and so on by halves."""
     scores: dict[str, list[float]] = {}
     for hit in hits:
         scores.setdefault(hit.get("file_path") or hit["document"], []).append(hit["score"])

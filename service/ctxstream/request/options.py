@@ -72,6 +72,48 @@ class SearchOptions(Options):
     mode: Text | None = Field(None, description="A preset of these options.")
 
 
+Effect = Literal[
+    "scoring",  # which passages match the query, and their scores
+    "filter",  # narrows the hits, by a rule in ranking/filters.py
+    "selection",  # a filter that names passages or nodes, and so needs no query
+    "order",
+    "limit",
+    "paging",
+    "stage",  # builds a ranking on other rankings, in engine/search/stages.py
+    "presentation",  # how the hits are shown
+    "scope",  # which sessions are searched
+    "preset",  # only stands for other options
+]
+
+SEARCH_OPTION_EFFECTS: Mapping[str, Effect] = {
+    "q": "scoring",
+    "k": "limit",
+    "k1": "scoring",
+    "b": "scoring",
+    "title_weight": "scoring",
+    "document": "filter",
+    "role": "filter",
+    "kind": "filter",
+    "state": "filter",
+    "meta": "filter",
+    "under": "selection",
+    "descendants": "filter",
+    "passage_id": "selection",
+    "context_ref": "selection",
+    "order": "order",
+    "max_chars": "presentation",
+    "snippet_chars": "presentation",
+    "cursor": "paging",
+    "related": "presentation",
+    "expand": "stage",
+    "rerank": "stage",
+    "blend": "stage",
+    "all_sessions": "scope",
+    "mode": "preset",
+}
+"""What each of `SearchOptions` affects. Planning reads this to tell whether a watch can roll."""
+
+
 class SearchRequest(SearchOptions):
     sessions: OneOrMore = Field(["default"], min_length=1, description="Taken as one collection.")
 

@@ -1,4 +1,4 @@
-"""The opaque strings that carry a search on. Each holds its own meaning, so none is stored."""
+"""Cursors and `context_ref`: opaque strings that encode all they mean, so none is stored."""
 
 import base64
 import re
@@ -12,7 +12,7 @@ _REF_START = "r"
 
 
 def context_ref(ids: Iterable[PassageId]) -> str:
-    """Each version once, and then its passages: `r~1f3a_4-17.2~9c07_0`."""
+    """Encode passage ids, grouped by version: `r~1f3a_4-17.2~9c07_0`."""
     by_version: dict[str, list[str]] = {}
     for each in ids:
         version, _, place = str(each).partition(".")
@@ -30,11 +30,12 @@ def referenced_ids(ref: str) -> tuple[PassageId, ...]:
 
 
 def page_cursor(offset: int, as_of_us: int | None = None) -> str:
-    """A ranking that changes with the clock holds it still from page to page."""
+    """`as_of_us` is for a blend: its weights depend on the time, so all pages use the first's."""
     return f"p{offset}" + (f"t{as_of_us}" if as_of_us else "")
 
 
 def page_start(cursor: str | None) -> tuple[int, int | None]:
+    """The offset and the `as_of_us` in a page cursor."""
     match = re.fullmatch(r"p([0-9]{1,9})(?:t([0-9]{1,18}))?", cursor or "p0")
     if match is None:
         raise _bad_cursor()
@@ -42,6 +43,7 @@ def page_start(cursor: str | None) -> tuple[int, int | None]:
 
 
 def name_cursor(name: str) -> str:
+    """The cursor of a listing that goes on after this name. `name_after` decodes it."""
     return base64.b16encode(name.encode()).decode().lower()
 
 

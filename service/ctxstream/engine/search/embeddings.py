@@ -20,9 +20,10 @@ _CACHE_ENTRY_BYTES = 300
 
 
 class Embeddings:
-    """The model runs in a thread, on one text at a time.
+    """Embeds texts and caches their vectors. The model runs in a thread, on one text at a time.
 
-    That bounds its memory, lets searches take turns, and keeps a vector free of padding.
+    That bounds its memory and lets searches take turns. It also avoids the padding that a batch
+    needs, so a text's vector does not depend on other texts.
     """
 
     def __init__(self, settings: RerankSettings) -> None:

@@ -1,19 +1,59 @@
-"""Stored passages as the hits and passages that clients see. No I/O."""
+"""Builds what clients see, rankings and passages, from stored passages. No I/O."""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import cast
 
+from ctxstream.engine.search import cursors
+from ctxstream.engine.search.plan import Search
 from ctxstream.engine.search.relations import Relations
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields
-from ctxstream.ranking.plan import Scored
+from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields, Ranking
+from ctxstream.ranking.blending import MAX_BLENDED_HITS, Blended
+from ctxstream.ranking.plan import Ranked, Scored
+from ctxstream.ranking.sources import aggregate
 from ctxstream.text.highlights import Highlighter
 from ctxstream.text.snippets import SNIPPET_CHARS, make_snippet
 
 Trails = Mapping[PassageId, list[str]]
+"""Ancestors' titles, for the nodes that were stored without them."""
 
 _INDEX = re.compile(r"[0-9]{1,15}")
+
+
+def ranking_of(
+    search: Search,
+    ranked: Ranked,
+    trails: Trails,
+    related: Mapping[PassageId, Relations],
+    is_final: bool,
+) -> Ranking:
+    options, query = search.options, search.plan.query
+    highlighter = Highlighter(query, ranked.statistics.worth(query)) if query else None
+    hits = _hits_within(
+        options.max_chars, ranked.hits, highlighter, trails, related, options.snippet_chars
+    )
+    ranking: Ranking = {
+        "query": options.q or "",
+        "final": is_final,
+        "complete": ranked.complete and not ranked.absent_sessions,
+        "passages": ranked.statistics.passages,
+        "matches": ranked.matches,
+        "hits": hits,
+        "sources": aggregate(hits),
+        "next_cursor": _cursor_at(search.plan.offset + len(hits), ranked) if hits else None,
+        "context_ref": cursors.context_ref(hit.stored.id for hit in ranked.hits[: len(hits)]),
+    }
+    if isinstance(ranked, Blended):
+        ranking["weights"] = ranked.weights
+    return ranking
+
+
+def _cursor_at(offset: int, ranked: Ranked) -> str | None:
+    last, as_of_us = ranked.matches, None
+    if isinstance(ranked, Blended):
+        last, as_of_us = min(last, MAX_BLENDED_HITS), ranked.as_of_us
+    return cursors.page_cursor(offset, as_of_us) if offset < last else None
 
 
 def full_passage(stored: StoredPassage, trails: Trails) -> FullPassage:
@@ -27,15 +67,15 @@ def full_passage(stored: StoredPassage, trails: Trails) -> FullPassage:
     return full
 
 
-def hits_within(
+def _hits_within(
     max_chars: int | None,
     scored: Iterable[Scored],
     highlighter: Highlighter | None,
     trails: Trails,
     related: Mapping[PassageId, Relations],
-    snippet_chars: int | None = None,
+    snippet_chars: int | None,
 ) -> list[Hit]:
-    """As many hits as fit, counting titles and snippets. The first is cut down to fit.
+    """As many hits as fit in `max_chars`, counting titles and snippets. The first is cut to fit.
 
     Related passages get what room is left, the best hit's first.
     """
@@ -73,7 +113,7 @@ def _hit(
     snippet = make_snippet(content, highlighter.matches(content) if highlighter else [], chars)
     hit = cast(Hit, _fields(stored, trails))
     hit["score"], hit["snippet"], hit["highlights"] = score, snippet.text, snippet.highlights
-    # Only where the passage has the source's own lines, which text taken from HTML does not.
+    # Lines can be counted only if the content keeps the source's line breaks; HTML's does not.
     if passage.line and passage.end_line == passage.line + content.count("\n", 0, -1):
         hit["snippet_line"] = passage.line + content.count("\n", 0, snippet.start)
     return hit
@@ -108,6 +148,7 @@ def _fields(stored: StoredPassage, trails: Trails) -> PassageFields:
 
 
 def _as_indexes(keys: list[str]) -> range | None:
+    """The keys as a range, if they are consecutive array indexes."""
     if not _INDEX.fullmatch(keys[0]):
         return None
     indexes = range(int(keys[0]), int(keys[0]) + len(keys))

@@ -1,4 +1,4 @@
-"""The passages round a passage: its ancestors, children, neighbours and component."""
+"""A hit's related passages: its ancestors, children, neighbours and component."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,26 +12,27 @@ _MAX_ANCESTORS = 200
 _MAX_NODES_A_LEVEL = 20_000
 
 Relations = list[tuple[str, StoredPassage]]
+"""Related passages, each with the name of its relation, such as "parent"."""
 
 
 async def trails(store: Store, passages: Sequence[StoredPassage]) -> dict[PassageId, list[str]]:
-    """Ancestors' names, outermost first, for the nodes that were stored without them."""
+    """Ancestors' titles, outermost first, for the nodes that were stored without them."""
     unknown = [s for s in passages if s.passage.trail is None and s.passage.parent_link]
     return {
-        each: [ancestor.passage.title for ancestor in line if ancestor.passage.title]
-        for each, line in (await ancestors(store, unknown)).items()
+        each: [ancestor.passage.title for ancestor in chain if ancestor.passage.title]
+        for each, chain in (await ancestors(store, unknown)).items()
     }
 
 
 async def ancestors(
     store: Store, passages: Sequence[StoredPassage]
 ) -> dict[PassageId, list[StoredPassage]]:
-    """Outermost first. It asks the store once a level, for all passages of a version together."""
+    """Each passage's ancestors, outermost first. One store call for each version and level."""
     by_version: dict[tuple[str, int], list[StoredPassage]] = defaultdict(list)
     for stored in passages:
         by_version[stored.session, stored.id.version].append(stored)
 
-    lines: dict[PassageId, list[StoredPassage]] = {}
+    chains: dict[PassageId, list[StoredPassage]] = {}
     for (session, version), members in by_version.items():
         nodes: dict[str | None, StoredPassage] = {}
         level = members
@@ -41,23 +42,24 @@ async def ancestors(
                 break
             level = await store.linked(session, version, "link", wanted, _MAX_NODES_A_LEVEL)
             nodes |= {stored.passage.link: stored for stored in reversed(level)}
-        lines |= {stored.id: _line_above(stored, nodes) for stored in members}
-    return lines
+        chains |= {stored.id: _chain_above(stored, nodes) for stored in members}
+    return chains
 
 
-def _line_above(
+def _chain_above(
     stored: StoredPassage, nodes: dict[str | None, StoredPassage]
 ) -> list[StoredPassage]:
-    line: list[StoredPassage] = []
-    seen = {stored.passage.link}  # an exporter's links may run in a circle
+    chain: list[StoredPassage] = []
+    seen = {stored.passage.link}  # an exporter's links may form a cycle
     while (link := stored.passage.parent_link) in nodes and link not in seen:
         seen.add(link)
         stored = nodes[link]
-        line.append(stored)
-    return line[::-1]
+        chain.append(stored)
+    return chain[::-1]
 
 
 async def near(store: Store, stored: StoredPassage) -> Relations:
+    """For `related=near`: the parent, and the neighbour on each side."""
     found: Relations = []
     if link := stored.passage.parent_link:
         parents = await store.linked(stored.session, stored.id.version, "link", [link], 1)
@@ -68,7 +70,10 @@ async def near(store: Store, stored: StoredPassage) -> Relations:
 
 
 async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage]:
-    """A node's are its siblings, if it has any. Their descendants may be stored between them."""
+    """The passage and those next to it: a node's siblings if it has any, else by reading order.
+
+    Reading order would not do for nodes, since descendants may be stored between two siblings.
+    """
     if link := stored.passage.parent_link:
         session, version = stored.session, stored.id.version
         siblings = await store.linked(session, version, "parent_link", [link], _MAX_SIBLINGS)
@@ -80,9 +85,10 @@ async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage
 
 
 async def tree(store: Store, stored: StoredPassage) -> Relations:
+    """For `related=tree`: the ancestors, the children and an instance's component."""
     session, version, passage = stored.session, stored.id.version, stored.passage
-    line = (await ancestors(store, [stored]))[stored.id]
-    found = [("ancestor", ancestor) for ancestor in line]
+    chain = (await ancestors(store, [stored]))[stored.id]
+    found = [("ancestor", ancestor) for ancestor in chain]
     if passage.link:
         children = await store.linked(session, version, "parent_link", [passage.link], MAX_CHILDREN)
         found += [("child", child) for child in children]

@@ -1,4 +1,8 @@
-"""Rankings that are built on other rankings. Each stage wraps the one before, the store first."""
+"""The optional stages of a search: `expand`, `rerank` and `blend`.
+
+A stage takes a function that ranks a plan, the store's or an earlier stage's, and builds its own
+ranking from one or more calls to it.
+"""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -7,6 +11,7 @@ from dataclasses import replace
 from ctxstream.engine.search.embeddings import Embeddings
 from ctxstream.model.passage import Kind
 from ctxstream.ranking.blending import (
+    MAX_BLENDED_HITS,
     RECENT_EVENTS,
     RERANKED_HITS,
     Blended,
@@ -15,25 +20,25 @@ from ctxstream.ranking.blending import (
     with_similarity,
 )
 from ctxstream.ranking.feedback import FEEDBACK_HITS, frequent_terms, with_feedback
+from ctxstream.ranking.filters import HasKind
+from ctxstream.ranking.order import BY_SCORE, NEWEST_FIRST
 from ctxstream.ranking.plan import Plan, Ranked
-from ctxstream.request.options import MAX_K
 
 Rank = Callable[[Plan], Awaitable[Ranked]]
 
-MAX_BLENDED_HITS = MAX_K
-"""How far the pages of a blend go, since each one needs all the hits before it."""
-
 
 async def expanded(rank: Rank, plan: Plan) -> Ranked:
+    """Rank again with terms from the top hits added to the query."""
     if (query := plan.query) is None:
         return await rank(plan)
-    top = replace(plan, offset=0, limit=FEEDBACK_HITS, order="score")
+    top = replace(plan, offset=0, limit=FEEDBACK_HITS, order=BY_SCORE)
     shares = await asyncio.to_thread(frequent_terms, (await rank(top)).hits)
     counted = await rank(replace(top, query=query.with_terms(shares), limit=1))
     return await rank(replace(plan, query=with_feedback(query, shares, counted.statistics)))
 
 
 async def reranked(rank: Rank, embeddings: Embeddings, plan: Plan) -> Ranked:
+    """Reorder the top hits by a mix of their scores and their embedding similarity."""
     if plan.query is None:
         return await rank(plan)
     if plan.offset >= RERANKED_HITS:
@@ -49,15 +54,16 @@ async def reranked(rank: Rank, embeddings: Embeddings, plan: Plan) -> Ranked:
 
 
 async def blended(rank: Rank, as_of_us: int, plan: Plan) -> Ranked:
+    """Rank documents, recent events and chat apart, and merge the three by weight."""
     assert plan.query is not None
     end = min(plan.offset + plan.limit, MAX_BLENDED_HITS)
 
     def only(kind: Kind) -> Plan:
-        return replace(plan, filter=replace(plan.filter, kind=kind), offset=0, limit=end)
+        return replace(plan, filters=(HasKind(kind), *plan.filters), offset=0, limit=end)
 
     documents, chat = await rank(only("document")), await rank(only("chat"))
     turns = await rank(replace(only("chat"), query=None, limit=1))
-    events = await rank(replace(only("event"), query=None, limit=RECENT_EVENTS, order="newest"))
+    events = await rank(replace(only("event"), query=None, limit=RECENT_EVENTS, order=NEWEST_FIRST))
     age_s = (as_of_us - events.hits[0].stored.arrived_us) / 1e6 if events.hits else None
     weights = adaptive_weights(plan.query.text, age_s, turns.matches)
     return Blended(

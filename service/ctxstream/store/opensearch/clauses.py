@@ -8,7 +8,8 @@ from ctxstream.store.opensearch.records import Lane
 
 _MAX_RANGE_CLAUSES = 16
 
-# `bounds` holds where each lane starts and ends, ascending, so a mark inside has an odd rank.
+# A binary search. `bounds` holds every lane's first and end mark, ascending, so a mark is inside a
+# lane if an odd number of bounds are at or below it.
 _IS_WITHIN_BOUNDS = """
     long mark = doc['mark'].value; List bounds = params.bounds;
     int low = 0; int high = bounds.size();
@@ -40,7 +41,10 @@ def none_of(*clauses: Json) -> Json:
 
 
 def rows_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
-    """The rows that these lanes count. A query may have only so many clauses, hence the script."""
+    """Matches the committed rows of these lanes. records.py explains lanes and marks.
+
+    Many lanes are matched by a script, since OpenSearch limits the clauses in a query.
+    """
     if len(lanes) <= _MAX_RANGE_CLAUSES:
         counted = any_of(*(within("mark", gte=lane.first, lt=lane.end) for lane in lanes))
     else:
@@ -52,4 +56,5 @@ def rows_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
 
 
 def passages_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
+    """Like `rows_in`, without the blank rows, which hold only a chunk's digest."""
     return {"bool": {"filter": rows_in(lanes, session_keys), "must_not": term("is_blank", True)}}

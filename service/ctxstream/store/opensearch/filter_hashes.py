@@ -1,4 +1,9 @@
-"""Whatever a filter can ask of a passage, as hashes in one field, so that the mapping is fixed."""
+"""Tags and order keys: what the index holds of a passage for filters and for `order=meta.KEY`.
+
+A tag is the hash of one fact, such as ("role", "user"). All of a passage's tags go in one keyword
+field, so that no client's data can add fields to the mapping. They are stored: a change to what is
+hashed needs a migration.
+"""
 
 import struct
 from collections.abc import Iterator
@@ -8,7 +13,8 @@ import orjson
 import xxhash
 
 from ctxstream.model.passage import Passage, PassageId
-from ctxstream.ranking.plan import meta_order, pointers_held
+from ctxstream.ranking.filters import pointers_held
+from ctxstream.ranking.order import meta_order
 
 _MAX_POINTER_DEPTH = 256
 _MAX_ORDERED_CHARS = 1024
@@ -44,8 +50,13 @@ def tags_of(id: PassageId, passage: Passage) -> list[str]:
 
 
 def pointer_tags(pointer: str) -> list[str]:
-    """A passage with one of these holds the JSON value, or a part of it."""
+    """A passage with one of these tags holds the JSON value at the pointer, or a part of it."""
     return [tag("inside", pointer), *(tag("holds", each) for each in _outward(pointer))]
+
+
+def is_too_deep(pointer: str) -> bool:
+    """Whether `pointer_tags` may miss passages, because deeper levels are not tagged."""
+    return pointer.count("/") >= _MAX_POINTER_DEPTH
 
 
 def order_prefix(key: str) -> str:
@@ -53,7 +64,7 @@ def order_prefix(key: str) -> str:
 
 
 def order_keys(meta: dict[str, Any]) -> Iterator[str]:
-    """For each value that can be ordered: its key's prefix, then text that sorts as it does."""
+    """For each number or string: its key's prefix, then text that sorts as `meta_order` does."""
     for key, value in meta.items():
         rank, number, text = meta_order(value)
         if rank < 2:
@@ -62,7 +73,7 @@ def order_keys(meta: dict[str, Any]) -> Iterator[str]:
 
 
 def _sortable(number: float) -> str:
-    """The nearest double, and then what that is off by, which only a large integer is."""
+    """Hex that sorts as numbers do: the nearest double, then a large integer's rounding error."""
     nearest = float(number) + 0.0  # the sum makes -0.0 into 0.0
     bits = int.from_bytes(struct.pack(">d", nearest))
     bits ^= 2**64 - 1 if nearest < 0 else 2**63
@@ -70,13 +81,13 @@ def _sortable(number: float) -> str:
 
 
 def _outward(pointer: str) -> list[str]:
-    """A pointer and those of all that it is inside."""
+    """A JSON pointer, followed by the pointers of the values that contain it."""
     steps = pointer.split("/", _MAX_POINTER_DEPTH)
     return ["/".join(steps[:depth]) for depth in range(len(steps), 0, -1)]
 
 
 def _canonical(value: Any) -> Any:
-    """One form for all values that are equal as JSON."""
+    """One form for all values that `HasMeta` takes as equal, such as 1 and 1.0."""
     if isinstance(value, dict):
         return {key: _canonical(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -1,12 +1,15 @@
-"""A plan in OpenSearch's query language. Its own BM25 is not used: that counts by shard."""
+"""A plan's query and order in OpenSearch's query language.
+
+Scores come from scripts, because OpenSearch's own BM25 takes its statistics from a whole shard.
+"""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from ctxstream.ranking.bm25 import Bm25, Statistics
-from ctxstream.ranking.plan import Filter
+from ctxstream.ranking.order import Order
 from ctxstream.store.opensearch import filter_hashes
-from ctxstream.store.opensearch.clauses import all_of, any_of, none_of, term
+from ctxstream.store.opensearch.clauses import all_of, any_of
 from ctxstream.store.opensearch.cluster import Json
 from ctxstream.store.opensearch.rows import BY_ARRIVAL
 from ctxstream.text.query import Feature, Query
@@ -19,13 +22,17 @@ _META_ORDER = """
 
 
 def having(feature: Feature) -> Json:
+    """Matches the passages that have the feature."""
     field, text = f"{feature.field}_terms", b" ".join(feature.terms).decode()
     kind = "term" if feature.is_term else "prefix" if feature.is_prefix else "match_phrase"
     return {kind: {field: text}}
 
 
 def having_words_of(phrase: Feature) -> Json:
-    """Each word at least as often as the phrase has it. A term query's score is its count."""
+    """Matches the passages that have each word at least as often as the phrase has it.
+
+    The index's similarity makes a term query's score the term's count.
+    """
 
     def at_least(count: int, word: bytes) -> Json:
         query = having(Feature(phrase.field, (word,)))
@@ -35,7 +42,7 @@ def having_words_of(phrase: Feature) -> Json:
 
 
 def having_any(features: Collection[Feature]) -> Json:
-    """All the terms of a field go in one clause."""
+    """Matches the passages that have any of the features. Single terms share a clause."""
     clauses = [having(feature) for feature in features if not feature.is_term]
     for field in ("content", "title"):
         if terms := [f.terms[0].decode() for f in features if f.is_term and f.field == field]:
@@ -44,11 +51,12 @@ def having_any(features: Collection[Feature]) -> Json:
 
 
 def tagged(wanted: Iterable[str]) -> Json:
+    """Matches the passages that have any of these tags. See filter_hashes.py."""
     return {"terms": {"tags": list(wanted)}}
 
 
 def scoring(query: Query, bm25: Bm25, statistics: Statistics, filters: list[Json]) -> Json:
-    """A clause for each feature, so that the work grows with the postings that are read."""
+    """The query that scores by BM25. With a clause a feature, only their postings are read."""
 
     def present(features: Iterable[Feature]) -> list[Feature]:
         return [feature for feature in features if statistics.frequencies.get(feature)]
@@ -68,7 +76,7 @@ def scoring(query: Query, bm25: Bm25, statistics: Statistics, filters: list[Json
 
 
 def _share(feature: Feature, worth: float, bm25: Bm25, mean_length: float) -> Json:
-    """`Bm25.scores`, where the inner query's score is the feature's count."""
+    """One feature's part of the score: `Bm25.scores` as a script over the feature's count."""
     count = having(feature) if feature.is_term else {"constant_score": {"filter": having(feature)}}
     params = {
         "worth": worth * (bm25.k1 + 1),
@@ -83,26 +91,12 @@ def _rescored(query: Json, expression: str, params: dict[str, float]) -> Json:
     return {"script_score": {"query": query, "script": script}}
 
 
-def passing(wanted: Filter) -> Iterator[Json]:
-    """The parts of a filter that a passage's own row decides."""
-    if wanted.role:
-        yield term("tags", filter_hashes.tag("role", wanted.role))
-    if wanted.kind:
-        yield term("tags", filter_hashes.tag("kind", wanted.kind))
-    if wanted.ids is not None:
-        yield tagged(map(filter_hashes.id_tag, wanted.ids))
-    for key, value in wanted.meta.items():
-        if value is None:
-            yield none_of(term("tags", filter_hashes.tag("key", key)))
-        else:
-            yield term("tags", filter_hashes.meta_tag(key, value))
-
-
-def sorting(order: str) -> list[Json | str]:
-    if order == "score":
+def sorting(order: Order) -> list[Json | str]:
+    """`Order.key` as a sort."""
+    if order.by == "score":
         return ["_score", *BY_ARRIVAL]
-    if order == "newest":
+    if order.by == "newest":
         return [{"arrived_us": "desc"}, "_score", "mark"]
-    prefix = filter_hashes.order_prefix(order.removeprefix("meta."))
+    prefix = filter_hashes.order_prefix(order.meta_key)
     script = {"source": _META_ORDER, "params": {"prefix": prefix}}
     return [{"_script": {"type": "string", "script": script}}, "_score", *BY_ARRIVAL]

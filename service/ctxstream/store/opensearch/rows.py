@@ -9,14 +9,14 @@ from ctxstream.store.protocol import Addition
 from ctxstream.text.analysis import Terms
 
 BY_ARRIVAL = ["arrived_us", "mark"]
-"""Front ends may give out the same microsecond, and paging needs an order with no ties."""
+"""A sort with no ties, as paging needs. Two front ends may give out the same `arrived_us`."""
 
 WITHOUT_TERMS = {"excludes": ["content_terms", "title_terms", "tags", "meta_order"]}
-"""The part of a row that is worth fetching."""
+"""A `_source` filter that leaves out the fields that serve only the index."""
 
 
 def rows_of(addition: Addition) -> Iterator[Json]:
-    """A chunk's digest goes with its first passage, or in a blank row if it has none."""
+    """A row for each passage. A chunk's digest goes in its first row, a blank one if need be."""
     digests = dict(addition.digests)
     for arrived_us, entry in enumerate(addition.entries, addition.arrived_us):
         id = PassageId(addition.version, entry.place, entry.part)
@@ -34,7 +34,7 @@ def count_rows(addition: Addition) -> int:
 
 
 def indexed(id: PassageId, passage: Passage, terms: Terms) -> Json:
-    """The fields that follow from the passage itself."""
+    """A row's fields that are derived from the passage, and that reindexing writes anew."""
     fields = {
         "content": passage.content,
         "details": dump_details(passage),

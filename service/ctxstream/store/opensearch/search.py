@@ -1,4 +1,4 @@
-"""The exact ranking: the records say which rows count, then statistics, then scores."""
+"""The exact ranking: read the records to learn which rows count, get statistics, then score."""
 
 import asyncio
 import time
@@ -6,18 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ctxstream.ranking.bm25 import Statistics
-from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored
+from ctxstream.ranking.filters import TreeFilter, all_admit
+from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Limits
-from ctxstream.store.opensearch import filter_hashes, queries
+from ctxstream.store.opensearch import queries
 from ctxstream.store.opensearch.clauses import all_of, passages_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
+from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, covered_documents
 from ctxstream.store.opensearch.rows import WITHOUT_TERMS, passage_of
-from ctxstream.store.opensearch.views import Summary, View, Views, current_lanes
+from ctxstream.store.opensearch.views import View, Views, current_lanes
 from ctxstream.store.protocol import prefix_too_broad, too_slow
 from ctxstream.text.query import Feature, are_repetitive
 
 _WINDOW_ROWS = 10_000
-"""The most hits that OpenSearch goes through for one request."""
+"""OpenSearch's limit on `from + size`."""
 _SESSIONS_AT_ONCE = 8
 
 
@@ -33,7 +35,7 @@ async def rank(cluster: Cluster, views: Views, limits: Limits, plan: Plan) -> Ra
         hits=[],
         matches=0,
         statistics=Statistics(),
-        complete=all(document.is_complete for document in search.chosen_documents()),
+        complete=all(document.is_complete for document in search.covered),
         absent_sessions=tuple(view.session for view in found if not view.key),
     )
     if any(view.searchable for view in search.views):
@@ -56,18 +58,13 @@ class _Search:
         self._keys = [view.key for view in self.views if view.key]
         lanes = [lane for view in self.views for lane in view.searchable]
         self._searchable = passages_in(lanes, self._keys)
-
-    def chosen_documents(self) -> list[Summary]:
-        names, complete_only = set(self.plan.filter.documents), self.plan.filter.complete_only
-        return [
-            document
-            for view in self.views
-            for document in view.documents
-            if (not names or document.name in names) and (document.is_complete or not complete_only)
-        ]
+        self.covered = covered_documents(self.views, self.plan.filters)
 
     async def statistics(self) -> tuple[Statistics, int]:
-        """With the latest arrival. Totals are asked for apart, so that the cluster caches them."""
+        """The statistics, and the time of the latest arrival.
+
+        The totals have a request of their own, the same for every query, so the cluster caches it.
+        """
         sums = {name: {"sum": {"field": name}} for name in ("content_length", "title_length")}
         body = {"query": self._searchable, "size": 0, "track_total_hits": True}
         body["aggs"] = sums | {"newest_us": {"max": {"field": "arrived_us"}}}
@@ -79,12 +76,25 @@ class _Search:
 
     async def page(self, statistics: Statistics) -> tuple[list[Scored], int]:
         """The hits, and how many passages match."""
-        plan, filters = self.plan, await self._filters(self.plan.filter)
+        plan, narrowing = self.plan, Narrowing(self._ask, self._searchable)
+        scope = self._searchable
+        if len(self.covered) < sum(len(view.documents) for view in self.views):
+            lanes = [lane for document in self.covered for lane in current_lanes(document)]
+            scope = passages_in(lanes, self._keys)
+        clauses, undecided = await narrowing.of(plan.filters)
         if plan.query:
-            query = queries.scoring(plan.query, plan.bm25, statistics, filters)
+            query = queries.scoring(plan.query, plan.bm25, statistics, [scope, *clauses])
         else:
-            query = all_of(*filters)
-        body = {"query": query, "sort": queries.sorting(plan.order), "track_total_hits": True}
+            query = all_of(scope, *clauses)
+        body = {"query": query, "sort": queries.sorting(plan.order)}
+        if undecided:
+            return await self._page_by_scan(body, undecided, narrowing)
+        return await self._page_by_offset(body)
+
+    async def _page_by_offset(self, body: Json) -> tuple[list[Scored], int]:
+        """For a query that matches exactly what the filters admit: the cluster counts and skips."""
+        plan = self.plan
+        body = body | {"track_total_hits": True}
         offset = plan.offset
         is_deep = offset + plan.limit > _WINDOW_ROWS
         while is_deep and offset:
@@ -98,6 +108,25 @@ class _Search:
         found = (await self._ask(body))["hits"]
         return [self._scored(hit) for hit in found["hits"]], found["total"]["value"]
 
+    async def _page_by_scan(
+        self, body: Json, undecided: list[Undecided], narrowing: Narrowing
+    ) -> tuple[list[Scored], int]:
+        """Read all candidates in order, count those that the filters admit, and keep the page."""
+        page = range(self.plan.offset, self.plan.offset + self.plan.limit)
+        needs_ancestors = any(isinstance(rule, TreeFilter) for rule in undecided)
+        hits, matches = [], 0
+        async for rows in all_pages(self._ask, body | {"_source": WITHOUT_TERMS}):
+            candidates = list(map(self._scored, rows))
+            children = [hit.stored for hit in candidates] if needs_ancestors else []
+            nodes_at = await narrowing.ancestors_of(children)
+            for candidate in candidates:
+                self._check_deadline()
+                if all_admit(undecided, candidate.stored, nodes_at):
+                    if matches in page:
+                        hits.append(candidate)
+                    matches += 1
+        return hits, matches
+
     async def _frequencies(self) -> dict[Feature, int]:
         features = await self._possible(self.plan.query.features if self.plan.query else [])
         if not features:
@@ -106,7 +135,7 @@ class _Search:
         return {feature: count for feature, count in zip(features, counts, strict=True) if count}
 
     async def _possible(self, features: list[Feature]) -> list[Feature]:
-        """Without the repetitive phrases that no passage has enough words for."""
+        """Leave out repetitive phrases, which are slow to match, if no passage has their words."""
         if not are_repetitive(features):
             return features
         phrases = [f for f in features if len(set(f.terms)) < len(f.terms) and not f.is_prefix]
@@ -123,53 +152,17 @@ class _Search:
         buckets = (await self._ask(body))["aggregations"]["each"]["buckets"]
         return [bucket["doc_count"] for bucket in buckets]
 
-    async def _filters(self, wanted: Filter) -> list[Json]:
-        scope = self._searchable
-        if wanted.documents or wanted.complete_only:
-            lanes = [lane for each in self.chosen_documents() for lane in current_lanes(each)]
-            scope = passages_in(lanes, self._keys)
-        filters = [scope, *queries.passing(wanted)]
-        if wanted.under:
-            filters.append(queries.tagged(await self._tags_under(wanted)))
-        return filters
-
-    async def _tags_under(self, wanted: Filter) -> set[str]:
-        found = {filter_hashes.tag("node_id", name) for name in wanted.under}
-        if wanted.descendants:
-            # Children are looked up by name too, since an exporter need not have sent their parent.
-            found |= {filter_hashes.tag("parent_link", name) for name in wanted.under}
-            level = found
-            while level := await self._children_tags(level) - found:
-                found |= level
-        for pointer in wanted.under:
-            if pointer.startswith("/"):
-                found.update(filter_hashes.pointer_tags(pointer))
-        return found
-
-    async def _children_tags(self, level: set[str]) -> set[str]:
-        """The tags that the children of these nodes have."""
-        found: set[str] = set()
-        each: Json = {
-            "size": _WINDOW_ROWS,
-            "sources": [{"tag": {"terms": {"field": "children_tag"}}}],
-        }
-        query = all_of(self._searchable, queries.tagged(level))
-        while True:
-            body = {"query": query, "size": 0, "aggs": {"each": {"composite": each}}}
-            buckets = (await self._ask(body))["aggregations"]["each"]["buckets"]
-            found.update(bucket["key"]["tag"] for bucket in buckets)
-            if len(buckets) < _WINDOW_ROWS:
-                return found
-            each["after"] = buckets[-1]["key"]
-
     def _scored(self, hit: Json) -> Scored:
         source = hit["_source"]
         view = next(view for view in self.views if view.key == source["session_key"])
         stored = passage_of(source, view.session, view.owners[source["version"]].name)
-        return Scored(hit["sort"][0 if self.plan.order == "score" else 1], stored)
+        return Scored(hit["sort"][0 if self.plan.order.by == "score" else 1], stored)
 
-    async def _ask(self, body: Json) -> Json:
+    def _check_deadline(self) -> None:
         if time.monotonic() > self.deadline:
             raise too_slow()
+
+    async def _ask(self, body: Json) -> Json:
+        self._check_deadline()
         sessions = [view.session for view in self.views]
         return await self.cluster.search(self.cluster.passages, sessions, body)

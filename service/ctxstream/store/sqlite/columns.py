@@ -1,4 +1,8 @@
-"""The few numbers that ranking needs of every passage, packed so that a session loads quickly."""
+"""What is stored of a passage for searching: its columns, and its terms as FTS5 gets them.
+
+The columns are the few numbers that ranking needs of every passage. They are packed in one blob
+for each run (consecutive passages of one version), so that a session loads quickly.
+"""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -27,12 +31,14 @@ COLUMNS = np.dtype(
 
 MAX_RUN_PASSAGES = 512
 
+# The bits of the `flags` column.
 ROLE_FLAGS = {None: 0, "user": 1, "assistant": 2, "system": 3}
 KIND_FLAGS = {"document": 0, "chat": 4, "event": 8}
 ROLE_MASK, KIND_MASK, HAS_META, HAS_POINTER = 3, 12, 16, 32
 
 
 def pack(entries: Sequence[Entry], version: int, position: int, arrived_us: int) -> bytes:
+    """A run's blob. `position` and `arrived_us` are those of its first passage."""
     passages, terms, places, parts = zip(*entries, strict=True)
     rows, steps = np.empty(len(entries), COLUMNS), np.arange(len(entries))
     rows["position"], rows["arrived_us"] = position + steps, arrived_us + steps
@@ -44,9 +50,9 @@ def pack(entries: Sequence[Entry], version: int, position: int, arrived_us: int)
 
 
 def lengths(terms: Sequence[Terms]) -> NDArray[np.uint16]:
-    """A row of the contents' lengths, and one of the titles'."""
+    """Two rows of lengths in words: the contents', then the titles'."""
     both = [[each.length for each in terms], [each.title_length for each in terms]]
-    # Only text that normalisation multiplies, as it does some ligatures, gets near the cap.
+    # Only text that Unicode normalisation expands, such as some ligatures, gets near the cap.
     return np.minimum(both, 0xFFFF).astype(np.uint16)
 
 
@@ -58,7 +64,7 @@ def _flags(passage: Passage) -> int:
 
 
 def term_prefix(session_id: int, field: Field) -> bytes:
-    """Starts each term in the index, so that a search reads no other session's postings."""
+    """The prefix of each indexed term. It keeps a search from reading other sessions' postings."""
     return b"%d%s" % (session_id, b"t" if field == "title" else b"c")
 
 

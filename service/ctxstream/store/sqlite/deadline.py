@@ -1,4 +1,4 @@
-"""When a search that runs on another thread must stop."""
+"""A search's time limit. The search's thread checks it, and the event loop may cut it short."""
 
 import math
 import time

@@ -1,12 +1,37 @@
-"""Which of a view's rows pass a filter."""
+"""Applies a plan's filters to a view's rows.
 
-from collections.abc import Iterator
-from typing import Any
+What a filter means is in ranking/filters.py. Here the flags and SQL narrow down the rows for the
+filters that this store knows. Unless that is exact, the filter's own `admits` decides the rest.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
-from ctxstream.ranking.plan import Filter, has_meta, overlaps, pointers_held
+from ctxstream.ranking.filters import (
+    DecidedByDocument,
+    DocumentState,
+    Filter,
+    HasId,
+    HasKind,
+    HasMeta,
+    HasRole,
+    InDocuments,
+    IsComplete,
+    Node,
+    PassageFilter,
+    TreeFilter,
+    Under,
+    all_admit,
+    covers,
+    overlaps_any,
+    pointers_held,
+)
 from ctxstream.store.sqlite.columns import (
     HAS_META,
     HAS_POINTER,
@@ -16,16 +41,116 @@ from ctxstream.store.sqlite.columns import (
     ROLE_MASK,
 )
 from ctxstream.store.sqlite.database import Db, as_json, scalar
+from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.views import Rows, View
 
 _DETAILS_A_STATEMENT = 1000
+_PASSAGES_A_STATEMENT = 256
+_CACHED_LINKS = 4096
+_MAX_META_CONDITIONS = 16
+
+
+class Narrowed(NamedTuple):
+    rows: Rows
+    """They include every row that the filter admits."""
+    is_exact: bool
+    """Whether they include no other."""
+
+
+def admitted(db: Db, view: View, rows: Rows, filters: Sequence[Filter], deadline: Deadline) -> Rows:
+    """Those of the rows that every filter admits."""
+    undecided: list[PassageFilter | TreeFilter] = []
+    # The two narrowings that read each row's details go last, when the fewest rows are left.
+    for rule in sorted(filters, key=lambda rule: isinstance(rule, Under | HasMeta)):
+        if isinstance(rule, DecidedByDocument):
+            rows = rows[np.isin(view["version"][rows], _covered_versions(db, view, rule))]
+            continue
+        rows, is_exact = _narrow(db, view, rows, rule, deadline)
+        if not is_exact:
+            undecided.append(rule)
+    return _decide(db, view, rows, undecided, deadline) if undecided else rows
+
+
+def _narrow(
+    db: Db, view: View, rows: Rows, rule: PassageFilter | TreeFilter, deadline: Deadline
+) -> Narrowed:
+    match rule:
+        case HasRole(role):
+            return Narrowed(rows[view["flags"][rows] & ROLE_MASK == ROLE_FLAGS[role]], True)
+        case HasKind(kind):
+            return Narrowed(rows[view["flags"][rows] & KIND_MASK == KIND_FLAGS[kind]], True)
+        case HasId(ids):
+            return Narrowed(rows[np.isin(rows, view.rows_named(ids))], True)
+        case Under():
+            nodes = _under_nodes(db, view, rows, rule)
+            return Narrowed(np.union1d(nodes, _under_pointers(db, view, rows, rule)), True)
+        case HasMeta():
+            return _with_meta(db, view, rows, rule, deadline)
+    return Narrowed(rows, False)
+
+
+def _decide(
+    db: Db, view: View, rows: Rows, filters: list[PassageFilter | TreeFilter], deadline: Deadline
+) -> Rows:
+    """Read the rows' passages, a few at a time, and keep the rows that the filters admit."""
+
+    @lru_cache(_CACHED_LINKS)
+    def nodes_at(version: int, link: str) -> list[Node]:
+        deadline.check()
+        sql = """SELECT DISTINCT node_id, link, parent_link FROM links
+                 WHERE version = ? AND link = ? AND id >> 32 = ?"""
+        return [Node(*row) for row in db.execute(sql, (version, link, view.session_id)).fetchall()]
+
+    is_admitted = np.zeros(len(rows), bool)
+    for start in range(0, len(rows), _PASSAGES_A_STATEMENT):
+        some = rows[start : start + _PASSAGES_A_STATEMENT]
+        for index, stored in enumerate(view.read(db, some, as_hits=True), start):
+            deadline.check()
+            is_admitted[index] = all_admit(filters, stored, nodes_at)
+    return rows[is_admitted]
+
+
+# Documents.
+
+
+def is_complete(db: Db, view: View, filters: Sequence[Filter]) -> bool:
+    """Whether every document that the filters cover is complete."""
+    where, parameters = _documents_where(view, filters)
+    sql = f"SELECT name FROM documents WHERE {where} AND NOT is_complete"
+    with closing(db.execute(sql, parameters)) as names:
+        return not any(covers(filters, DocumentState(name, False)) for (name,) in names)
+
+
+def _covered_versions(db: Db, view: View, rule: DecidedByDocument) -> list[int]:
+    where, parameters = _documents_where(view, [rule])
+    if isinstance(rule, InDocuments | IsComplete):
+        sql = f"SELECT json_group_array(version) FROM documents WHERE {where}"
+        return list(orjson.loads(scalar(db, sql, *parameters)))
+    sql = f"SELECT version, name, is_complete FROM documents WHERE {where}"
+    with closing(db.execute(sql, parameters)) as found:
+        return [key for key, name, done in found if rule.admits(DocumentState(name, bool(done)))]
+
+
+def _documents_where(view: View, filters: Sequence[Filter]) -> tuple[str, list[Any]]:
+    """A condition on the `documents` table, exact for `InDocuments` and `IsComplete`."""
+    where = "session = ?"
+    parameters: list[Any] = [view.session_id]
+    for rule in filters:
+        if isinstance(rule, InDocuments):
+            where += " AND name IN (SELECT value FROM json_each(?))"
+            parameters.append(as_json(list(rule.names)))
+        elif isinstance(rule, IsComplete):
+            where += " AND is_complete"
+    return where, parameters
+
+
+# Nodes and JSON pointers.
 
 _NAMED_NODES = """
     SELECT id, links.version, link FROM documents
     CROSS JOIN links ON links.version = documents.version
     WHERE session = ?1 AND {column} IN (SELECT value FROM json_each(?2))"""
-
-# Children are looked up by name too, since an exporter need not have sent their parent.
+_NODES = f"SELECT json_group_array(id) FROM ({_NAMED_NODES.format(column='node_id')})"
 _SUBTREES = f"""
     WITH RECURSIVE below (id, version, link) AS (
         {_NAMED_NODES.format(column="node_id")}
@@ -33,29 +158,83 @@ _SUBTREES = f"""
         UNION SELECT links.id, links.version, links.link FROM below
         CROSS JOIN links ON links.version = below.version AND links.parent_link = below.link)
     SELECT json_group_array(id) FROM below"""
-_NODES = f"SELECT json_group_array(id) FROM ({_NAMED_NODES.format(column='node_id')})"
 
 
-def passing(db: Db, view: View, rows: Rows, wanted: Filter) -> Rows:
-    """The cheap tests come first, since the last ones read each passage's details."""
-    if wanted.role:
-        rows = rows[view["flags"][rows] & ROLE_MASK == ROLE_FLAGS[wanted.role]]
-    if wanted.kind:
-        rows = rows[view["flags"][rows] & KIND_MASK == KIND_FLAGS[wanted.kind]]
-    if wanted.documents or wanted.complete_only:
-        rows = rows[np.isin(view["version"][rows], _versions(db, view, wanted))]
-    if wanted.ids is not None:
-        rows = rows[np.isin(rows, view.rows_named(wanted.ids))]
-    if wanted.under:
-        rows = np.union1d(
-            _under_nodes(db, view, rows, wanted), _under_pointers(db, view, rows, wanted)
-        )
-    if wanted.meta:
-        rows = rows[[has_meta(meta, wanted.meta) for meta in metas(db, view, rows)]]
-    return rows
+def _under_nodes(db: Db, view: View, rows: Rows, rule: Under) -> Rows:
+    sql = _SUBTREES if rule.descendants else _NODES
+    ids = orjson.loads(scalar(db, sql, view.session_id, as_json(list(rule.names))))
+    return rows[np.isin(rows, view.rows_of(ids))]
+
+
+def _under_pointers(db: Db, view: View, rows: Rows, rule: Under) -> Rows:
+    if not (pointers := rule.pointers):
+        return rows[:0]
+    rows = rows[view["flags"][rows] & HAS_POINTER > 0]
+    found = _details(db, view, rows, "json_extract(details, '$.pointer', '$.members')")
+    return np.asarray(rows[[overlaps_any(pointers_held(*each), pointers) for each in found]])
+
+
+# Meta.
+
+
+def _with_meta(db: Db, view: View, rows: Rows, rule: HasMeta, deadline: Deadline) -> Narrowed:
+    """Compares stored JSON text. That is exact for plain values, but not for arrays or objects."""
+    if any(value is not None for value in rule.values.values()):
+        rows = rows[view["flags"][rows] & HAS_META > 0]
+    conditions, parameters = [], []
+    for path, value in islice(_leaves("$.meta", dict(rule.values)), _MAX_META_CONDITIONS):
+        if spellings := _spellings(value):
+            marks = ", ".join("?" * len(spellings))
+            conditions.append(f"coalesce(details -> ?, 'null') IN ({marks})")
+            parameters += [path, *spellings]
+    is_flat = not any(isinstance(value, dict | list) for value in rule.values.values())
+    is_exact = is_flat and len(conditions) == len(rule.values)
+    if not conditions:
+        return Narrowed(rows, is_exact)
+
+    # SQLite compares a path with a stored key only up to a NUL, so rows with one stay undecided.
+    has_nul = r"instr(details, '\u0000')"
+    sql = f"""SELECT json_group_array(wanted.key), max({has_nul}) FROM json_each(?) AS wanted
+              CROSS JOIN passages ON passages.id = wanted.value
+              WHERE {" AND ".join(conditions)} OR {has_nul}"""
+    is_kept = view["flags"][rows] & HAS_META == 0  # such rows are left only if all values are null
+    to_read = np.flatnonzero(~is_kept)
+    for start in range(0, len(to_read), _DETAILS_A_STATEMENT):
+        deadline.check()
+        some = to_read[start : start + _DETAILS_A_STATEMENT]
+        ids = as_json(view.ids_of(rows[some]))
+        ((kept, any_has_nul),) = db.execute(sql, (ids, *parameters)).fetchall()
+        is_kept[some[orjson.loads(kept)]] = True
+        is_exact = is_exact and not any_has_nul
+    return Narrowed(rows[is_kept], is_exact)
+
+
+def _leaves(path: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]]:
+    """The scalars in a JSON value, with their SQLite paths. Keys that need escapes are left out."""
+    if not isinstance(value, dict | list):
+        yield path, value
+    elif depth and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _leaves(f"{path}[{index}]", item, depth - 1)
+    elif depth and isinstance(value, dict):
+        for key, item in value.items():
+            if key and key.isprintable() and '"' not in key and "\\" not in key:
+                yield from _leaves(f'{path}."{key}"', item, depth - 1)
+
+
+def _spellings(value: object) -> list[str]:
+    """Every JSON text that an equal scalar is stored as. Empty where that is not certain."""
+    if value is None or isinstance(value, bool) or (isinstance(value, str) and value.isprintable()):
+        return [as_json(value)]
+    if value == 0:
+        return ["0", "0.0", "-0.0"]
+    if isinstance(value, int | float) and 1e-3 < abs(value) < 1e15:  # written with no exponent
+        return [str(int(value)), f"{int(value)}.0"] if value == int(value) else [repr(value)]
+    return []
 
 
 def metas(db: Db, view: View, rows: Rows) -> Iterator[dict[str, Any] | None]:
+    """The `meta` of each row's passage."""
     has_one = view["flags"][rows] & HAS_META > 0
     found = _details(db, view, rows[has_one], "details -> '$.meta'")
     for has in has_one.tolist():
@@ -63,46 +242,8 @@ def metas(db: Db, view: View, rows: Rows) -> Iterator[dict[str, Any] | None]:
     next(found, None)  # a statement that is left half read would hold its snapshot
 
 
-def is_complete(db: Db, view: View, wanted: Filter) -> bool:
-    sql = "SELECT 1 FROM documents WHERE session = ? AND NOT is_complete"
-    if wanted.complete_only:
-        return True
-    if wanted.documents:
-        sql += " AND name IN (SELECT value FROM json_each(?)) LIMIT 1"
-        return not scalar(db, sql, view.session_id, as_json(wanted.documents))
-    return not scalar(db, f"{sql} LIMIT 1", view.session_id)
-
-
-def _versions(db: Db, view: View, wanted: Filter) -> list[int]:
-    sql = "SELECT json_group_array(version) FROM documents WHERE session = ? AND is_complete >= ?"
-    parameters: list[object] = [view.session_id, wanted.complete_only]
-    if wanted.documents:
-        sql += " AND name IN (SELECT value FROM json_each(?))"
-        parameters.append(as_json(wanted.documents))
-    versions: list[int] = orjson.loads(scalar(db, sql, *parameters))
-    return versions
-
-
-def _under_nodes(db: Db, view: View, rows: Rows, wanted: Filter) -> Rows:
-    sql = _SUBTREES if wanted.descendants else _NODES
-    ids = orjson.loads(scalar(db, sql, view.session_id, as_json(wanted.under)))
-    return rows[np.isin(rows, view.rows_of(ids))]
-
-
-def _under_pointers(db: Db, view: View, rows: Rows, wanted: Filter) -> Rows:
-    pointers = [pointer for pointer in wanted.under if pointer.startswith("/")]
-    if not pointers:
-        return rows[:0]
-    rows = rows[view["flags"][rows] & HAS_POINTER > 0]
-    places = _details(db, view, rows, "json_extract(details, '$.pointer', '$.members')")
-    is_under = [
-        any(overlaps(held, pointer) for held in pointers_held(*place) for pointer in pointers)
-        for place in places
-    ]
-    return np.asarray(rows[is_under])
-
-
 def _details(db: Db, view: View, rows: Rows, expression: str) -> Iterator[Any]:
+    """For each row, the value of an SQL expression that gives JSON."""
     sql = f"""SELECT {expression} FROM json_each(?) AS wanted
               CROSS JOIN passages ON passages.id = wanted.value"""
     for start in range(0, len(rows), _DETAILS_A_STATEMENT):

@@ -1,4 +1,4 @@
-"""Which passages of a session have a feature, and how often."""
+"""Postings: which passages of a session have a feature, and how often. Read from FTS5, cached."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -12,20 +12,20 @@ from ctxstream.store.protocol import prefix_too_broad
 from ctxstream.store.sqlite.columns import term_prefix
 from ctxstream.store.sqlite.database import Db, scalar
 from ctxstream.store.sqlite.deadline import Deadline
-from ctxstream.store.sqlite.phrases import PhraseFinder
 from ctxstream.store.sqlite.views import Rows, View
 from ctxstream.text.analysis import analyze
 from ctxstream.text.query import Feature, are_repetitive
 
 # Up to this many new passages, analysing them again is cheaper than reading postings anew.
 _CATCH_UP_PASSAGES = 32
+_OFFSET_BITS = 24
 
 
 class Postings(NamedTuple):
     rows: Rows
     counts: NDArray[np.uint16]
     view_size: int
-    """How many of the view's rows were looked at."""
+    """The size of the view when these were read. Later rows are not covered."""
 
     def within(self, size: int) -> "Postings":
         if size == self.view_size:
@@ -44,7 +44,7 @@ class PostingsCache:
         self._max_prefix_matches = max_prefix_matches
 
     def cached(self, view: View, features: Sequence[Feature]) -> dict[Feature, Postings] | None:
-        """The same as `of`, if that takes no reading."""
+        """What `of` would return, if all of it is cached and up to date; else None."""
         found = {}
         for feature in _possible(view, features):
             cached = self._cache.get((view.session_id, view.epoch, feature))
@@ -60,7 +60,7 @@ class PostingsCache:
         """The postings of those features that the session has."""
         found: dict[Feature, Postings] = {}
         behind: dict[Feature, Postings] = {}
-        finder = PhraseFinder(db, view, deadline) if are_repetitive(features) else None
+        finder = _PhraseFinder(db, view, deadline) if are_repetitive(features) else None
         for feature in _possible(view, features):
             cached = self._cache.get((view.session_id, view.epoch, feature))
             if cached and cached.view_size >= view.size:
@@ -75,7 +75,7 @@ class PostingsCache:
                 found[feature] = self._keep(view, feature, self._read(db, view, feature, cached))
         for feature, postings in _caught_up(db, view, behind).items():
             found[feature] = self._keep(view, feature, postings)
-        # In the query's order, since the order of a sum can tip a tie.
+        # In the query's order: floats summed in another order could round so as to break a tie.
         return {f: found[f] for f in features if f in found and len(found[f].rows)}
 
     def _keep(self, view: View, feature: Feature, postings: Postings) -> Postings:
@@ -84,7 +84,7 @@ class PostingsCache:
         return postings
 
     def _read(self, db: Db, view: View, feature: Feature, known: Postings | None) -> Postings:
-        """What is `known` of a term or phrase need not be listed again, which is half the work."""
+        """Read postings from FTS5. For a term or phrase, only rows after the `known` ones."""
         prefix = term_prefix(view.session_id, feature.field)
         terms = " ".join((prefix + term).decode() for term in feature.terms)
         if feature.is_prefix:
@@ -110,6 +110,7 @@ class PostingsCache:
 
 
 def _possible(view: View, features: Sequence[Feature]) -> list[Feature]:
+    """Without the title features, if no passage of the session has a title."""
     return [feature for feature in features if view.title_length or feature.field == "content"]
 
 
@@ -118,7 +119,7 @@ def _numbers(listed: str | None) -> NDArray[Any]:
 
 
 def _located(view: View, positions: NDArray[Any]) -> Postings:
-    """From ascending positions, each as often as it counts."""
+    """Postings from ascending passage positions, each listed once for each occurrence."""
     is_edge = np.ones(len(positions) + 1, bool)
     is_edge[1:-1] = positions[1:] != positions[:-1]
     edges = np.flatnonzero(is_edge)
@@ -127,6 +128,7 @@ def _located(view: View, positions: NDArray[Any]) -> Postings:
 
 
 def _caught_up(db: Db, view: View, behind: dict[Feature, Postings]) -> dict[Feature, Postings]:
+    """Extend cached postings over the view's newest rows, by analysing those passages again."""
     if not behind:
         return {}
     rows = np.arange(min(postings.view_size for postings in behind.values()), view.size)
@@ -138,3 +140,44 @@ def _caught_up(db: Db, view: View, behind: dict[Feature, Postings]) -> dict[Feat
         added = Postings(rows[is_new], column[is_new].astype(np.uint16), view.size)
         result[feature] = old.followed_by(added)
     return result
+
+
+class _PhraseFinder:
+    """Finds one query's phrases in one session, where they repeat their words.
+
+    FTS5 reads a term's postings anew for each time that a phrase has it, so a thousand times "the"
+    costs a thousand searches. Here each distinct term's occurrences are read once. An occurrence is
+    `position << _OFFSET_BITS | offset`: the passage's position, and the term's offset in it.
+    """
+
+    def __init__(self, db: Db, view: View, deadline: Deadline) -> None:
+        self._db, self._view, self._deadline = db, view, deadline
+        self._occurrences: dict[bytes, NDArray[np.int64]] = {}
+
+    def positions_with(self, phrase: Feature) -> NDArray[Any]:
+        prefix = term_prefix(self._view.session_id, phrase.field)
+        starts = self._occurrences_of(prefix + phrase.terms[0])
+        for step, term in enumerate(phrase.terms[1:], 1):
+            if not len(starts):
+                break
+            self._deadline.check()
+            starts = _common(starts + step, self._occurrences_of(prefix + term)) - step
+        return np.unique(starts >> _OFFSET_BITS)
+
+    def _occurrences_of(self, term: bytes) -> NDArray[np.int64]:
+        if term not in self._occurrences:
+            sql = f"""SELECT group_concat((doc - ?) << {_OFFSET_BITS} | offset)
+                      FROM occurrences WHERE term = ?"""
+            listed = scalar(self._db, sql, self._view.first_id, term.decode())
+            occurrences = (
+                np.fromstring(listed, np.int64, sep=",") if listed else np.empty(0, np.int64)
+            )
+            self._occurrences[term] = occurrences
+        return self._occurrences[term]
+
+
+def _common(some: NDArray[np.int64], others: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The values that two ascending arrays share."""
+    fewer, more = sorted((some, others), key=len)
+    found: NDArray[np.int64] = fewer[more.take(more.searchsorted(fewer), mode="clip") == fewer]
+    return found

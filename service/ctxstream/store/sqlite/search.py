@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from ctxstream.errors import TooLarge
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
-from ctxstream.ranking.plan import Filter, Plan, Ranked, Scored, meta_order
+from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Settings
 from ctxstream.store.protocol import LinkField
 from ctxstream.store.sqlite import filters
@@ -19,20 +20,19 @@ from ctxstream.store.sqlite.postings import Postings, PostingsCache
 from ctxstream.store.sqlite.views import MAX_LARGE_BYTES, Rows, View, Views
 from ctxstream.text.query import Feature
 
-_NO_FILTER = Filter()
-# Together, a millisecond or two.
+# A search within all three limits takes a millisecond or two, and may run on the event loop.
 _QUICK_HITS, _QUICK_FEATURES, _QUICK_ROWS = 20, 64, 300_000
 
 
 class _Candidate(NamedTuple):
-    order: tuple[Any, ...]
+    sort_key: tuple[Any, ...]
     score: float
     view: int
     row: int
 
 
 class Searcher:
-    """Its methods run on several threads, which share its caches."""
+    """Searches and reads passages. Its methods run on several threads, which share its caches."""
 
     def __init__(self, settings: Settings) -> None:
         half = settings.store.cache_bytes // 2
@@ -49,8 +49,8 @@ class Searcher:
         return ranked
 
     def rank_if_quick(self, db: Db, plan: Plan) -> Ranked | None:
-        """None unless all is cached and so small that a hop to a thread would cost as much."""
-        is_plain = plan.filter == _NO_FILTER and plan.order == "score" and len(plan.sessions) == 1
+        """Rank a small, fully cached search, for which a thread would cost as much; else None."""
+        is_plain = not plan.filters and plan.order.by == "score" and len(plan.sessions) == 1
         if not is_plain or not plan.query or plan.offset + plan.limit > _QUICK_HITS:
             return None
         features = plan.query.features
@@ -109,7 +109,7 @@ def _rank(
     best: list[_Candidate] = []
     for index, view in enumerate(views):
         scores = _score(view, plan, postings[index], statistics, deadline)
-        count, rows = _matches(db, view, plan, scores)
+        count, rows = _matches(db, view, plan, scores, deadline)
         matches += count
         best += _best(db, view, index, rows, scores[rows], plan)
     page = sorted(best)[plan.offset : plan.offset + plan.limit]
@@ -122,7 +122,7 @@ def _rank(
         hits=[Scored(candidate.score, next(stored[candidate.view])) for candidate in page],
         matches=matches,
         statistics=statistics,
-        complete=all(filters.is_complete(db, view, plan.filter) for view in views),
+        complete=all(filters.is_complete(db, view, plan.filters) for view in views),
         newest_us=max((int(view["arrived_us"][-1]) for view in views if view.size), default=0),
     )
 
@@ -169,36 +169,32 @@ def _score(
     return scores
 
 
-def _matches(db: Db, view: View, plan: Plan, scores: Floats) -> tuple[int, Rows]:
-    """How many rows match, and in order of arrival those of them that may reach the page."""
+def _matches(
+    db: Db, view: View, plan: Plan, scores: Floats, deadline: Deadline
+) -> tuple[int, Rows]:
+    """The number of matching rows, and those of them that may be on the page, by arrival."""
     is_in_order = view.is_in_arrival_order
-    if plan.query and plan.order == "score" and plan.filter == _NO_FILTER and is_in_order:
+    if plan.query and plan.order.by == "score" and not plan.filters and is_in_order:
         best = best_first(scores, plan.offset + plan.limit, above=0)
         return int(np.count_nonzero(scores > 0)), np.sort(best)
     rows = np.flatnonzero(scores > 0) if plan.query else np.arange(view.size)
-    rows = filters.passing(db, view, rows, plan.filter)
+    rows = filters.admitted(db, view, rows, plan.filters, deadline)
     return len(rows), rows if is_in_order else rows[np.argsort(view["arrived_us"][rows])]
 
 
 def _best(
     db: Db, view: View, index: int, rows: Rows, scores: Floats, plan: Plan
 ) -> list[_Candidate]:
-    """The view's rows that may reach the page."""
-    limit = plan.offset + plan.limit
-    if len(rows) > limit and not plan.order.startswith("meta."):
-        kept = best_first(view["arrived_us"][rows] if plan.order == "newest" else scores, limit)
+    """The first `offset + limit` of these rows in the plan's order. `index` is the view's."""
+    order, limit = plan.order, plan.offset + plan.limit
+    if len(rows) > limit and not order.reads_passages:
+        kept = order.best(scores, view["arrived_us"][rows], limit)
         rows, scores = rows[kept], scores[kept]
-    arrivals = view["arrived_us"][rows].tolist()
-    firsts: Iterable[Any] = [0] * len(rows)
-    if plan.order == "newest":
-        firsts = (-arrived_us for arrived_us in arrivals)
-    elif plan.order != "score":
-        key = plan.order.removeprefix("meta.")
-        firsts = (meta_order(meta and meta.get(key)) for meta in filters.metas(db, view, rows))
+    metas = filters.metas(db, view, rows) if order.reads_passages else repeat(None, len(rows))
     candidates = (
-        _Candidate((first, -score, arrived_us), score, index, row)
-        for first, score, arrived_us, row in zip(
-            firsts, scores.tolist(), arrivals, rows.tolist(), strict=True
+        _Candidate(order.key(score, arrived_us, meta), score, index, row)
+        for meta, score, arrived_us, row in zip(
+            metas, scores.tolist(), view["arrived_us"][rows].tolist(), rows.tolist(), strict=True
         )
     )
     return heapq.nsmallest(limit, candidates)

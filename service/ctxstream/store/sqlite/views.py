@@ -1,6 +1,7 @@
-"""A session's searchable passages as arrays, kept in step with whichever snapshot asks."""
+"""Views: a session's searchable passages as NumPy columns, cached and updated by each reader."""
 
-from collections.abc import Collection, Iterable
+import math
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from threading import Lock
@@ -36,7 +37,9 @@ _HIT_DETAILS = """SELECT json_remove(details, '$.syntax_tree', '$.annotations')
 class View:
     """A row for each searchable passage, in the order that they were stored.
 
-    Within an epoch rows are only ever added, so a row means the same passage in every view of it.
+    A session's epoch changes whenever searchable passages are removed. Within an epoch rows are
+    only added, so a row means the same passage in every view of that epoch. A passage's position
+    is its number among all that the session ever stored, and its rowid is `first_id + position`.
     """
 
     session: str
@@ -50,7 +53,7 @@ class View:
     is_in_arrival_order: bool = True
     """A file of format 1 may have rows out of order, where uploads shared a commit."""
     _columns: Columns | None = None
-    """Longer than `size`, and shared with later views, which fill the rest."""
+    """The arrays may be longer than `size`: later views share them, and fill the rest."""
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size] if self._columns else np.empty(0, COLUMNS[column])
@@ -60,11 +63,12 @@ class View:
         return self.session_id << POSITION_BITS
 
     def ids_of(self, rows: Rows) -> list[int]:
+        """The rowids of the rows' passages."""
         ids: list[int] = (self["position"][rows].astype(np.int64) + self.first_id).tolist()
         return ids
 
     def locate(self, positions: NDArray[Any]) -> tuple[Rows, NDArray[np.bool_] | slice]:
-        """The rows of those positions that are searchable, and which of the positions they are."""
+        """The rows of the positions that are searchable, and a mask that picks those positions."""
         if self.size == self.next_position:
             return positions, slice(None)
         known = self["position"]
@@ -74,6 +78,7 @@ class View:
         return rows[is_there], is_there
 
     def rows_of(self, ids: Collection[int]) -> Rows:
+        """The rows for these rowids, leaving out passages that are not searchable."""
         return self.locate(np.fromiter(ids, np.int64, len(ids)) - self.first_id)[0]
 
     def rows_named(self, ids: Iterable[PassageId]) -> Rows:
@@ -88,9 +93,17 @@ class View:
     def fetch(
         self, db: Db, rows: Rows, as_hits: bool = False, max_large_bytes: int = MAX_LARGE_BYTES
     ) -> list[StoredPassage]:
-        """Hits come without `syntax_tree` and `annotations`, where those are large."""
+        return list(self.read(db, rows, as_hits, max_large_bytes))
+
+    def read(
+        self, db: Db, rows: Rows, as_hits: bool = False, max_large_bytes: float = math.inf
+    ) -> Iterator[StoredPassage]:
+        """The rows' passages. Large details are read one by one, up to `max_large_bytes` in all.
+
+        With `as_hits`, large details come without `syntax_tree` and `annotations`.
+        """
         ids, rowids = self.passage_ids(rows), self.ids_of(rows)
-        # One row for all, because each row that comes back waits its turn for the GIL.
+        # All passages come as one JSON value, because each result row must wait for the GIL.
         found = scalar(
             db,
             f"""SELECT json_group_array(json_array(
@@ -100,7 +113,7 @@ class View:
                 CROSS JOIN documents ON documents.version = wanted.value ->> 1""",
             as_json(list(zip(rowids, (each.version for each in ids), strict=True))),
         )
-        stored, large_bytes = [], 0
+        large_bytes = 0
         for each, rowid, arrived_us, (document, content, details) in zip(
             ids, rowids, self["arrived_us"][rows].tolist(), orjson.loads(found), strict=True
         ):
@@ -112,10 +125,10 @@ class View:
                 details = scalar(db, _HIT_DETAILS if as_hits else _DETAILS, rowid)
                 large_bytes += len(details)
             passage = load_passage(content, details)
-            stored.append(StoredPassage(each, self.session, document, arrived_us, passage))
-        return stored
+            yield StoredPassage(each, self.session, document, arrived_us, passage)
 
     def extended(self, db: Db, next_position: int) -> "View":
+        """This view with the passages added that were stored since, up to `next_position`."""
         span = (self.first_id + self.next_position, self.first_id + next_position)
         size = self.size + scalar(db, f"SELECT coalesce(sum(size), 0) {_NEW_RUNS}", *span)
         columns = dict(self._columns or {})
@@ -145,7 +158,7 @@ class Views:
         self._locks = [Lock() for _ in range(16)]
 
     def cached(self, db: Db, session: str) -> View | None:
-        """The same as `of`, if that takes no loading and no waiting."""
+        """The cached view, if it is up to date. Unlike `of`, this never loads rows or waits."""
         for session_id, *state in db.execute(_STATE, (session,)).fetchall():
             view = self._cache.get(session_id)
             if view and [view.epoch, view.next_position] == state:
@@ -153,7 +166,7 @@ class Views:
         return None
 
     def of(self, db: Db, session: str) -> View | None:
-        """The session as the snapshot of `db` has it."""
+        """The session's view as of the snapshot of `db`. None if there is no such session."""
         if not (found := db.execute(_STATE, (session,)).fetchall()):
             return None
         session_id, epoch, next_position = found[0]
@@ -175,7 +188,8 @@ def _continued(
 ) -> NDArray[Any]:
     """The column with `values` from `filled` on, and room for `size` rows.
 
-    Until a second value turns up it takes no memory, as is usual for half of the columns.
+    A column whose values are all equal, as half of them usually are, is broadcast from one value
+    and takes no memory.
     """
     column = np.broadcast_to(values[0], 1) if column is None else column
     is_constant = not column.flags.writeable
