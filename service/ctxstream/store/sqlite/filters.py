@@ -178,17 +178,14 @@ def _under_pointers(db: Db, view: View, rows: Rows, rule: Under) -> Rows:
 
 
 def _with_meta(db: Db, view: View, rows: Rows, rule: HasMeta, deadline: Deadline) -> Narrowed:
-    """Compares stored JSON text. That is exact for plain values, but not for arrays or objects."""
+    """Compares stored JSON text. That is exact if each value can be compared as a whole."""
     if any(value is not None for value in rule.values.values()):
         rows = rows[view["flags"][rows] & HAS_META > 0]
     conditions, parameters = [], []
-    for path, value in islice(_leaves("$.meta", dict(rule.values)), _MAX_META_CONDITIONS):
-        if spellings := _spellings(value):
-            marks = ", ".join("?" * len(spellings))
-            conditions.append(f"coalesce(details -> ?, 'null') IN ({marks})")
-            parameters += [path, *spellings]
-    is_flat = not any(isinstance(value, dict | list) for value in rule.values.values())
-    is_exact = is_flat and len(conditions) == len(rule.values)
+    for path, spellings in islice(_parts("$.meta", dict(rule.values)), _MAX_META_CONDITIONS):
+        conditions.append(f"coalesce(details -> ?, 'null') IN ({','.join('?' * len(spellings))})")
+        parameters += [path, *spellings]
+    is_exact = len(conditions) == len(rule.values) and all(map(_spellings, rule.values.values()))
     if not conditions:
         return Narrowed(rows, is_exact)
 
@@ -209,22 +206,23 @@ def _with_meta(db: Db, view: View, rows: Rows, rule: HasMeta, deadline: Deadline
     return Narrowed(rows[is_kept], is_exact)
 
 
-def _leaves(path: str, value: Any, depth: int = 3) -> Iterator[tuple[str, Any]]:
-    """The scalars in a JSON value, with their SQLite paths. Keys that need escapes are left out."""
-    if not isinstance(value, dict | list):
-        yield path, value
+def _parts(path: str, value: Any, depth: int = 3) -> Iterator[tuple[str, list[str]]]:
+    """The largest parts of a JSON value that have known spellings, each with its SQLite path."""
+    if spellings := _spellings(value):
+        yield path, spellings
     elif depth and isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _leaves(f"{path}[{index}]", item, depth - 1)
+            yield from _parts(f"{path}[{index}]", item, depth - 1)
     elif depth and isinstance(value, dict):
         for key, item in value.items():
-            if key and key.isprintable() and '"' not in key and "\\" not in key:
-                yield from _leaves(f'{path}."{key}"', item, depth - 1)
+            if key and key.isprintable() and '"' not in key and "\\" not in key:  # needs no escape
+                yield from _parts(f'{path}."{key}"', item, depth - 1)
 
 
 def _spellings(value: object) -> list[str]:
-    """Every JSON text that an equal scalar is stored as. Empty where that is not certain."""
-    if value is None or isinstance(value, bool) or (isinstance(value, str) and value.isprintable()):
+    """Every JSON text that an equal value may be stored as. Empty where that is not known."""
+    items = value if isinstance(value, list) else [value]
+    if all(x.isprintable() if isinstance(x, str) else isinstance(x, bool | None) for x in items):
         return [as_json(value)]
     if value == 0:
         return ["0", "0.0", "-0.0"]
