@@ -18,7 +18,7 @@ from ctxstream.ranking.filters import (
     covers,
     filters_of,
 )
-from ctxstream.request.options import SEARCH_OPTION_EFFECTS, SearchOptions
+from ctxstream.request.options import SEARCH_OPTION_PURPOSES, SearchOptions
 
 ID = PassageId(1, 2)
 TREE = [
@@ -118,7 +118,7 @@ def test_options_become_filters(options, expected):
 
 
 def test_every_filter_option_is_in_that_table():
-    wanted = {name for name, effect in SEARCH_OPTION_EFFECTS.items() if effect == "filter"}
+    wanted = {name for name, effect in SEARCH_OPTION_PURPOSES.items() if effect == "filter"}
 
     assert wanted <= {name for options, _ in OPTIONS for name in options}
 

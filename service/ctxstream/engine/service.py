@@ -24,7 +24,7 @@ from ctxstream.engine.ingest.upload import Upload, new_upload_id
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.refusals import deleted, no_such_document, no_such_session
 from ctxstream.engine.search import cursors
-from ctxstream.engine.search.searches import Search
+from ctxstream.engine.search.planning import Search
 from ctxstream.errors import BadRequest, Conflict, TooLarge
 from ctxstream.formats.registry import choose_spec, is_format_declared
 from ctxstream.model.document import Address
@@ -154,7 +154,7 @@ class Service:
         assert effect.document
         receipt = receipt_of(effect.document, effect.version)
         if search:
-            receipt["ranking"] = await self._engine.searches.run(search, may_wait=True)
+            receipt["ranking"] = await self._engine.searches.run(search, for_receipt=True)
         return receipt
 
     async def delete_document(self, address: Address) -> None:

@@ -5,7 +5,7 @@ what `admits` is given: `PassageFilter`, `DocumentFilter` or `TreeFilter`. A sto
 candidates by its indexes for a filter that it knows. For any other it calls `admits`.
 
 To add a filter, write its class here and add it to `filters_of`. Its parameter goes in
-`SearchOptions` and `SEARCH_OPTION_EFFECTS`.
+`SearchOptions` and `SEARCH_OPTION_PURPOSES`.
 """
 
 import re
@@ -83,7 +83,11 @@ class HasMeta(PassageFilter):
     values: Mapping[str, Any]
 
     def admits(self, stored: StoredPassage) -> bool:
-        meta = stored.passage.meta or {}
+        return self.admits_meta(stored.passage.meta)
+
+    def admits_meta(self, meta: Mapping[str, Any] | None) -> bool:
+        """For a store that can read the `meta` alone faster than the whole passage."""
+        meta = meta or {}
         return all(_equal_as_json(meta.get(key), value) for key, value in self.values.items())
 
 

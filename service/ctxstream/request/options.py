@@ -72,7 +72,7 @@ class SearchOptions(Options):
     mode: Text | None = Field(None, description="A preset of these options.")
 
 
-Effect = Literal[
+Purpose = Literal[
     "scoring",  # which passages match the query, and their scores
     "filter",  # narrows the hits, by a rule in ranking/filters.py
     "selection",  # a filter that names passages or nodes, and so needs no query
@@ -85,7 +85,7 @@ Effect = Literal[
     "preset",  # only stands for other options
 ]
 
-SEARCH_OPTION_EFFECTS: Mapping[str, Effect] = {
+SEARCH_OPTION_PURPOSES: Mapping[str, Purpose] = {
     "q": "scoring",
     "k": "limit",
     "k1": "scoring",

@@ -20,7 +20,8 @@ from ctxstream.engine.ingest.chunks import ChunkFeeder, FrameReader
 from ctxstream.engine.ingest.files import FileFeeder
 from ctxstream.engine.ingest.tracking import WriteTracker
 from ctxstream.engine.live.watches import Watches
-from ctxstream.engine.search.searches import Search, Searches
+from ctxstream.engine.search.planning import Search
+from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.model.document import Address, Reason, Version
 from ctxstream.model.replies import Ranking, Receipt
@@ -105,7 +106,7 @@ class Uploads:
     async def _rank(self, search: Search | None) -> Ranking | None:
         if search:
             with suppress(CtxstreamError):  # the upload has succeeded, and must be reported as that
-                return await self.searches.run(search, may_wait=True)
+                return await self.searches.run(search, for_receipt=True)
         return None
 
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.subscribers import Round, Subscribers
-from ctxstream.engine.search.searches import Search, Searches
+from ctxstream.engine.search.planning import Search
+from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError, Unavailable
 from ctxstream.model.replies import Ranking, error_reply
 from ctxstream.ranking.plan import Ranked

@@ -12,7 +12,8 @@ from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.ranker import Ranker
 from ctxstream.engine.scheduling import ConcurrencyLimit
-from ctxstream.engine.search.searches import Search, Searches
+from ctxstream.engine.search.planning import Search
+from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError
 from ctxstream.metrics import Metrics
 from ctxstream.model.passage import PassageId, StoredPassage

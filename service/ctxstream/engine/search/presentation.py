@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import cast
 
 from ctxstream.engine.search import cursors
-from ctxstream.engine.search.plan import Search
+from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.relations import Relations
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields, Ranking

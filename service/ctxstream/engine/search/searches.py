@@ -10,7 +10,7 @@ from ctxstream.engine.refusals import no_such_session
 from ctxstream.engine.scheduling import ConcurrencyLimit, Scheduler
 from ctxstream.engine.search import relations, stages
 from ctxstream.engine.search.embeddings import Embeddings
-from ctxstream.engine.search.plan import (
+from ctxstream.engine.search.planning import (
     Search,
     plan_search,
     possible_passage_ids,
@@ -26,8 +26,6 @@ from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.request.options import ReadOptions, SearchOptions
 from ctxstream.settings import Settings
 from ctxstream.store.protocol import Store
-
-__all__ = ["Search", "Searches"]
 
 # Past these sizes, planning and presenting move to a thread so as not to hold the event loop.
 _ON_LOOP_QUERY_CHARS = 200
@@ -58,19 +56,19 @@ class Searches:
                 return selecting_passages(search, passages)
         return search
 
-    async def run(self, search: Search, may_wait: bool = False) -> Ranking:
+    async def run(self, search: Search, for_receipt: bool = False) -> Ranking:
         """Rank and present a search.
 
-        `may_wait` is for the ranking in a receipt. That is not refused when `max_searches` are
-        running, and an absent session counts as empty.
+        A ranking `for_receipt` is not refused when `max_searches` are running, and
+        an absent session counts as empty.
         """
         with (
-            nullcontext() if may_wait else self._running.slot(),
+            nullcontext() if for_receipt else self._running.slot(),
             self._metrics.search_seconds.time(),
             self._scheduler.searching(),
         ):
             ranked = await self.rank(search)
-            if ranked.absent_sessions and not (may_wait or search.options.all_sessions):
+            if ranked.absent_sessions and not (for_receipt or search.options.all_sessions):
                 raise no_such_session(ranked.absent_sessions[0])
             return await self.present(search, ranked, is_final=True)
 

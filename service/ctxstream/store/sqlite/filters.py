@@ -7,7 +7,6 @@ filters that this store knows. Unless that is exact, the filter's own `admits` d
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import lru_cache
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +46,6 @@ from ctxstream.store.sqlite.views import Rows, View
 _DETAILS_A_STATEMENT = 1000
 _PASSAGES_A_STATEMENT = 256
 _CACHED_LINKS = 4096
-_MAX_META_CONDITIONS = 16
 
 
 class Narrowed(NamedTuple):
@@ -65,15 +63,13 @@ def admitted(db: Db, view: View, rows: Rows, filters: Sequence[Filter], deadline
         if isinstance(rule, DecidedByDocument):
             rows = rows[np.isin(view["version"][rows], _covered_versions(db, view, rule))]
             continue
-        rows, is_exact = _narrow(db, view, rows, rule, deadline)
+        rows, is_exact = _narrow(db, view, rows, rule)
         if not is_exact:
             undecided.append(rule)
     return _decide(db, view, rows, undecided, deadline) if undecided else rows
 
 
-def _narrow(
-    db: Db, view: View, rows: Rows, rule: PassageFilter | TreeFilter, deadline: Deadline
-) -> Narrowed:
+def _narrow(db: Db, view: View, rows: Rows, rule: PassageFilter | TreeFilter) -> Narrowed:
     match rule:
         case HasRole(role):
             return Narrowed(rows[view["flags"][rows] & ROLE_MASK == ROLE_FLAGS[role]], True)
@@ -85,7 +81,7 @@ def _narrow(
             nodes = _under_nodes(db, view, rows, rule)
             return Narrowed(np.union1d(nodes, _under_pointers(db, view, rows, rule)), True)
         case HasMeta():
-            return _with_meta(db, view, rows, rule, deadline)
+            return Narrowed(rows[list(map(rule.admits_meta, metas(db, view, rows)))], True)
     return Narrowed(rows, False)
 
 
@@ -175,60 +171,6 @@ def _under_pointers(db: Db, view: View, rows: Rows, rule: Under) -> Rows:
 
 
 # Meta.
-
-
-def _with_meta(db: Db, view: View, rows: Rows, rule: HasMeta, deadline: Deadline) -> Narrowed:
-    """Compares stored JSON text. That is exact if each value can be compared as a whole."""
-    if any(value is not None for value in rule.values.values()):
-        rows = rows[view["flags"][rows] & HAS_META > 0]
-    conditions, parameters = [], []
-    for path, spellings in islice(_parts("$.meta", dict(rule.values)), _MAX_META_CONDITIONS):
-        conditions.append(f"coalesce(details -> ?, 'null') IN ({','.join('?' * len(spellings))})")
-        parameters += [path, *spellings]
-    is_exact = len(conditions) == len(rule.values) and all(map(_spellings, rule.values.values()))
-    if not conditions:
-        return Narrowed(rows, is_exact)
-
-    # SQLite compares a path with a stored key only up to a NUL, so rows with one stay undecided.
-    has_nul = r"instr(details, '\u0000')"
-    sql = f"""SELECT json_group_array(wanted.key), max({has_nul}) FROM json_each(?) AS wanted
-              CROSS JOIN passages ON passages.id = wanted.value
-              WHERE {" AND ".join(conditions)} OR {has_nul}"""
-    is_kept = view["flags"][rows] & HAS_META == 0  # such rows are left only if all values are null
-    to_read = np.flatnonzero(~is_kept)
-    for start in range(0, len(to_read), _DETAILS_A_STATEMENT):
-        deadline.check()
-        some = to_read[start : start + _DETAILS_A_STATEMENT]
-        ids = as_json(view.ids_of(rows[some]))
-        ((kept, any_has_nul),) = db.execute(sql, (ids, *parameters)).fetchall()
-        is_kept[some[orjson.loads(kept)]] = True
-        is_exact = is_exact and not any_has_nul
-    return Narrowed(rows[is_kept], is_exact)
-
-
-def _parts(path: str, value: Any, depth: int = 3) -> Iterator[tuple[str, list[str]]]:
-    """The largest parts of a JSON value that have known spellings, each with its SQLite path."""
-    if spellings := _spellings(value):
-        yield path, spellings
-    elif depth and isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _parts(f"{path}[{index}]", item, depth - 1)
-    elif depth and isinstance(value, dict):
-        for key, item in value.items():
-            if key and key.isprintable() and '"' not in key and "\\" not in key:  # needs no escape
-                yield from _parts(f'{path}."{key}"', item, depth - 1)
-
-
-def _spellings(value: object) -> list[str]:
-    """Every JSON text that an equal value may be stored as. Empty where that is not known."""
-    items = value if isinstance(value, list) else [value]
-    if all(x.isprintable() if isinstance(x, str) else isinstance(x, bool | None) for x in items):
-        return [as_json(value)]
-    if value == 0:
-        return ["0", "0.0", "-0.0"]
-    if isinstance(value, int | float) and 1e-3 < abs(value) < 1e15:  # written with no exponent
-        return [str(int(value)), f"{int(value)}.0"] if value == int(value) else [repr(value)]
-    return []
 
 
 def metas(db: Db, view: View, rows: Rows) -> Iterator[dict[str, Any] | None]:

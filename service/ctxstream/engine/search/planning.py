@@ -11,11 +11,11 @@ from ctxstream.ranking.filters import HasId, Under, filters_of
 from ctxstream.ranking.order import Order
 from ctxstream.ranking.plan import Plan
 from ctxstream.ranking.rolling import can_roll
-from ctxstream.request.options import SEARCH_OPTION_EFFECTS, Effect, SearchOptions
+from ctxstream.request.options import SEARCH_OPTION_PURPOSES, Purpose, SearchOptions
 from ctxstream.text.query import Query, parse_query
 
-_ROLLING_EFFECTS: set[Effect] = {"scoring", "filter", "order", "limit", "presentation", "preset"}
-"""The effects that a rolling ranking reproduces. Each filter and order must allow it too."""
+_ROLLING_PURPOSES: set[Purpose] = {"scoring", "filter", "order", "limit", "presentation", "preset"}
+"""What a rolling ranking can honour. Each filter and the order must allow it too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +30,8 @@ class Search:
     @property
     def can_roll(self) -> bool:
         """Whether a watch can update its ranking from new passages, without asking the store."""
-        effects = map(SEARCH_OPTION_EFFECTS.get, _options_in_use(self.options))
-        return _ROLLING_EFFECTS.issuperset(effects) and can_roll(self.plan)
+        purposes = map(SEARCH_OPTION_PURPOSES.get, _options_in_use(self.options))
+        return _ROLLING_PURPOSES.issuperset(purposes) and can_roll(self.plan)
 
 
 def plan_search(sessions: Sequence[str], options: SearchOptions, max_query_chars: int) -> Search:
@@ -54,7 +54,7 @@ def plan_search(sessions: Sequence[str], options: SearchOptions, max_query_chars
 
 def _check_stages(options: SearchOptions) -> None:
     for name in _options_in_use(options):
-        if SEARCH_OPTION_EFFECTS.get(name) == "stage" and not options.q:
+        if SEARCH_OPTION_PURPOSES.get(name) == "stage" and not options.q:
             raise BadRequest("bad_parameter", f"q is missing, and {name} needs it.")
     if (options.rerank or options.blend) and options.order != "score":
         raise BadRequest("bad_parameter", "rerank and blend order by score. Send order=score.")
@@ -65,8 +65,8 @@ def _check_stages(options: SearchOptions) -> None:
 def _query(options: SearchOptions, max_chars: int) -> Query | None:
     text = options.q
     if not text:
-        effects = set(map(SEARCH_OPTION_EFFECTS.get, _options_in_use(options)))
-        if effects & {"selection", "order"}:
+        purposes = set(map(SEARCH_OPTION_PURPOSES.get, _options_in_use(options)))
+        if purposes & {"selection", "order"}:
             return None
     if text is None:
         raise BadRequest("bad_parameter", "q is missing. Say what to search for.")

@@ -2,11 +2,11 @@
 
 import pytest
 
-from ctxstream.engine.search.plan import plan_search, possible_passage_ids, selecting_passages
+from ctxstream.engine.search.planning import plan_search, possible_passage_ids, selecting_passages
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.passage import PassageId
 from ctxstream.ranking.filters import HasId, HasRole
-from ctxstream.request.options import SEARCH_OPTION_EFFECTS, SearchOptions
+from ctxstream.request.options import SEARCH_OPTION_PURPOSES, SearchOptions
 
 
 def planned(model=SearchOptions, **options):
@@ -14,7 +14,7 @@ def planned(model=SearchOptions, **options):
 
 
 def test_every_search_option_says_what_it_affects():
-    assert SEARCH_OPTION_EFFECTS.keys() == SearchOptions.model_fields.keys()
+    assert SEARCH_OPTION_PURPOSES.keys() == SearchOptions.model_fields.keys()
 
 
 @pytest.mark.parametrize(
