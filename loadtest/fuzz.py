@@ -17,7 +17,7 @@ from ctxstream.errors import CtxstreamError
 from ctxstream.formats.compression import Inflater, zstd
 from ctxstream.formats.reader import FileReader
 from ctxstream.formats.strings import MAX_TITLE_CHARS
-from ctxstream.model.file import FileSpec, Format
+from ctxstream.model.file import FileSpec
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 
 MAX_FILE_BYTES = 100_000
@@ -41,7 +41,7 @@ _FRAME = {
 }
 _DESIGN = {"document": _FRAME, "styles": {"2:1": {"key": "k", "name": "Red", "description": "d"}}}
 
-SAMPLES: dict[Format, str] = {
+SAMPLES = {
     "text": "\x1b[31mERROR\x1b[0m café\r\n\tat Main.run\n\n超时 again\n",
     "markdown": "---\na: b\n---\n# One\n\nTwo\n---\n```\n# code\n```\n<!--\n-->\n## [x](y) &amp;\n",
     "json": '{"a": [1, 2.5e3, true, null, "x\\n\\ud83d"], "b/": {"children": [{"id": "é"}]}}\n',

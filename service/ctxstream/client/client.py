@@ -17,7 +17,7 @@ from ctxstream.client.transport import Transport, raise_if_failure, session_path
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
 from ctxstream.formats.registry import format_from_path
-from ctxstream.model.file import DecodeErrors, Format
+from ctxstream.model.file import DecodeErrors
 from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (
     CheckReport,
@@ -95,7 +95,7 @@ class Client:
         document: str | None = None,
         q: str | None = None,
         k: int | None = None,
-        format: Format | None = None,
+        format: str | None = None,
         encoding: str | None = None,
         errors: DecodeErrors | None = None,
         append: bool = False,

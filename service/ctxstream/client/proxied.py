@@ -15,7 +15,7 @@ from ctxstream.client.proxied_uploads import BatchedChunks, PolledAppend, Polled
 from ctxstream.client.sources import Source
 from ctxstream.client.transport import Transport
 from ctxstream.errors import NotFound
-from ctxstream.formats.registry import choose_spec
+from ctxstream.formats.registry import APPENDING_FORMATS, choose_spec
 from ctxstream.model.replies import Event, Receipt
 
 
@@ -67,7 +67,7 @@ class ProxiedUpload:
             return False
         if self.is_append:
             return True
-        if spec.format not in ("text", "jsonl"):
+        if spec.format not in APPENDING_FORMATS:
             return False
         standing = await self._look_up()
         return standing is None or standing["state"] != "complete"

@@ -4,11 +4,13 @@ import codecs
 import re
 
 from ctxstream.errors import Unsupported
+from ctxstream.formats.registry import FORMATS
 
 HEAD_BYTES = 512
 """How much of the start of a file is looked at."""
 
-_ACCEPTED = "Accepted are text, Markdown, JSON, JSON lines, CSV, HTML and Figma's JSON."
+_LABELS = [entry.label for entry in FORMATS.values()]
+_ACCEPTED = f"Accepted are {', '.join(_LABELS[:-1])} and {_LABELS[-1]}."
 _EXPORT = "Export its text and send that."
 
 _SIGNATURES = [

@@ -43,7 +43,7 @@ class Decoder:
     def __init__(self, spec: FileSpec, head: bytes, line: int, *, keep_offsets: bool) -> None:
         self.line = line
         self.fault: BadContent | None = None
-        self.mark_bytes = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+        self.bom_bytes = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
         self.encoding: str = webencodings.decode(head[:3], spec.encoding)[1].name
         self._column = 1
         self._reading, self._writing = _MARK_FAULT, "strict"

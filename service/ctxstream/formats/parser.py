@@ -1,9 +1,20 @@
-"""What the parser of every format looks like."""
+"""The interface that the parser of every format implements."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ctxstream.model.passage import Passage
+
+
+class ParserSetup(NamedTuple):
+    """What a new parser is told. Each takes from it what it needs."""
+
+    first_line: int
+    """The number of the first line that it is fed: 1, unless it continues a document."""
+    max_string_bytes: int
+    """The limit on anything that must be held whole, such as a string, a row or a tag."""
+    max_depth: int
+    """The limit on nesting."""
 
 
 class Parser(Protocol):
@@ -16,7 +27,23 @@ class Parser(Protocol):
     def feed(self, data: bytes) -> Iterator[Passage]: ...
 
     def close(self) -> Iterator[Passage]:
-        """The file has ended."""
+        """The file has ended: yield the remaining passages."""
 
     def salvage(self) -> Iterator[Passage]:
-        """The file cannot be read any further: give up what is whole."""
+        """The file cannot be read any further: yield passages for the held input that is whole."""
+
+
+class LineParser(Parser, Protocol):
+    """The parser of a format that appends. A new one can take over wherever a passage has ended.
+
+    `salvage` yields the complete lines that are held, and `feed` may be called again after it.
+    """
+
+    line: int
+    """The number of the line that the held input starts on."""
+    consumed_bytes: int
+    """The size of all the input before the held input."""
+
+    @property
+    def has_waiting_line(self) -> bool:
+        """Whether the held input has a complete line."""

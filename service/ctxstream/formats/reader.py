@@ -1,30 +1,32 @@
-"""A file's bytes, as they arrive, to passages."""
+"""Turns a file's bytes into passages as they arrive, in whichever format."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pkgutil import resolve_name
+from typing import cast
 
 from ctxstream.formats.binary import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
-from ctxstream.formats.csv.parser import CsvParser
 from ctxstream.formats.decoding import Decoder, encoding_name
 from ctxstream.formats.figma.error_reply import may_be_error_reply, refuse_error_reply
-from ctxstream.formats.html.parser import HtmlParser
-from ctxstream.formats.json.document import JsonParser
-from ctxstream.formats.json.lines import JsonLinesParser
-from ctxstream.formats.markdown.parser import MarkdownParser
-from ctxstream.formats.parser import Parser
-from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.parser import LineParser, Parser, ParserSetup
+from ctxstream.formats.registry import FORMATS
 from ctxstream.model.file import Checkpoint, FileSpec
 from ctxstream.model.passage import Passage
 
 _BEGINNING = Checkpoint()
 
+# The parsers are imported at start-up, so that no upload holds up the event loop with an import.
+_NEW_PARSER: dict[str, Callable[[ParserSetup], Parser]] = {
+    name: resolve_name(entry.parser) for name, entry in FORMATS.items()
+}
+
 
 class FileReader:
     """Refuses binary files and Figma's error replies, decodes, and runs the format's parser.
 
-    Exhaust each iterator before the next call. On bad input, one yields what came before the fault
-    and then raises. `start` continues a `text` or `jsonl` document. `is_format_guessed` says that
-    nobody asked for `text`, so that the file may be JSON under a name that tells nothing.
+    Exhaust each iterator before the next call. On bad input, an iterator yields the passages before
+    the fault and then raises. `start` is where to continue a document whose format appends.
+    `is_format_guessed` says that neither `format=` nor the document's name chose the format.
     """
 
     def __init__(
@@ -36,17 +38,18 @@ class FileReader:
         start: Checkpoint = _BEGINNING,
         is_format_guessed: bool = False,
     ) -> None:
+        entry = FORMATS[spec.format]
         self._spec = replace(spec, encoding=encoding_name(spec.encoding))
         self._start = start
         self._head = b""
-        self._may_be_error_reply = spec.format in ("json", "figma") or (
-            spec.format == "text" and is_format_guessed
+        """The file's first bytes, held until they show whether to refuse it."""
+        self._may_be_error_reply = entry.refuses_figma_errors == "always" or (
+            entry.refuses_figma_errors == "if_guessed" and is_format_guessed
         )
         self._decoder: Decoder | None = None
-        self._parser = _parser_for(spec, start.line, max_string_bytes, max_depth)
-        self._by_line = (
-            self._parser if isinstance(self._parser, TextParser | JsonLinesParser) else None
-        )
+        setup = ParserSetup(start.line, max_string_bytes, max_depth)
+        self._parser = _NEW_PARSER[spec.format](setup)
+        self._line_parser = cast(LineParser, self._parser) if entry.appends else None
 
     def feed(self, data: bytes) -> Iterator[Passage]:
         if self._may_be_error_reply:
@@ -58,11 +61,11 @@ class FileReader:
             yield from self._read(data)
 
     def check_head(self) -> None:
-        """Refuse a binary file now, where `feed` waits for more of it to say which kind it is."""
+        """Raise if the bytes so far show a binary file. `feed` checks only at `HEAD_BYTES`."""
         self._refuse_binary(self._head[:HEAD_BYTES])
 
     def flush(self) -> Iterator[Passage]:
-        """Give up the complete lines that are held, in `text` and `jsonl`."""
+        """Yield the complete lines that are held, if the format appends. Reading may go on."""
         if self.has_waiting_line:
             yield from self._read(b"")
             yield from self._parser.salvage()
@@ -75,30 +78,31 @@ class FileReader:
 
     @property
     def may_refuse_file(self) -> bool:
-        """Whether what has come so far may be an error reply, so that nothing should be written."""
+        """Whether the file may yet prove to be a Figma error reply. If so, write nothing yet."""
         return self._may_be_error_reply
 
     @property
     def has_waiting_line(self) -> bool:
-        if self._by_line is None or self._may_be_error_reply:
+        """Whether a complete line is held, which `flush` would yield."""
+        if self._line_parser is None or self._may_be_error_reply:
             return False
-        return b"\n" in self._head or self._by_line.has_waiting_line
+        return b"\n" in self._head or self._line_parser.has_waiting_line
 
     @property
     def checkpoint(self) -> Checkpoint | None:
-        """Where to resume, or None if only the beginning will do."""
-        if self._by_line is None or self._spec.encoding != "utf-8":
+        """Where an interrupted upload can resume, or None if it must start again."""
+        if self._line_parser is None or self._spec.encoding != "utf-8":
             return None
         if self._decoder is None:
             return self._start
         if self._decoder.encoding != "utf-8":
             return None
-        given_bytes = self._decoder.mark_bytes + self._by_line.given_bytes
-        return Checkpoint(self._start.offset + given_bytes, self._by_line.line)
+        consumed_bytes = self._decoder.bom_bytes + self._line_parser.consumed_bytes
+        return Checkpoint(self._start.offset + consumed_bytes, self._line_parser.line)
 
     @property
     def line(self) -> int:
-        """After `close`, the line that a next byte would be on."""
+        """After `close`, the number of the line that an appended byte would be on."""
         return self._decoder.line if self._decoder else self._start.line
 
     @property
@@ -116,25 +120,10 @@ class FileReader:
 
     def _open(self, head: bytes) -> Decoder:
         self._refuse_binary(head)
-        return Decoder(self._spec, head, self._start.line, keep_offsets=self._by_line is not None)
+        keep_offsets = self._line_parser is not None
+        return Decoder(self._spec, head, self._start.line, keep_offsets=keep_offsets)
 
     def _refuse_binary(self, head: bytes) -> None:
         refuse_known_binary(head)
-        if self._start.offset == 0:  # a log may be resumed anywhere, also at damage
+        if self._start.offset == 0:  # a log may resume at a damaged line that has zero bytes
             refuse_zero_bytes(head, self._spec.encoding)
-
-
-def _parser_for(spec: FileSpec, line: int, max_string_bytes: int, max_depth: int) -> Parser:
-    match spec.format:
-        case "text":
-            return TextParser(line)
-        case "jsonl":
-            return JsonLinesParser(line, max_string_bytes)
-        case "json" | "figma":
-            return JsonParser(max_string_bytes, max_depth, expect_figma=spec.format == "figma")
-        case "markdown":
-            return MarkdownParser()
-        case "csv":
-            return CsvParser(max_string_bytes)
-        case "html":
-            return HtmlParser(max_string_bytes)

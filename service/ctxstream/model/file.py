@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Format = Literal["text", "markdown", "json", "jsonl", "csv", "html", "figma"]
 DecodeErrors = Literal["strict", "replace"]
 
 
 @dataclass(frozen=True, slots=True)
 class FileSpec:
-    format: Format
+    format: str
+    """A key of `FORMATS` in formats/registry.py."""
     encoding: str = "utf-8"
     """A web encoding label. A byte order mark overrides it."""
     errors: DecodeErrors = "strict"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AliasChoices,
@@ -15,8 +15,9 @@ from pydantic import (
 )
 
 from ctxstream.errors import BadRequest
+from ctxstream.formats.registry import APPENDING_FORMATS, FORMATS
 from ctxstream.model.chunk import MAX_CHUNK_ID
-from ctxstream.model.file import DecodeErrors, Format
+from ctxstream.model.file import DecodeErrors
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Kind, Role
 
 MAX_K = 1000
@@ -31,6 +32,11 @@ OneOrMore = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 K = Annotated[int, Field(ge=1, le=MAX_K, description="How many hits to return.")]
+
+if TYPE_CHECKING:  # a type checker cannot read a Literal that is computed
+    FormatName = str
+else:
+    FormatName = Literal[*FORMATS]
 
 
 class Options(BaseModel):
@@ -132,10 +138,12 @@ class ChunkOptions(UploadOptions):
 
 
 class FileOptions(UploadOptions):
-    format: Format | None = Field(None, description="Default: by extension, then Content-Type.")
+    format: FormatName | None = Field(None, description="Default: by extension, then Content-Type.")
     encoding: Text | None = Field(None, description="Default: UTF-8.")
     errors: DecodeErrors = Field("strict", description="What to do with undecodable bytes.")
-    append: bool = Field(False, description="Add to a text or jsonl document in place.")
+    append: bool = Field(
+        False, description=f"Add to a {' or '.join(APPENDING_FORMATS)} document in place."
+    )
     offset: int | None = Field(None, ge=0, description="Append only at this resume_offset.")
 
 

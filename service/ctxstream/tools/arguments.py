@@ -5,8 +5,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ctxstream.model.file import DecodeErrors, Format
-from ctxstream.request.options import K, OneOrMore, Options, ReadOptions, SearchOptions, Text
+from ctxstream.formats.registry import APPENDING_FORMATS
+from ctxstream.model.file import DecodeErrors
+from ctxstream.request.options import (
+    FormatName,
+    K,
+    OneOrMore,
+    Options,
+    ReadOptions,
+    SearchOptions,
+    Text,
+)
 
 DEFAULT_SESSION = "default"
 DEFAULT_MAX_CHARS = 6000
@@ -30,9 +39,10 @@ class IngestArguments(Options):
     k: K = 10
     append: bool = Field(
         False,
-        description="Add all of this to a text or jsonl document. Not for a file that has grown.",
+        description=f"Add all of this to a {' or '.join(APPENDING_FORMATS)} document."
+        " Not for a file that has grown.",
     )
-    format: Format | None = Field(None, description="Default: by the name's extension.")
+    format: FormatName | None = Field(None, description="Default: by the name's extension.")
     encoding: Text | None = Field(None, description="Of the file. Default: UTF-8.")
     errors: DecodeErrors = "strict"
     mode: Text | None = Field(None, description="A preset, as in search.")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
-from ctxstream.model.file import DecodeErrors, Format
+from ctxstream.formats.registry import FORMATS
+from ctxstream.model.file import DecodeErrors
 
 if TYPE_CHECKING:
     from ctxstream.client.client import Client
@@ -81,7 +82,7 @@ top_k = click.option(
 reading = _together(
     click.option(
         "--format",
-        type=click.Choice(get_args(Format), case_sensitive=False),
+        type=click.Choice(list(FORMATS), case_sensitive=False),
         help="How to split it. [default: by extension, else text]",
     ),
     click.option("--encoding", metavar="NAME", help="Such as windows-1252. [default: utf-8]"),

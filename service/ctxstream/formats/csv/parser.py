@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
 from ctxstream.formats.csv.records import Record, Row, may_lack_quoting, read_records
+from ctxstream.formats.parser import Parser, ParserSetup
 from ctxstream.formats.strings import shortened
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.model.passage import Passage
@@ -12,6 +13,10 @@ from ctxstream.model.passage import Passage
 _MAX_LABEL_CHARS = 64
 _MAX_ROW_BYTES = 4 * 1024 * 1024
 """A row of tiny cells or lines takes thirty times its size in memory."""
+
+
+def new_parser(setup: ParserSetup) -> Parser:
+    return CsvParser(setup.max_string_bytes)
 
 
 class CsvParser:

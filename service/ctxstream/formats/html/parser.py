@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.html.scanning import HtmlScanner, Token
 from ctxstream.formats.outline import Outline
+from ctxstream.formats.parser import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.model.passage import Passage
 
@@ -31,6 +32,10 @@ _ALT = re.compile(
 )
 _ENTITY = re.compile(r"&#?\w{1,32};?")
 _SPACES = re.compile(r"[ \t\r\f]{2,}|[\t\r\f]")
+
+
+def new_parser(setup: ParserSetup) -> Parser:
+    return HtmlParser(setup.max_string_bytes)
 
 
 class HtmlParser:

@@ -14,6 +14,7 @@ from ctxstream.formats.figma.library import is_library_entry, library_passages
 from ctxstream.formats.figma.schema import NODE_FIELDS, UNSHOWN_FIELDS, Node, is_node
 from ctxstream.formats.json.packing import JsonPacker, readable
 from ctxstream.formats.json.scanning import WHOLE_BYTES, Event, JsonScanner, Open, Value
+from ctxstream.formats.parser import Parser, ParserSetup
 from ctxstream.model.passage import Passage
 
 _MAX_NODE_BYTES = 4 * WHOLE_BYTES
@@ -35,6 +36,14 @@ class _Large:
     """The fields that still have to be packed if this is no node."""
     size_bytes: int = 0
     as_parent: Parent | None = None
+
+
+def new_parser(setup: ParserSetup) -> Parser:
+    return JsonParser(setup.max_string_bytes, setup.max_depth, expect_figma=False)
+
+
+def new_figma_parser(setup: ParserSetup) -> Parser:
+    return JsonParser(setup.max_string_bytes, setup.max_depth, expect_figma=True)
 
 
 class JsonParser:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from ctxstream.errors import TooLarge
+from ctxstream.formats.parser import LineParser, ParserSetup
 from ctxstream.formats.text.cutting import TARGET_BYTES
 from ctxstream.formats.text.splitting import split_text
 from ctxstream.model.passage import Passage
@@ -17,12 +18,16 @@ _check = json.JSONDecoder(parse_int=str, parse_float=str).decode
 _unescape = json.JSONDecoder(strict=False).decode
 
 
+def new_parser(setup: ParserSetup) -> LineParser:
+    return JsonLinesParser(setup.first_line, setup.max_string_bytes)
+
+
 class JsonLinesParser:
     """Packs short records together. A line is held until it ends."""
 
     def __init__(self, line: int, max_line_bytes: int) -> None:
         self.line = line
-        self.given_bytes = 0
+        self.consumed_bytes = 0
         self._max_line_bytes = max_line_bytes
         self._pack_bytes = min(TARGET_BYTES, max_line_bytes)
         self._lines = b""
@@ -76,7 +81,7 @@ class JsonLinesParser:
                 start = end
         finally:
             self._lines = data[start:]
-            self.given_bytes += start
+            self.consumed_bytes += start
 
     def _too_long(self) -> TooLarge:
         return TooLarge(

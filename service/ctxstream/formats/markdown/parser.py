@@ -6,8 +6,13 @@ from ctxstream.formats.markdown.blocks import MAX_MARKUP_BYTES, HeadingFinder
 from ctxstream.formats.markdown.front_matter import front_matter_bytes, needs_more_bytes
 from ctxstream.formats.markdown.inline import plain_text
 from ctxstream.formats.outline import Outline
+from ctxstream.formats.parser import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.model.passage import Passage
+
+
+def new_parser(setup: ParserSetup) -> Parser:
+    return MarkdownParser()
 
 
 class MarkdownParser:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ctxstream.formats.parser import LineParser, ParserSetup
 from ctxstream.formats.text.cutting import WINDOW_BYTES, find_cut
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 from ctxstream.text.words import without_terminal_codes
@@ -9,12 +10,16 @@ from ctxstream.text.words import without_terminal_codes
 _CARRIAGE_RETURN = ord("\r")
 
 
+def new_parser(setup: ParserSetup) -> LineParser:
+    return TextParser(setup.first_line)
+
+
 class TextParser:
     """Cuts at paragraphs or lines, and knows how many bytes and lines it has given out."""
 
     def __init__(self, line: int = 1, title: str = "") -> None:
         self.line = line
-        self.given_bytes = 0
+        self.consumed_bytes = 0
         self._title = title
         self._held = b""
 
@@ -54,7 +59,7 @@ class TextParser:
                 yield passage
             start = end
         self._held = self._held[start:]
-        self.given_bytes += start
+        self.consumed_bytes += start
 
     def _passage(self, text: str) -> Passage | None:
         text = without_terminal_codes(text)
