@@ -16,7 +16,7 @@ import click
 import orjson
 from platformdirs import user_cache_path
 
-from ctxstream.formats.text.splitting import split_text
+from ctxstream.formats.text.parser import split_text
 
 _HEADING = re.compile(r"^(?:(\w[^\n]{5,70})\n[=~^-]{6,}|#+ (\w[^\n]{5,70}))$", re.MULTILINE)
 _HAN = re.compile("[\u4e00-\u9fff]")

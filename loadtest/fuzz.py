@@ -16,7 +16,7 @@ import orjson
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.compression import Inflater, zstd
 from ctxstream.formats.reader import FileReader
-from ctxstream.formats.strings import MAX_TITLE_CHARS
+from ctxstream.formats.titles import MAX_TITLE_CHARS
 from ctxstream.model.file import FileSpec
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import apsw
 import click
 
-from ctxstream.formats.text.splitting import split_text
+from ctxstream.formats.text.parser import split_text
 from loadtest.bench import contenders, trials
 from loadtest.bench.contenders import Contender, Ctxstream
 from loadtest.bench.results import OPENSEARCH, STOCK, TANTIVY, US, Results

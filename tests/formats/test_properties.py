@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctxstream.formats.text.splitting import split_text
+from ctxstream.formats.text.parser import split_text
 from ctxstream.model.passage import MAX_PASSAGE_BYTES
 from tests.formats.reading import attempt, new_reader, read, words
 

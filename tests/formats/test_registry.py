@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 import pytest
 
 from ctxstream.cli import main
-from ctxstream.formats.parser import ParserSetup
+from ctxstream.formats.protocol import ParserSetup
 from ctxstream.formats.registry import FORMATS, choose_spec
 from ctxstream.request.options import FileOptions
 from ctxstream.tools.arguments import IngestArguments

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pkgutil import resolve_name
 from typing import cast
 
-from ctxstream.formats.binary import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
-from ctxstream.formats.decoding import Decoder, encoding_name
+from ctxstream.formats.binary_detection import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
+from ctxstream.formats.charsets import Decoder, encoding_name
 from ctxstream.formats.figma.error_reply import may_be_error_reply, refuse_error_reply
-from ctxstream.formats.parser import LineParser, Parser, ParserSetup
+from ctxstream.formats.protocol import LineParser, Parser, ParserSetup
 from ctxstream.formats.registry import FORMATS
 from ctxstream.model.file import Checkpoint, FileSpec
 from ctxstream.model.passage import Passage

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from ctxstream.formats.decoding import encoding_name
+from ctxstream.formats.charsets import encoding_name
 from ctxstream.model.file import DecodeErrors, FileSpec
 
 
@@ -51,7 +51,7 @@ FORMATS: Mapping[str, Format] = {
     ),
     "json": Format(
         label="JSON",
-        parser="ctxstream.formats.json.document:new_parser",
+        parser="ctxstream.formats.json.parser:new_parser",
         extensions=("json", "geojson", "har", "ipynb"),
         media_types=("application/json", "text/json", "+json"),
         refuses_figma_errors="always",
@@ -84,7 +84,7 @@ FORMATS: Mapping[str, Format] = {
     ),
     "figma": Format(
         label="Figma's JSON",
-        parser="ctxstream.formats.json.document:new_figma_parser",
+        parser="ctxstream.formats.json.parser:new_figma_parser",
         extensions=("figma",),
         refuses_figma_errors="always",
     ),

@@ -3,7 +3,7 @@
 import html
 import re
 
-from ctxstream.formats.outline import Outline
+from ctxstream.formats.titles import HeadingTrail
 from tests.formats.reading import read, words
 from tests.shared import SHARED, needs_shared
 
@@ -19,10 +19,10 @@ def examples():
 
 
 def titles_in(page):
-    outline = Outline()
+    trail = HeadingTrail()
     for level, inner in re.findall(r"(?s)<h([1-6])>(.*?)</h\1>", page):
-        outline.enter(int(level), html.unescape(re.sub("<[^>]*>", "", inner)))
-        yield outline.title
+        trail.enter(int(level), html.unescape(re.sub("<[^>]*>", "", inner)))
+        yield trail.title
 
 
 def section_titles(source):

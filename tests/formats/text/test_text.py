@@ -1,7 +1,7 @@
 import pytest
 
 from ctxstream.errors import TooLarge
-from ctxstream.formats.text.splitting import split_text
+from ctxstream.formats.text.parser import split_text
 from ctxstream.model.file import Checkpoint
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 from tests.formats.reading import attempt, contents, holding, new_reader, read

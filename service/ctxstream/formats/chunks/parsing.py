@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from ctxstream.errors import BadContent, TooLarge
 from ctxstream.formats.chunks.framing import too_deep
-from ctxstream.formats.text.splitting import split_text
+from ctxstream.formats.text.parser import split_text
 from ctxstream.model.chunk import MAX_CHUNK_ID, Chunk, ChunkFields, Keeps
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from ctxstream.formats.csv.records import Record, Row, may_lack_quoting, read_records
+from ctxstream.formats.csv.rows import Cells, Record, may_lack_quoting, read_records
 
 SAMPLE_BYTES = 16 * 1024
 
@@ -74,12 +74,12 @@ def _regularity(records: list[Record]) -> tuple[int, int]:
     return max(((count + cut_off, width) for width, count in lines.items()), default=(0, 1))
 
 
-def _is_one_column(rows: list[Row]) -> bool:
+def _is_one_column(rows: list[Cells]) -> bool:
     widths = [len(row) for row in rows if row]
     return widths.count(1) * 2 > len(widths) and widths[-1] == 1
 
 
-def _header_row(rows: list[Row]) -> int | None:
+def _header_row(rows: list[Cells]) -> int | None:
     """The first row that is about as full as the rest. Titles and notes above it are shorter."""
     filled = [(index, row) for index, row in enumerate(rows) if _width(row)]
     if not filled:
@@ -106,21 +106,21 @@ def _names_rows(records: list[Record]) -> bool:
     return len(below) > 1 and widths == {len(header) + 1} and _width(header) == len(header)
 
 
-def _width(row: Row) -> int:
+def _width(row: Cells) -> int:
     return max((index for index, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
-def _number_columns(row: Row) -> set[int]:
+def _number_columns(row: Cells) -> set[int]:
     return {index for index, cell in enumerate(row) if _NUMBER.fullmatch(cell.strip())}
 
 
-def _heads_numbers(first: Row, second: Row) -> bool:
+def _heads_numbers(first: Cells, second: Cells) -> bool:
     columns = _number_columns(second)
     names = [cell for index, cell in enumerate(first) if index in columns]
     return bool(names) and all(names) and not _number_columns(first)
 
 
-def _are_both_data(first: Row, second: Row) -> bool:
+def _are_both_data(first: Cells, second: Cells) -> bool:
     """They have numbers in the same columns. Years do not count, since they can be names."""
     columns = _number_columns(first)
     return columns == _number_columns(second) and any(

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
-from ctxstream.formats.csv.records import Record, Row, may_lack_quoting, read_records
-from ctxstream.formats.parser import Parser, ParserSetup
-from ctxstream.formats.strings import shortened
+from ctxstream.formats.csv.rows import Cells, Record, may_lack_quoting, read_records
+from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.titles import shortened
 from ctxstream.model.passage import Passage
 
 _MAX_LABEL_CHARS = 64
@@ -117,7 +117,7 @@ class CsvParser:
             lines.pop()
         return [line.decode(errors="ignore") for line in lines]
 
-    def _readable(self, row: Row, layout: Layout) -> str:
+    def _readable(self, row: Cells, layout: Layout) -> str:
         is_header = self._rows_read == layout.header_row
         self._rows_read += 1
         cells = list(map(str.strip, row))

@@ -1,17 +1,17 @@
-"""A short, CSS-like account of a layer: what a developer asks first comes first."""
+"""A short, CSS-like description of a layer: what a developer asks first comes first."""
 
 from collections.abc import Callable, Iterator
 
 from ctxstream.formats.figma.paints import effect, keyword, number, paints, pixels
 from ctxstream.formats.figma.schema import NODE_FIELDS, Node
-from ctxstream.formats.json.packing import readable
+from ctxstream.formats.passage_text import readable
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _ALIGNMENT = {"CENTER": "center", "MAX": "end"}
 _SIDES = ("Top", "Right", "Bottom", "Left")
 
 
-def account(node: Node, folded_colours: list[str]) -> str:
+def description(node: Node, folded_colours: list[str]) -> str:
     parts = [node["type"].lower().replace("_", " ")]
     if node.get("visible") is False:
         parts.append("hidden")

@@ -11,7 +11,7 @@ import regex
 import webencodings
 
 from ctxstream.errors import BadContent
-from ctxstream.formats.strings import shortened
+from ctxstream.formats.titles import shortened
 
 _MAX_BYTES = 4096
 _MAX_QUOTED_CHARS = 600

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ctxstream.formats.figma.description import account, colours
+from ctxstream.formats.figma.description import colours, description
 from ctxstream.formats.figma.schema import NODE_FIELDS, SHAPE_TYPES, Node, is_node
-from ctxstream.formats.json.packing import readable
-from ctxstream.formats.strings import MAX_TITLE_CHARS, shortened, without_surrogates
-from ctxstream.formats.text.splitting import fitting_pieces
+from ctxstream.formats.passage_text import readable, without_surrogates
+from ctxstream.formats.text.parser import passage_contents
+from ctxstream.formats.titles import MAX_TITLE_CHARS, shortened
 from ctxstream.model.passage import Passage
 
 _SEARCHED_ANCESTORS = 3
@@ -101,14 +101,14 @@ def _title(node: Node) -> str:
 
 def _passages(node: Node, own: Parent, parent: Parent | None, strays: list[str]) -> list[Passage]:
     name, text = node["name"], readable(node.get("characters", ""))
-    lines = [text, account(node, list(own.folded_colours)), *strays]
+    lines = [text, description(node, list(own.folded_colours)), *strays]
     is_cut = len(name) > MAX_TITLE_CHARS or (node["type"] == "DOCUMENT" and name != "Document")
     if is_cut and name.split() != text.split():
         lines.append(name)
     names = parent.names if parent else []
     component_id = node.get("componentId")
     passages = []
-    for content in fitting_pieces("\n".join(filter(None, lines))):
+    for content in passage_contents("\n".join(filter(None, lines))):
         passage = Passage(content, _title(node), "\n".join(names[-_SEARCHED_ANCESTORS:]))
         passage.node_id, passage.link = without_surrogates(node["id"]), own.link
         passage.parent_link = parent.link if parent else None

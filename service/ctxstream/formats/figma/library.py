@@ -1,9 +1,9 @@
 """The tables of components and styles that come with a file's nodes."""
 
 from ctxstream.formats.figma.schema import NODE_ID, Node
-from ctxstream.formats.json.packing import readable
-from ctxstream.formats.strings import shortened, without_surrogates
-from ctxstream.formats.text.splitting import fitting_pieces
+from ctxstream.formats.passage_text import readable, without_surrogates
+from ctxstream.formats.text.parser import passage_contents
+from ctxstream.formats.titles import shortened
 from ctxstream.model.passage import Passage
 
 _KINDS = {"components": "component", "componentSets": "component set", "styles": "style"}
@@ -34,5 +34,5 @@ def library_passages(table: str, node_id: str, entry: Node) -> list[Passage]:
     text = "\n".join(filter(None, [*notes, f"{kind} {node_id}"]))
     return [
         Passage(content, title, node_id=node_id[:1024], trail=[])
-        for content in fitting_pieces(text)
+        for content in passage_contents(text)
     ]

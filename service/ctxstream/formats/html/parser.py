@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.html.scanning import HtmlScanner, Token
-from ctxstream.formats.outline import Outline
-from ctxstream.formats.parser import Parser, ParserSetup
+from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
 
 _SHORT_CHARS = 600
@@ -43,7 +43,7 @@ class HtmlParser:
 
     def __init__(self, max_tag_bytes: int) -> None:
         self._scanner = HtmlScanner(max_tag_bytes)
-        self._outline = Outline()
+        self._trail = HeadingTrail()
         self._cutter = TextParser()
         self._texts: list[str] = []
         self._chars = 0
@@ -137,7 +137,7 @@ class HtmlParser:
 
     def _end_heading(self) -> None:
         if self._heading.strip():
-            self._outline.enter(self._heading_level, self._heading)
+            self._trail.enter(self._heading_level, self._heading)
         self._heading_level, self._heading = 0, ""
 
     def _cut(self) -> Iterator[Passage]:
@@ -153,5 +153,5 @@ class HtmlParser:
     def _as_seen(self, passage: Passage) -> Passage:
         lines = (" ".join(line.split()) for line in passage.content.split(_BREAK))
         passage.content = "\n".join(filter(None, lines))
-        passage.title = self._outline.title
+        passage.title = self._trail.title
         return passage

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from ctxstream.errors import TooLarge
-from ctxstream.formats.parser import LineParser, ParserSetup
-from ctxstream.formats.text.cutting import TARGET_BYTES
-from ctxstream.formats.text.splitting import split_text
+from ctxstream.formats.protocol import LineParser, ParserSetup
+from ctxstream.formats.text.boundaries import TARGET_BYTES
+from ctxstream.formats.text.parser import split_text
 from ctxstream.model.passage import Passage
 from ctxstream.text.words import without_terminal_codes
 

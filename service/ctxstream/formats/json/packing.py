@@ -2,31 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from ctxstream.formats.strings import (
-    MAX_TITLE_CHARS,
-    TRAIL_SEPARATOR,
-    shortened,
-    without_surrogates,
-)
-from ctxstream.formats.text.splitting import fitting_pieces
+from ctxstream.formats.passage_text import without_surrogates
+from ctxstream.formats.text.parser import passage_contents
+from ctxstream.formats.titles import MAX_TITLE_CHARS, TRAIL_SEPARATOR, shortened
 from ctxstream.model.passage import Passage
 
 _PACK_CHARS = 1000
 _MAX_POINTER_CHARS = 2048
 """Past this, a pointer names the nearest ancestor that fits."""
-
-
-def readable(value: Any) -> str:
-    """A parsed value on one line, without quotes."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {readable(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(readable, value)) + "]"
-    return "null" if value is None else "true" if value else "false"
 
 
 @dataclass(slots=True)
@@ -114,7 +98,7 @@ class JsonPacker:
 
     def _write(self, text: str, place: _Place, members: list[str] | None = None) -> None:
         title = without_surrogates(shortened(place.title))
-        for content in fitting_pieces(text):
+        for content in passage_contents(text):
             self._give(Passage(content, title, pointer=place.pointer, members=members))
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ctxstream.formats.markdown.blocks import MAX_MARKUP_BYTES, HeadingFinder
 from ctxstream.formats.markdown.front_matter import front_matter_bytes, needs_more_bytes
 from ctxstream.formats.markdown.inline import plain_text
-from ctxstream.formats.outline import Outline
-from ctxstream.formats.parser import Parser, ParserSetup
+from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
 
 
@@ -20,7 +20,7 @@ class MarkdownParser:
 
     def __init__(self) -> None:
         self._finder = HeadingFinder()
-        self._outline = Outline()
+        self._trail = HeadingTrail()
         self._section = TextParser()
         self._unread = b""
         self._body = bytearray()
@@ -82,8 +82,8 @@ class MarkdownParser:
             elif heading := read_line(line):
                 yield from self._give_body(keep_bytes=heading.earlier_bytes + len(line))
                 yield from self._section.close()
-                self._outline.enter(heading.level, plain_text(heading.source))
-                self._section = TextParser(self._section.line, self._outline.title)
+                self._trail.enter(heading.level, plain_text(heading.source))
+                self._section = TextParser(self._section.line, self._trail.title)
 
     def _give_body(self, keep_bytes: int) -> Iterator[Passage]:
         end = len(self._body) - keep_bytes

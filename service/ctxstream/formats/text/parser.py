@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from ctxstream.formats.parser import LineParser, ParserSetup
-from ctxstream.formats.text.cutting import WINDOW_BYTES, find_cut
+from ctxstream.formats.passage_text import without_surrogates
+from ctxstream.formats.protocol import LineParser, ParserSetup
+from ctxstream.formats.text.boundaries import WINDOW_BYTES, find_cut
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 from ctxstream.text.words import without_terminal_codes
 
 _CARRIAGE_RETURN = ord("\r")
+_STEP_CHARS = 64 * 1024
 
 
 def new_parser(setup: ParserSetup) -> LineParser:
@@ -76,3 +78,19 @@ class TextParser:
             line += content.count("\n", 0, start)
             content = content[start:]
         return Passage(content, self._title, "", line, end_line)
+
+
+def split_text(text: str) -> Iterator[Passage]:
+    """Cut a string as a text file is cut, with lines counted from 1. Blank text gives nothing."""
+    parser = TextParser()
+    for start in range(0, len(text), _STEP_CHARS):
+        yield from parser.feed(without_surrogates(text[start : start + _STEP_CHARS]).encode())
+    yield from parser.close()
+
+
+def passage_contents(text: str) -> list[str]:
+    """`text` as the contents of passages: one if it is short, and none if it is blank."""
+    if len(text) * 4 > MAX_PASSAGE_BYTES:
+        return [passage.content for passage in split_text(text)]
+    text = without_terminal_codes(text)
+    return [without_surrogates(text)] if text.strip() else []

@@ -12,9 +12,10 @@ from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.formats.figma.layers import Layers, Parent
 from ctxstream.formats.figma.library import is_library_entry, library_passages
 from ctxstream.formats.figma.schema import NODE_FIELDS, UNSHOWN_FIELDS, Node, is_node
-from ctxstream.formats.json.packing import JsonPacker, readable
+from ctxstream.formats.json.packing import JsonPacker
 from ctxstream.formats.json.scanning import WHOLE_BYTES, Event, JsonScanner, Open, Value
-from ctxstream.formats.parser import Parser, ParserSetup
+from ctxstream.formats.passage_text import readable
+from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.model.passage import Passage
 
 _MAX_NODE_BYTES = 4 * WHOLE_BYTES

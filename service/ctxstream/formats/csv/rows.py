@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 # The module's own limit is 128 KiB and can only be set for the process. The parser limits rows.
 csv.field_size_limit(2**31 - 1)
 
-Row = list[str]
+Cells = list[str]
 Quoting = Literal["sound", "open", "stray"]
 """`open` reaches the end of the lines. `stray` ends on a later line, in the middle of a cell."""
 
 
 class Record(NamedTuple):
-    cells: Row
+    cells: Cells
     lines: list[str]
     quoting: Quoting = "sound"
 

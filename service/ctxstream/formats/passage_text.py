@@ -1,0 +1,22 @@
+"""Turns parsed strings and JSON values into text that a passage can hold."""
+
+import re
+from typing import Any
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def without_surrogates(text: str) -> str:
+    """Replace lone surrogates, which JSON can escape but UTF-8 cannot encode, with U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def readable(value: Any) -> str:
+    """A parsed JSON value without its quotes, as in `{a: [1, b]}`. Numbers must come as strings."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {readable(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(readable, value)) + "]"
+    return "null" if value is None else "true" if value else "false"
