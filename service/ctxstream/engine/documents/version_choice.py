@@ -11,6 +11,7 @@ from typing import Protocol
 
 from ctxstream.engine.refusals import deleted, no_such_document, superseded
 from ctxstream.errors import BadRequest, Conflict
+from ctxstream.formats.registry import APPENDING_FORMATS
 from ctxstream.model.document import Address, Document, FileProgress, Version
 from ctxstream.model.file import Checkpoint, FileSpec
 
@@ -87,17 +88,19 @@ class ForAppend:
                 " meanwhile. Check what it holds, then append again.",
             )
         if document is None or version is None:
-            if self.spec.format not in ("text", "jsonl"):
+            if self.spec.format not in APPENDING_FORMATS:
+                names = " and ".join(APPENDING_FORMATS)
                 raise BadRequest(
                     "cannot_append",
-                    f"Only text and jsonl take append, not {self.spec.format}. Add format=text.",
+                    f"Only {names} take append, not {self.spec.format}. Add format=text.",
                 )
             file = FileProgress(self.spec, self.upload_id, appended=True)
             new = Version(self.upload_id, f"{self.upload_id:x}", file=file)
             return _start(address, document, new)
         file = _require_file(version)
         format = file.spec.format
-        if format not in ("text", "jsonl") or (self.is_format_given and self.spec.format != format):
+        is_other_format = self.is_format_given and self.spec.format != format
+        if format not in APPENDING_FORMATS or is_other_format:
             raise Conflict(
                 "kind_mismatch",
                 f"The document was read as {format}. Only text can be appended to text, and jsonl"

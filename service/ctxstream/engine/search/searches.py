@@ -59,8 +59,8 @@ class Searches:
     async def run(self, search: Search, for_receipt: bool = False) -> Ranking:
         """Rank and present a search.
 
-        A ranking `for_receipt` is not refused when `max_searches` are running, and
-        an absent session counts as empty.
+        A ranking `for_receipt` is not refused when `max_searches` are running, and for it an
+        absent session counts as empty.
         """
         with (
             nullcontext() if for_receipt else self._running.slot(),
