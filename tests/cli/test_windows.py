@@ -43,5 +43,5 @@ def test_ctrl_c_ends_with_status_130(monkeypatch):
     monkeypatch.setattr(running, "sys", WINDOWS)
     monkeypatch.setattr(signal, "raise_signal", lambda _: pytest.fail("this gives status 3"))
     with pytest.raises(SystemExit) as caught:
-        running.die_of(signal.SIGINT)
+        running.exit_by_signal(signal.SIGINT)
     assert caught.value.code == 130

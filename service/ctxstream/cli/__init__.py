@@ -7,38 +7,40 @@ from typing import Any
 
 import click
 
-from ctxstream.cli.commands.files import push, sift
-from ctxstream.cli.commands.listing import ls, rm
+from ctxstream.cli.commands.contents import ls, rm
 from ctxstream.cli.commands.migrate import migrate
-from ctxstream.cli.commands.operating import backup, check, rebuild, serve, token
-from ctxstream.cli.commands.searching import read, search, watch
+from ctxstream.cli.commands.push import push
+from ctxstream.cli.commands.search import read, search, watch
+from ctxstream.cli.commands.server import backup, check, rebuild, serve, token
+from ctxstream.cli.commands.sift import sift
 from ctxstream.cli.display.failures import explain
 from ctxstream.cli.display.terminal import harmless
 from ctxstream.cli.mcp.command import mcp
-from ctxstream.cli.running import die_of
+from ctxstream.cli.running import exit_by_signal
 from ctxstream.errors import CtxstreamError
 
-_TAKE_PATTERNS = {"sift", "push", "search", "watch", "token"}
+_COMMANDS_WITH_WILDCARDS = {"sift", "push", "search", "watch", "token"}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which they were added, where click would sort them."""
         return list(self.commands)
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
         """On Windows click would expand every argument, and turn the query `disk*` into paths."""
-        kwargs.setdefault("windows_expand_args", _TAKE_PATTERNS.isdisjoint(sys.argv[1:2]))
+        may_expand = _COMMANDS_WITH_WILDCARDS.isdisjoint(sys.argv[1:2])
+        kwargs.setdefault("windows_expand_args", may_expand)
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(
-                encoding="utf-8", errors="replace"
-            )  # documents hold more than a locale may
+            # Documents may hold characters that the locale's encoding lacks.
+            sys.stdout.reconfigure(encoding="utf-8", errors="replace")
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            die_of(signal.SIGINT)
+            exit_by_signal(signal.SIGINT)
         except BrokenPipeError:
             raise  # click ends quietly, as `| head` expects
         except (CtxstreamError, OSError) as error:

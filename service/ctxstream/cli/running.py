@@ -1,13 +1,16 @@
-"""Running a command's coroutine, and ending cleanly when told to stop."""
+"""What a command runs on: an event loop that signals stop cleanly, and a client of the server."""
 
 import signal
 import sys
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import wraps
-from typing import Any, NoReturn, ParamSpec
+from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec
 
 from ctxstream.cli.display.terminal import tell
+
+if TYPE_CHECKING:
+    from ctxstream.client.client import Client
 
 P = ParamSpec("P")
 
@@ -15,7 +18,10 @@ _STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIG
 
 
 def asynchronous(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, None]:
-    """A signal cancels the command, once, so that its clean-up runs to the end."""
+    """Let click call an async command.
+
+    The first stop signal cancels it. Later ones are ignored, so that its clean-up runs to the end.
+    """
 
     @wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
@@ -32,7 +38,7 @@ def asynchronous(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P,
                     task.cancel()
 
             for each in _STOP_SIGNALS:
-                if signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+                if signal.getsignal(each) != signal.SIG_IGN:  # nohup ignores SIGHUP; keep that
                     with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task
                         asyncio.get_running_loop().add_signal_handler(each, stop, each)
             await task
@@ -41,16 +47,32 @@ def asynchronous(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P,
             asyncio.run(main())
         finally:
             if received:
-                die_of(received[0])
+                exit_by_signal(received[0])
 
     return run
 
 
-def die_of(number: signal.Signals) -> NoReturn:
-    """Only a death by the signal itself stops the shell loop that the command runs in."""
+def exit_by_signal(number: signal.Signals) -> NoReturn:
+    """End the process by this signal. A mere exit status would not stop a calling shell loop."""
     with suppress(OSError):
         tell("Interrupted.")
     if sys.platform != "win32":  # there, any signal ends a process with status 3
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
     raise SystemExit(128 + number)
+
+
+def connect(url: str | None, token: str | None) -> "Client":
+    """A client whose log messages, such as "Still trying", go to standard error."""
+    import logging
+
+    from ctxstream.client.client import Client
+    from ctxstream.client.retries import log
+
+    class ToStandardError(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            tell(record.getMessage())
+
+    log.handlers = [ToStandardError()]
+    log.setLevel(logging.INFO)
+    return Client(url, token)

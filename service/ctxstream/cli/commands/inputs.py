@@ -1,4 +1,4 @@
-"""What the paths on a command line come to: files to read, and files passed over."""
+"""Turning the paths on a command line into files to read, and files to skip."""
 
 import glob
 import os
@@ -16,6 +16,7 @@ STDIN = "-"
 class Input(NamedTuple):
     path: str
     name: str
+    """The name of the document that it becomes."""
     is_in_folder: bool = False
 
     @property
@@ -40,7 +41,7 @@ class Skipped(NamedTuple):
 
 
 def expanded(path: str) -> list[str]:
-    """The shells of Windows leave `~`, variables and wildcards to the program."""
+    """Expand `~`, variables and wildcards on Windows, whose shells leave that to the program."""
     if sys.platform == "win32" and not os.path.lexists(path):
         path = os.path.expandvars(os.path.expanduser(path))  # noqa: PTH111 - names stay as given
         return sorted(glob.glob(path, recursive=True)) or [path]  # noqa: PTH207
@@ -53,7 +54,7 @@ def require_present(path: str) -> None:
 
 
 def inputs_at(path: str, name: str | None) -> Iterator[Input | Skipped]:
-    """A name stands in for the path, also at the start of the names of a folder's files."""
+    """The file, or a folder's files. In their documents' names, `name` replaces `path`."""
     if path == STDIN:
         yield Input(path, name or fresh_name("stdin"))
     elif Path(path).is_dir():

@@ -1,4 +1,4 @@
-"""Uploading many files, where one that is unfit does not stop the rest."""
+"""The uploads of `ctxstream push`. A file that is refused does not stop the rest."""
 
 import asyncio
 from collections.abc import Iterable
@@ -9,18 +9,18 @@ from typing import Any
 from ctxstream.cli.commands.inputs import STDIN, Input, Skipped
 from ctxstream.cli.display import layout
 from ctxstream.cli.display.failures import explain
-from ctxstream.cli.display.progress import Board
+from ctxstream.cli.display.progress import ProgressView
 from ctxstream.cli.display.terminal import show, show_json, tell
 from ctxstream.client.client import Client
 from ctxstream.errors import CtxstreamError, TooLarge
 from ctxstream.model.replies import Receipt
 
-_FAULTS_OF_ONE_FILE = (
+_ERRORS_OF_ONE_FILE = (
     *("binary_file", "bad_encoding", "bad_document", "bad_name", "cannot_append", "cannot_rewind"),
     *("document_too_large", "too_large", "too_deep"),
     *("kind_mismatch", "stale_generation", "superseded", "unfinished_upload", "wrong_offset"),
 )
-_LONG_PIPE_S = 2.0
+_WARN_IF_STAGED_AFTER_S = 2.0
 
 
 @dataclass
@@ -28,8 +28,8 @@ class Push:
     client: Client
     options: dict[str, Any]
     as_json: bool
-    board: Board = field(default_factory=Board)
-    last: Receipt | None = None
+    progress: ProgressView = field(default_factory=ProgressView)
+    last_receipt: Receipt | None = None
     pushed: int = 0
     skipped: int = 0
     failed: int = 0
@@ -52,19 +52,19 @@ class Push:
                 tell(f"Skipped {outcome.path}: {outcome.reason}")
 
     async def _upload(self, file: Input) -> Receipt | Skipped:
-        remark = asyncio.create_task(self._remark_if_staged(file))
+        warning = asyncio.create_task(self._warn_if_staged(file))
         try:
-            self.board.begin(file.name, None if self.options["append"] else file.size_bytes)
+            self.progress.begin(file.name, None if self.options["append"] else file.size_bytes)
             return await self.client.upload(
-                file.source, document=file.name, on_event=self.board.take, **self.options
+                file.source, document=file.name, on_event=self.progress.take, **self.options
             )
         except OSError as error:
             return Skipped(file.label, explain(error), is_failure=True)
         except CtxstreamError as error:
             is_too_large_for_proxy = error.code == "bad_reply" and isinstance(error, TooLarge)
-            if error.code not in _FAULTS_OF_ONE_FILE and not is_too_large_for_proxy:
+            if error.code not in _ERRORS_OF_ONE_FILE and not is_too_large_for_proxy:
                 raise
-            if error.code == "bad_name":  # it may be the session's, and then no file will do
+            if error.code == "bad_name":  # a bad session name would fail every file: stop
                 from ctxstream.request.options import check_session_name
 
                 check_session_name(self.options["session"])
@@ -72,17 +72,17 @@ class Push:
                 return Skipped(file.label, explain(error).partition(" Accepted are ")[0])
             return Skipped(file.label, explain(error), is_failure=True)
         finally:
-            remark.cancel()
+            warning.cancel()
 
-    async def _remark_if_staged(self, file: Input) -> None:
-        """A replacement is not searchable until it ends, which `tail -f` never does."""
+    async def _warn_if_staged(self, file: Input) -> None:
+        """A staged version is not searchable until its input ends, which `tail -f` never does."""
         if file.path != STDIN or self.options["append"]:
             return
-        await asyncio.sleep(_LONG_PIPE_S)
+        await asyncio.sleep(_WARN_IF_STAGED_AFTER_S)
         with suppress(CtxstreamError):
             found = await self.client.get_document(file.name, session=self.options["session"])
-            # A proxy that buffers the request keeps the new version from the server altogether.
-            if found["pending"] or (found["state"] == "complete" and not self.board.has_ack):
+            # Behind a proxy that buffers the request, the server has not seen the new version yet.
+            if found["pending"] or (found["state"] == "complete" and not self.progress.has_ack):
                 tell(
                     f"Searches see the old {file.name} until this input ends. To search it as it "
                     "arrives, use --append or another --name."
@@ -90,7 +90,7 @@ class Push:
 
     def _report(self, receipt: Receipt) -> None:
         self.pushed += 1
-        self.last = receipt
+        self.last_receipt = receipt
         if self.as_json:
             show_json(receipt)
         else:

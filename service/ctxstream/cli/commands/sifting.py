@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ctxstream.cli.commands.inputs import Input
-from ctxstream.cli.display.progress import Board
+from ctxstream.cli.display.progress import ProgressView
 from ctxstream.client.sources import Source, open_source
 from ctxstream.engine.service import Body, Mailbox, open_service
 from ctxstream.model.document import Address
@@ -19,10 +19,13 @@ _SESSION = "default"
 
 
 async def sift_file(
-    file: Input, reading: Mapping[str, Any], searching: Mapping[str, Any], board: Board | None
+    file: Input,
+    reading: Mapping[str, Any],
+    searching: Mapping[str, Any],
+    progress: ProgressView | None,
 ) -> Ranking:
     search = parse_options(SearchOptions, searching)
-    rolling = {"live": True, "q": search.q or None, "k": search.k} if board else {}
+    rolling = {"live": True, "q": search.q or None, "k": search.k} if progress else {}
     options = parse_options(FileOptions, {**reading, **rolling})
     with TemporaryDirectory(prefix="ctxstream-") as folder:
         settings = load_settings(None, {"store": {"db": str(Path(folder, "sift.db"))}})
@@ -30,7 +33,7 @@ async def sift_file(
             service = opened.with_local_rights()
             body = Body(_Reader(source).read)
             async with service.send_file(Address(_SESSION, file.name), options, body) as upload:
-                await asyncio.gather(upload.run(), _relay(upload.events, board))
+                await asyncio.gather(upload.run(), _relay(upload.events, progress))
             return await service.search([_SESSION], search)
 
 
@@ -52,6 +55,6 @@ class _Reader:
         return data
 
 
-async def _relay(events: Mailbox, board: Board | None) -> None:
-    while board and (event := await events.get()):
-        board.take({"event": event.name, **event.fields})
+async def _relay(events: Mailbox, progress: ProgressView | None) -> None:
+    while progress and (event := await events.get()):
+        progress.take({"event": event.name, **event.fields})

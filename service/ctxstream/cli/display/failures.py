@@ -1,4 +1,4 @@
-"""Errors in the words of the command line. The server's own name its parameters and headers."""
+"""Error messages reworded to name flags, where the server's name HTTP parameters and headers."""
 
 import re
 

@@ -13,7 +13,8 @@ class _Line(NamedTuple):
     highlights: list[tuple[int, int]]
 
     @property
-    def worth(self) -> int:
+    def matched_chars(self) -> int:
+        """The total length of its distinct highlighted words."""
         return sum(map(len, {self.text[start:end].lower() for start, end in self.highlights}))
 
 
@@ -23,17 +24,17 @@ def ranking_text(ranking: Ranking, *, with_ids: bool = True, with_sessions: bool
 
 
 def ranking_rows(ranking: Ranking) -> list[str]:
-    """One line a hit."""
+    """One line for each hit, for the view that is redrawn in place."""
     rows = []
     for hit in ranking["hits"]:
         line = _best_line(hit)
         start = max(line.highlights[0][0] - 24, 0) if line.highlights else 0
-        place = _place(hit, line.number)
+        place = _location(hit, line.number)
         place = place if len(place) <= 32 else f"…{place[-31:]}"
         heading = harmless(hit["title"].rpartition(" > ")[2])
         heading = heading if len(heading) <= 24 else f"{heading[:23]}…"
         title = styled(f"{heading}  ", bold=True) if heading else ""
-        text = ("…" if start else "") + _marked(line, start).replace("\t", " ").lstrip()
+        text = ("…" if start else "") + _highlighted(line, start).replace("\t", " ").lstrip()
         rows.append(f"{hit['score']:6.2f}  {styled(place, fg='magenta')}  {title}{text}")
     return rows
 
@@ -49,7 +50,7 @@ def ranking_summary(ranking: Ranking) -> str:
 
 
 def passage_text(passage: FullPassage) -> str:
-    """Its content is left as it is, to be copied or piped on."""
+    """A heading, then the content with no indent or line numbers, so that it can be copied."""
     heading = _heading(passage, passage["location"].get("line"), passage["passage_id"])
     return f"{heading}\n{harmless_text(passage['content']).rstrip()}"
 
@@ -66,7 +67,7 @@ def state_text(receipt: Receipt) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
-    """The last column is for names, and is not padded."""
+    """Aligned columns. The last holds names of any length, so it is not padded."""
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]) - 1)]
     return "\n".join("  ".join([*map(str.ljust, row, widths), harmless(row[-1])]) for row in rows)
 
@@ -92,7 +93,7 @@ def _hit_lines(hit: Hit, with_ids: bool, with_sessions: bool) -> Iterator[str]:
     width = max((len(str(line.number)) for line in lines), default=0)
     for line in lines:
         gutter = f"{line.number:>{width}}{':' if line.highlights else '-'} " if line.number else ""
-        yield f"  {styled(gutter, fg='green')}{_marked(line)}"
+        yield f"  {styled(gutter, fg='green')}{_highlighted(line)}"
     for other in hit.get("related", ()):
         yield f"  {other['relation']}: " + passage_text(other).replace("\n", "\n    ")
 
@@ -100,12 +101,12 @@ def _hit_lines(hit: Hit, with_ids: bool, with_sessions: bool) -> Iterator[str]:
 def _heading(passage: PassageFields, line: int | None, note: str) -> str:
     names = [*passage["location"].get("trail", ()), passage["title"]]
     title = " > ".join(name for name in names if name and name != passage.get("file_path"))
-    parts = [styled(_place(passage, line), fg="magenta")]
+    parts = [styled(_location(passage, line), fg="magenta")]
     parts += [styled(harmless(title), bold=True)] if title else []
     return "  ".join([*parts, styled(f"({harmless(note)})", dim=True)])
 
 
-def _place(passage: PassageFields, line: int | None) -> str:
+def _location(passage: PassageFields, line: int | None) -> str:
     location, place = passage["location"], passage.get("file_path") or passage["document"]
     if (line := line or location.get("line")) is not None:
         place += f":{line}"
@@ -134,12 +135,12 @@ def _snippet_lines(hit: Hit) -> Iterator[_Line]:
 
 
 def _best_line(hit: Hit) -> _Line:
-    return max(_snippet_lines(hit), key=lambda line: line.worth)
+    return max(_snippet_lines(hit), key=lambda line: line.matched_chars)
 
 
-def _marked(line: _Line, position: int = 0) -> str:
-    text, pieces = harmless_text(line.text), []
+def _highlighted(line: _Line, position: int = 0) -> str:
+    text, parts = harmless_text(line.text), []
     for start, end in line.highlights:
-        pieces += [text[position:start], styled(text[start:end], fg="red", bold=True)]
+        parts += [text[position:start], styled(text[start:end], fg="red", bold=True)]
         position = end
-    return "".join([*pieces, text[position:]])
+    return "".join([*parts, text[position:]])

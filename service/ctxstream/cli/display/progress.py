@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
 
 from ctxstream.cli.display import layout
-from ctxstream.cli.display.terminal import harmless, is_interactive, show, show_json, tell
+from ctxstream.cli.display.terminal import harmless, is_interactive
 from ctxstream.model.replies import Event, Ranking
 
 if TYPE_CHECKING:
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 _MAX_NAME_CHARS = 30
 
 
-class Board:
-    """Holds the newest of what there is to show. Drawing runs on a clock of its own."""
+class ProgressView:
+    """An upload's progress and the latest ranking. Events update it, and `drawn` displays it."""
 
     def __init__(self, heading: str = "") -> None:
         self.ranking: Ranking | None = None
@@ -58,8 +58,11 @@ class Board:
 
 
 @contextmanager
-def drawn(board: Board, *, as_json: bool, stays: bool = False) -> Iterator[bool]:
-    """Says whether it is drawn. Meanwhile other output appears above it."""
+def drawn(progress: ProgressView, *, as_json: bool, stays: bool = False) -> Iterator[bool]:
+    """Keep redrawing the view below any other output. Yields False if nothing is drawn.
+
+    The view is erased at the end, unless it `stays`.
+    """
     if as_json or not is_interactive():
         yield False
         return
@@ -68,24 +71,10 @@ def drawn(board: Board, *, as_json: bool, stays: bool = False) -> Iterator[bool]
 
     console = Console(markup=False, emoji=False, highlight=False)
     with Live(
-        console=console, get_renderable=board.draw, refresh_per_second=12, transient=not stays
+        console=console, get_renderable=progress.draw, refresh_per_second=12, transient=not stays
     ) as live:
         try:
             yield True
-        except CancelledError:  # Ctrl-C is how a tail ends, and no final ranking will follow
+        except CancelledError:  # keep the hits: after Ctrl-C no final ranking is printed
             live.transient = False
             raise
-
-
-def show_ranking(
-    ranking: Ranking, *, as_json: bool, with_ids: bool = True, with_sessions: bool = False
-) -> None:
-    if as_json:
-        show_json(ranking)
-        return
-    if ranking["hits"]:
-        show(layout.ranking_text(ranking, with_ids=with_ids, with_sessions=with_sessions))
-    if is_interactive() and ranking["hits"]:
-        tell("")
-    if is_interactive() or not (ranking["hits"] and ranking["complete"]):
-        tell(layout.ranking_summary(ranking))

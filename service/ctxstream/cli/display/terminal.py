@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe, with other people's text made harmless."""
+"""Writing to a terminal or a pipe, without letting a document's control characters through."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import click
 
 _DIRECTION_MARKS = [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _IN_A_LINE = {
-    **{code: 0x2400 + code for code in range(0x20)},  # Unicode's pictures of them, such as ␛
+    **{code: 0x2400 + code for code in range(0x20)},  # control pictures, such as ␛
     **dict.fromkeys([*range(0x7F, 0xA0), 0x2028, 0x2029, *_DIRECTION_MARKS], 0xFFFD),
     **dict.fromkeys(range(0xD800, 0xE000), 0xFFFD),
 }
@@ -19,12 +19,12 @@ _UNESCAPED_CONTROL = re.compile("[\x7f-\x9f]")
 
 
 def harmless(text: object) -> str:
-    """One line that cannot steer a terminal."""
+    """The text on one line, with control characters replaced by visible symbols."""
     return str(text).translate(_IN_A_LINE)
 
 
 def harmless_text(text: str) -> str:
-    """The same with line ends and tabs kept."""
+    """Like `harmless`, but line ends and tabs are kept."""
     return text.replace("\r\n", "\n").translate(_IN_TEXT)
 
 
@@ -37,7 +37,7 @@ def is_interactive() -> bool:
 
 
 def show(text: str) -> None:
-    """A result. Styles are dropped in a pipe."""
+    """Print a result to standard output. Styles are dropped in a pipe."""
     click.echo(text, file=sys.stdout)
 
 
@@ -47,5 +47,5 @@ def show_json(value: object) -> None:
 
 
 def tell(text: str) -> None:
-    """A remark, which stays out of the results."""
+    """Print a remark to standard error, so that it stays out of the results."""
     click.echo(harmless(text), file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Which files an agent may have read."""
+"""Opening a file for the ingest tool, only if it lies under an allowed folder."""
 
 import os
 import stat
@@ -11,12 +11,12 @@ from ctxstream.client.files import unpacked
 from ctxstream.errors import BadRequest, Forbidden
 from ctxstream.tools.backend import Source
 
-# Should the file turn into a link or a pipe after it was checked, opening fails or does not wait.
-_CAREFULLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+# The path may be swapped after it was checked: do not follow a link then, or wait on a pipe.
+_SAFE_OPEN = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
 class Roots:
-    """A relative path starts at the first of them."""
+    """The allowed folders. A relative path starts at the first."""
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = [folder.resolve() for folder in folders]
@@ -33,7 +33,7 @@ class Roots:
                 raise self._outside(given)
             if not stat.S_ISREG(path.lstat().st_mode):
                 raise BadRequest("bad_path", f"{given!r} is not a regular file. Name one file.")
-            return open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | _CAREFULLY))
+            return open(path, "rb", 0, opener=lambda name, flags: os.open(name, flags | _SAFE_OPEN))
         except (OSError, ValueError, RuntimeError) as error:
             reason = getattr(error, "strerror", None) or error
             raise BadRequest(

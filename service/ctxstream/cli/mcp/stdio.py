@@ -1,4 +1,4 @@
-"""The stdio process: the tools run here, on a client of the server."""
+"""The MCP server on stdio. It runs the tools itself, and reaches the data through a `Client`."""
 
 import asyncio
 import time
@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from mcp.server.stdio import stdio_server
 
-from ctxstream.cli.mcp.finder import LocalServer
+from ctxstream.cli.mcp.local_server import LocalServer
 from ctxstream.cli.mcp.roots import Roots
 from ctxstream.client.client import Client
 from ctxstream.errors import CtxstreamError
@@ -23,41 +23,42 @@ from ctxstream.tools.ingesting import Progress
 from ctxstream.tools.results import Answer
 from ctxstream.tools.sdk import make_server
 
-_PATIENCE_S = 30.0
+_RETRY_S = 30.0
 _PAUSE_S = 0.1
-_PASSING = ("unreachable", "connection_lost", "shutting_down", "overloaded")
+_TRANSIENT_CODES = ("unreachable", "connection_lost", "shutting_down", "overloaded")
 
 
 async def serve_stdio(url: str | None, token: str | None, folders: Sequence[Path]) -> None:
     log_to_stderr("warning")
-    relay = _Relay(url or LocalServer(load_settings()), token, Roots(folders))
-    server = make_server(relay.run, reads_files=True)
+    runner = _ToolRunner(url or LocalServer(load_settings()), token, Roots(folders))
+    server = make_server(runner.run, reads_files=True)
     async with stdio_server() as (reading, writing):
-        warming = asyncio.create_task(relay.warm_up())
+        warming = asyncio.create_task(runner.warm_up())
         await server.run(reading, writing, server.create_initialization_options())
         warming.cancel()
 
 
-class _Relay:
+class _ToolRunner:
     def __init__(self, server: str | LocalServer, token: str | None, roots: Roots) -> None:
         self._server = server
         self._token = token
         self._roots = roots
 
     async def warm_up(self) -> None:
+        """Start the local server before the first tool call needs it."""
         if isinstance(self._server, LocalServer):
-            with suppress(CtxstreamError):  # the first call will meet it again, and report it
+            with suppress(CtxstreamError):  # the first tool call fails too, and reports it
                 await self._server.url()
 
     async def run(self, tool: Tool, given: Mapping[str, Any], progress: Progress) -> Answer:
         arguments = tool.parse(given)
         if isinstance(self._server, str):
-            return await self._run_at(self._server, arguments, progress, _PATIENCE_S)
-        deadline = time.monotonic() + _PATIENCE_S
+            return await self._run_at(self._server, arguments, progress, _RETRY_S)
+        deadline = time.monotonic() + _RETRY_S
         while True:
             url = await self._server.url()
             try:
-                # The client must not go back to this URL, where another database may be by then.
+                # Retry here and not in the client: by then this URL may serve another database.
                 return await self._run_at(url, arguments, progress, retry_s=0)
             except CtxstreamError as error:
                 if time.monotonic() > deadline or not _may_repeat(arguments, error):
@@ -68,13 +69,13 @@ class _Relay:
         self, url: str, arguments: Options, progress: Progress, retry_s: float
     ) -> Answer:
         async with Client(url, self._token, retry_s=retry_s) as client:
-            backend = cast(Backend, client)  # it names each option that the protocol leaves open
+            backend = cast(Backend, client)  # it has named options where Backend has **options
             return await run_tool(backend, arguments, progress, self._roots.open)
 
 
 def _may_repeat(arguments: Options, error: CtxstreamError) -> bool:
-    """Text that may have gone in must not be added again, to its document or as a new one."""
+    """An append or an unnamed ingest is not repeated, since its text might be stored twice."""
     adds = isinstance(arguments, IngestArguments) and (
         arguments.append or not (arguments.document or arguments.path)
     )
-    return error.code in _PASSING and not adds
+    return error.code in _TRANSIENT_CODES and not adds

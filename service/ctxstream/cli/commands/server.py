@@ -1,4 +1,4 @@
-"""The commands for running a server: serve, token, backup, check and rebuild."""
+"""`ctxstream serve`, `token`, `backup`, `check` and `rebuild`: operating a server."""
 
 import json
 import secrets
@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from ctxstream.cli.commands import flags
+from ctxstream.cli import flags
 from ctxstream.cli.display.failures import explain
 from ctxstream.cli.display.terminal import harmless, show, show_json
-from ctxstream.cli.running import asynchronous
+from ctxstream.cli.running import asynchronous, connect
 
 
 @click.command()
@@ -104,7 +104,7 @@ async def backup(file: Path, force: bool, url: str | None, token: str | None) ->
 
     if file.exists() and not force:
         raise click.ClickException(f"{harmless(file)} exists. Pass --force to replace it.")
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         try:
             await client.backup(file)
         except OSError as error:
@@ -126,7 +126,7 @@ async def check(as_json: bool, url: str | None, token: str | None) -> None:
     """
     from ctxstream.cli.display.layout import counted
 
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         report = await client.check()
     checked = f"Checked {counted(report['passages'], 'passage')}"
     if as_json:
@@ -155,7 +155,7 @@ async def rebuild(as_json: bool, url: str | None, token: str | None) -> None:
     """
     from ctxstream.cli.display.layout import counted
 
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         report = await client.rebuild()
     if as_json:
         show_json(report)

@@ -1,4 +1,4 @@
-"""The commands for what a server holds: ls and rm."""
+"""`ctxstream ls` and `rm`: a server's sessions and documents."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from ctxstream.cli.commands import flags
+from ctxstream.cli import flags
 from ctxstream.cli.display.failures import explain
 from ctxstream.cli.display.terminal import show, show_json, tell
-from ctxstream.cli.running import asynchronous
+from ctxstream.cli.running import asynchronous, connect
 from ctxstream.errors import NotFound
 
 
@@ -32,7 +32,7 @@ async def ls(
 
     session = by_flag if session is None else session
     key = "sessions" if session is None else "documents"
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         if session is None:
             found = await _all_pages(client.list_sessions, key)
         else:
@@ -72,7 +72,7 @@ async def rm(
     if is_all == bool(documents):
         raise click.UsageError("Name the documents to remove, or pass --all for the whole session.")
     is_any_missing = False
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         if is_all:
             await client.delete_session(session)
         for document in documents:

@@ -1,23 +1,23 @@
-"""Flags that several commands share, and queries that look like flags."""
+"""The flags that several commands share, and how a query is told from a flag."""
 
 import json
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import click
 
 from ctxstream.formats.registry import FORMATS
 from ctxstream.model.file import DecodeErrors
 
-if TYPE_CHECKING:
-    from ctxstream.client.client import Client
-
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 class QueryCommand(click.Command):
-    """Takes `-Wall` or `--force` for the query, where the query would otherwise be missing."""
+    """A command whose query may start with a dash, as `-Wall` does.
+
+    An unknown flag is taken for an argument, as long as the command still lacks one.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         params = self.get_params(ctx)
@@ -125,25 +125,9 @@ filters = _together(
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Without the flags that were left out, which would override those of a mode."""
+    """The options that the user set. Sending the others too would override a mode's defaults."""
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in options.items()
         if value is not False and value not in (None, (), {})
     }
-
-
-def connect(url: str | None, token: str | None) -> "Client":
-    import logging
-
-    from ctxstream.cli.display.terminal import tell
-    from ctxstream.client.client import Client
-    from ctxstream.client.retries import log
-
-    class Remarks(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            tell(record.getMessage())
-
-    log.handlers = [Remarks()]
-    log.setLevel(logging.INFO)
-    return Client(url, token)

@@ -1,13 +1,13 @@
-"""The commands that ask a server: search, watch and read."""
+"""`ctxstream search`, `watch` and `read`."""
 
 from contextlib import aclosing
 from typing import Any, cast
 
 import click
 
-from ctxstream.cli.commands import flags
+from ctxstream.cli import flags
 from ctxstream.cli.display.terminal import show, show_json, tell
-from ctxstream.cli.running import asynchronous
+from ctxstream.cli.running import asynchronous, connect
 
 
 @click.command(cls=flags.QueryCommand)
@@ -45,11 +45,11 @@ async def search(
       ctxstream search '"disk full" -debug' -s web -s db -k 3
       ctxstream search error --document app.log --order newest --json
     """
-    from ctxstream.cli.display.progress import show_ranking
+    from ctxstream.cli.display.results import show_ranking
 
     if query is None and not flags.given(options):
         raise click.UsageError("Missing argument 'QUERY'.")
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         ranking = await client.search(query, session=sessions, **flags.given(options))
     named = {*sessions, *(hit["session"] for hit in ranking["hits"])}
     show_ranking(ranking, as_json=as_json, with_sessions=len(named) > 1)
@@ -82,20 +82,20 @@ async def watch(
       ctxstream watch error --order newest -k 20
     """
     from ctxstream.cli.display import layout
-    from ctxstream.cli.display.progress import Board, drawn
+    from ctxstream.cli.display.progress import ProgressView, drawn
     from ctxstream.model.replies import Ranking
 
     if query is None and not flags.given(options):
         raise click.UsageError("Missing argument 'QUERY'.")
-    board = Board(f"Watching {session}: {query or ''}")
+    progress = ProgressView(f"Watching {session}: {query or ''}")
     shown: set[str] = set()
     async with (
-        flags.connect(url, token) as client,
+        connect(url, token) as client,
         aclosing(client.watch(query, session=session, **flags.given(options))) as events,
     ):
-        with drawn(board, as_json=as_json, stays=True) as is_drawn:
+        with drawn(progress, as_json=as_json, stays=True) as is_drawn:
             async for event in events:
-                board.take(event)
+                progress.take(event)
                 if as_json:
                     show_json(event)
                 elif event["event"] == "error":
@@ -131,7 +131,7 @@ async def read(
     """
     from ctxstream.cli.display import layout
 
-    async with flags.connect(url, token) as client:
+    async with connect(url, token) as client:
         reply = await client.read(passage_id, session=session, before=before, after=after)
     if as_json:
         show_json(reply)

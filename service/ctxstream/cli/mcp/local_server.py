@@ -1,4 +1,4 @@
-"""Finds the local server for the stdio process, and starts one if there is none."""
+"""Finding the local server for `ctxstream mcp`, and starting one if there is none."""
 
 import asyncio
 import os
@@ -23,19 +23,23 @@ class LocalServer:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._one_at_a_time = asyncio.Lock()
-        # Whoever names a database means that one, and not the one of a server that happens to run.
-        self._may_borrow = "db" not in settings.store.model_fields_set
+        # A user who sets store.db wants that database, whichever server has the usual port.
+        self._may_use_other_db = "db" not in settings.store.model_fields_set
 
     async def url(self) -> str:
-        """Asked for each call: the server may have stopped, or handed over to another."""
+        """Ask before each tool call: the server may have stopped, or handed over to another."""
         async with self._one_at_a_time:
-            if self._may_borrow and not owner_of(self._settings) and (url := await self._usual()):
+            if (
+                self._may_use_other_db
+                and not owner_of(self._settings)
+                and (url := await self._on_usual_port())
+            ):
                 return url
-            self._may_borrow = False
-            return await in_thread(self._owner)
+            self._may_use_other_db = False
+            return await in_thread(self._find_or_start)
 
-    async def _usual(self) -> str | None:
-        """A server that the user started on the usual port, with a database of their choice."""
+    async def _on_usual_port(self) -> str | None:
+        """The URL of a server that the user started on `server.port`, with any database."""
         if not (port := self._settings.server.port):
             return None
         url = f"http://127.0.0.1:{port}"
@@ -48,7 +52,7 @@ class LocalServer:
                     return url
         return None
 
-    def _owner(self) -> str:
+    def _find_or_start(self) -> str:
         settings = self._settings
         if "://" in settings.store.db:
             raise CannotStart("cannot_start", "store.db is not a file. Pass a server's --url.")
@@ -71,15 +75,15 @@ class LocalServer:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                start_new_session=True,  # a host ends an agent's whole process group
+                start_new_session=True,  # to outlive this process, whose group the host kills
             )
-        threading.Thread(target=process.wait, daemon=True).start()  # or it ends as a zombie
+        threading.Thread(target=process.wait, daemon=True).start()  # reaps it
         assert process.stdout
         with process.stdout:
-            said = process.stdout.readline().decode().strip()
+            start_error = process.stdout.readline().decode().strip()
         if url := owner_of(self._settings):
             return url
-        raise _cannot_start(said or f"See {log_path}.")
+        raise _cannot_start(start_error or f"See {log_path}.")
 
 
 def _cannot_start(why: str) -> CannotStart:

@@ -1,0 +1,45 @@
+"""`ctxstream sift`. The search itself is in sifting.py."""
+
+from typing import Any
+
+import click
+
+from ctxstream.cli import flags
+from ctxstream.cli.running import asynchronous
+
+
+@click.command(cls=flags.QueryCommand)
+@click.argument("file")
+@click.argument("query")
+@flags.ranking
+@flags.reading
+@flags.as_json
+@asynchronous
+async def sift(file: str, query: str, as_json: bool, **options: Any) -> None:
+    """Search one file, with no server and nothing left behind.
+
+    FILE may be - for standard input, and may end in .gz or .zst.
+
+    \b
+      ctxstream sift app.log "disk full"
+      ctxstream sift design.json "checkout pay button" -k 3
+      make 2>&1 | ctxstream sift - -Wall
+    """
+    from ctxstream.cli.commands.inputs import STDIN, Input, expanded, require_present
+    from ctxstream.cli.commands.sifting import sift_file
+    from ctxstream.cli.display.progress import ProgressView, drawn
+    from ctxstream.cli.display.results import show_ranking
+
+    file, *others = expanded(file)
+    if others:
+        raise click.UsageError("sift takes one FILE. To search several, push them to a server.")
+    require_present(file)
+    reading = {name: options.pop(name) for name in ("format", "encoding", "errors")}
+    # A document's name is at most 512 bytes of UTF-8. Nothing is kept, so make the path fit.
+    name = file.encode(errors="replace")[-512:].decode(errors="ignore")
+    source, progress = Input(file, "stdin" if file == STDIN else name), ProgressView()
+    progress.begin(source.name, source.size_bytes)
+    with drawn(progress, as_json=as_json) as is_drawn:
+        searching = {"q": query, **flags.given(options)}
+        ranking = await sift_file(source, reading, searching, progress if is_drawn else None)
+    show_ranking(ranking, as_json=as_json, with_ids=False)

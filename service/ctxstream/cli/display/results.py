@@ -1,0 +1,19 @@
+"""Printing a ranking: the hits as results, and their count as a remark."""
+
+from ctxstream.cli.display import layout
+from ctxstream.cli.display.terminal import is_interactive, show, show_json, tell
+from ctxstream.model.replies import Ranking
+
+
+def show_ranking(
+    ranking: Ranking, *, as_json: bool, with_ids: bool = True, with_sessions: bool = False
+) -> None:
+    if as_json:
+        show_json(ranking)
+        return
+    if ranking["hits"]:
+        show(layout.ranking_text(ranking, with_ids=with_ids, with_sessions=with_sessions))
+    if is_interactive() and ranking["hits"]:
+        tell("")
+    if is_interactive() or not (ranking["hits"] and ranking["complete"]):
+        tell(layout.ranking_summary(ranking))
