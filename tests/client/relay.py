@@ -13,7 +13,7 @@ class Relay:
     def __init__(self, server_url, faults):
         self.faults = list(faults)
         self.request_lines = []
-        self.before_cut = lambda: asyncio.sleep(0.05)  # for acks to cross; it works without too
+        self.before_cut = lambda: asyncio.sleep(0.05)  # lets acks reach the client first
         self._server = URL(server_url)
         self._tasks = set()
 

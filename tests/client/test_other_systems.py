@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from ctxstream.client.sources import open_source
-from ctxstream.client.transport import _probing_socket
+from ctxstream.client.transport import _keepalive_socket
 
 IDLE_OPTION = getattr(socket, "TCP_KEEPIDLE", None) or socket.TCP_KEEPALIVE
 ADDRESS = (socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", 0))
@@ -17,13 +17,13 @@ ADDRESS = (socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", 0))
 def test_keep_alive_starts_after_half_a_minute_under_either_name(monkeypatch, name):
     monkeypatch.delattr(socket, "TCP_KEEPIDLE", raising=False)
     monkeypatch.setattr(socket, name, IDLE_OPTION, raising=False)
-    with _probing_socket(ADDRESS) as probing:
+    with _keepalive_socket(ADDRESS) as probing:
         assert probing.getsockopt(socket.IPPROTO_TCP, IDLE_OPTION) == 30
 
 
 def test_option_that_the_system_refuses_does_not_prevent_a_connection(monkeypatch):
     monkeypatch.setattr(socket, "TCP_KEEPINTVL", 9999)
-    with _probing_socket(ADDRESS) as probing:
+    with _keepalive_socket(ADDRESS) as probing:
         assert probing.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT) == 3
 
 

@@ -67,7 +67,7 @@ def connect(url: str | None, token: str | None) -> "Client":
     import logging
 
     from ctxstream.client.client import Client
-    from ctxstream.client.retries import log
+    from ctxstream.client.failures import log
 
     class ToStandardError(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:

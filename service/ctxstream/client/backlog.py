@@ -1,4 +1,4 @@
-"""What was sent from a source that cannot go back, kept until the server acknowledges it."""
+"""A source that can be read only once, such as a pipe or a generator."""
 
 import asyncio
 from collections import deque
@@ -27,10 +27,10 @@ class _Piece(NamedTuple):
 
 
 class Backlog:
-    """Positions count bytes, or lines if it holds chunks.
+    """A `Source` that keeps what it has given until that is acknowledged, in order to resend it.
 
-    When it is full it forgets the oldest data rather than wait: a format that resumes only from
-    its start acknowledges nothing until the end.
+    Past MAX_HELD_BYTES it drops the oldest data. Waiting would deadlock: for a format that resumes
+    only from its start, the server acknowledges nothing until the end.
     """
 
     def __init__(self, items: AsyncIterator[bytes], *, holds_chunks: bool = False) -> None:
@@ -71,7 +71,7 @@ class Backlog:
         self.length = self._end
 
     async def _next(self) -> bytes:
-        """The source runs in a task of its own, which outlives a request that is cancelled."""
+        """The next new piece. Items are read in a task that outlives a cancelled request."""
         self._reading = self._reading or asyncio.create_task(self._read())
         while not self._unsent and not self._reading.done():
             self._arrived.clear()
@@ -79,7 +79,7 @@ class Backlog:
         if not self._unsent:
             self._reading.result()
             return b""
-        # An item larger than the backlog would be forgotten at once, if it were held whole.
+        # Split a large item: as one piece over MAX_HELD_BYTES it would be dropped at once.
         data = bytes(self._unsent if self.holds_chunks else self._unsent[:PIECE_BYTES])
         del self._unsent[: len(data)]
         if len(self._unsent) < PIECE_BYTES:

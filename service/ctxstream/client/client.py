@@ -1,4 +1,4 @@
-"""All that a Python program can ask of a server."""
+"""`Client`, with a method for each of the server's routes."""
 
 import math
 import os
@@ -8,12 +8,12 @@ from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
-from ctxstream.client.probes import Probes
-from ctxstream.client.proxied import ProxiedUpload
-from ctxstream.client.proxied_events import run_with_events
-from ctxstream.client.retries import Backoff, Interruption, connection_lost
+from ctxstream.client.failures import Backoff, Interruption, connection_lost, raise_if_failure
+from ctxstream.client.proxy.events import run_with_events
+from ctxstream.client.proxy.probes import Probes
+from ctxstream.client.proxy.strategy import ProxiedUpload
 from ctxstream.client.sources import Uploadable, default_name, open_source
-from ctxstream.client.transport import Transport, raise_if_failure, session_path
+from ctxstream.client.transport import Transport, session_path
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
 from ctxstream.formats.registry import format_from_path
@@ -116,7 +116,7 @@ class Client:
         reading = {"format": format, "encoding": encoding, "errors": errors}
         is_file = append or any(reading.values())
         async with AsyncExitStack() as stack:
-            async with self._transport.unless_closed():  # a source's first item may be long coming
+            async with self._transport.unless_closed():  # opening waits for the first item
                 opened = await stack.enter_async_context(open_source(source, is_file=is_file))
             if is_file and opened.holds_chunks:
                 message = "format, encoding, errors and append are for files. Send bytes, not text."
@@ -209,9 +209,9 @@ class Client:
         await self._transport.call("DELETE", session_path(session, "documents", document))
 
     async def backup(self, path: str | os.PathLike[str]) -> None:
-        """Save a copy of the database, readable by its owner only. It appears whole or never."""
+        """Save a copy of the database, readable by its owner only. It is written atomically."""
         target = Path(path)
-        if Path(f"{target}-wal").exists():  # SQLite would apply it to the copy
+        if Path(f"{target}-wal").exists():  # SQLite would apply that log to the copy, and ruin it
             raise BadRequest(
                 "bad_path",
                 f"{target} is a database that is in use, or was when its server crashed. Choose"

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class SeekableFile:
-    """It can be read again from anywhere, so nothing of it is kept."""
+    """A `Source` that resends by seeking, and so keeps nothing in memory."""
 
     holds_chunks = False
 
@@ -35,7 +35,7 @@ class SeekableFile:
         self.length: int | None = None
         self._file = file
         self._origin = file.tell()
-        self._turn = threading.Lock()  # the read of an abandoned attempt may still be running
+        self._lock = threading.Lock()  # the read of an abandoned attempt may still be running
 
     async def pieces(self, start: int) -> AsyncIterator[bytes]:
         if start and not await in_thread(partial(self._read_at, start - 1)):
@@ -52,13 +52,13 @@ class SeekableFile:
         """The file is closed by whoever opened it."""
 
     def _read_at(self, position: int) -> bytes:
-        with self._turn:
+        with self._lock:
             self._file.seek(self._origin + position)
             return _read_some(self._file)
 
 
 async def read_stream(file: IO[bytes]) -> AsyncIterator[bytes]:
-    """Each piece as soon as it is there."""
+    """Yield each piece as it arrives, without waiting for a full buffer."""
     while data := await in_thread(partial(_read_some, file)):
         yield data
 
@@ -79,7 +79,7 @@ def is_compressed(path: Path) -> bool:
 
 @contextmanager
 def unpacked(path: Path, file: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Unpacked here and not by the server, since a compressed stream cannot be resumed midway."""
+    """Decompress a .gz or .zst file here: the server cannot resume a compressed body midway."""
     if not is_compressed(path):
         yield file
         return

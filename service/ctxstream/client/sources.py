@@ -31,8 +31,10 @@ _BYTES = (bytes, bytearray, memoryview)
 
 
 class Source(Protocol):
+    """The body of an upload. `pieces` may start again at any position not yet acknowledged."""
+
     holds_chunks: bool
-    """If so positions are chunk ids, and otherwise byte offsets."""
+    """Whether it is JSON lines of chunks. Positions are then chunk ids, and not byte offsets."""
     length: int | None
     """Known once all of it has been read."""
 
@@ -53,7 +55,7 @@ def default_name(given: Uploadable) -> str:
 
 @asynccontextmanager
 async def open_source(given: Uploadable, *, is_file: bool = False) -> AsyncIterator[Source]:
-    """`is_file` settles what an iterable without any item is."""
+    """An iterable's first item tells a file from chunks. If it is empty, `is_file` does."""
     async with AsyncExitStack() as stack:
         source: Source
         if isinstance(given, str | os.PathLike):
@@ -77,7 +79,7 @@ def _from_file(file: Any, is_seekable: bool) -> Source:
 async def _from_items(given: Iterable[Any] | AsyncIterable[Any], is_file: bool) -> Source:
     if isinstance(given, Mapping):
         raise BadRequest("bad_source", "A single chunk cannot be uploaded. Put it in a list.")
-    rest = aiter(given) if isinstance(given, AsyncIterable) else _taking_turns(given)
+    rest = aiter(given) if isinstance(given, AsyncIterable) else _as_async(given)
     try:
         head = [await anext(rest)]
     except StopAsyncIteration:
@@ -87,8 +89,11 @@ async def _from_items(given: Iterable[Any] | AsyncIterable[Any], is_file: bool) 
     return Backlog(_numbered(_chain(head, rest)), holds_chunks=True)
 
 
-async def _taking_turns(items: Iterable[Any]) -> AsyncIterator[Any]:
-    """It stays on this thread, as a database cursor must. Each item is sent before it can block."""
+async def _as_async(items: Iterable[Any]) -> AsyncIterator[Any]:
+    """Iterate on the event loop's thread, since a database cursor may be bound to it.
+
+    The loop runs after each item, so that the item is sent before the iterator can block.
+    """
     may_block = not isinstance(items, Collection)
     for item in items:
         yield item
@@ -111,7 +116,7 @@ async def _only_bytes(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
 
 
 async def _numbered(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
-    """The last chunk is sent twice, since only the end of the source shows that it was last."""
+    """Chunks as JSON lines. Only the end shows which was last, so it is resent with `is_last`."""
     chunk_id, line = 0, to_json({"chunk_id": 0})
     async for item in items:
         if not isinstance(item, str | Mapping):
@@ -126,7 +131,8 @@ async def _numbered(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
             raise BadRequest("bad_chunk", f"Chunk {chunk_id} is not JSON: {error}.") from None
         yield line + b"\n"
         chunk_id += 1
-    yield line.removesuffix(b"}") + b',"is_last":true}\n'  # the item itself may have been reused
+    # Built from the line, because the caller may have changed the item meanwhile.
+    yield line.removesuffix(b"}") + b',"is_last":true}\n'
 
 
 def _wrong_item(item: object, wanted: str) -> BadRequest:

@@ -1,4 +1,4 @@
-"""HTTP to one server: URLs, replies, event streams, and failures as this project's errors."""
+"""HTTP to one server: connections, URLs, replies and event streams."""
 
 import asyncio
 import json
@@ -13,28 +13,12 @@ import aiohttp
 import orjson
 from yarl import URL
 
-from ctxstream import errors
-from ctxstream.client.proxies import proxy_refusal, shows_proxy
-from ctxstream.client.retries import Backoff, Interruption, connection_lost
+from ctxstream.client.failures import Backoff, Interruption, bad_reply, connection_lost, failure_of
 from ctxstream.errors import BadRequest, CtxstreamError, NotFound, Unavailable
 from ctxstream.model.replies import Event, Receipt
 
-_BY_STATUS = {
-    kind.status: kind
-    for kind in (
-        *(errors.BadRequest, errors.Unauthorized, errors.Forbidden, errors.NotFound),
-        *(errors.Conflict, errors.TooLarge, errors.Unsupported, errors.BadContent),
-        *(errors.Overloaded, errors.Unavailable, errors.DiskFull),
-    )
-}
-_PASSING_STATUSES = (408, 429, 502, 503, 504)
-_LASTING_CODES = ("search_timeout", "rerank_model_unavailable", "store_refused")
-_PASSING_EVENT_CODES = (
-    *("overloaded", "stalled", "shutting_down", "out_of_step", "contended"),
-    *("write_failed", "writer_stopped", "store_unavailable"),
-)
 _MAX_HANG_UPS = 5
-"""Without one answer ever, as from a TLS port or a forwarded port with nothing behind it."""
+"""Give up on a port that only ever hangs up, such as a TLS port or a forward to nothing."""
 _MAX_EVENT_BYTES = 256 * 2**20
 _KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
 """TCP_KEEPALIVE is the name of TCP_KEEPIDLE on macOS."""
@@ -45,19 +29,9 @@ def session_path(session: str, *rest: str) -> str:
 
 
 def to_json(value: object) -> bytes:
-    """Unlike orjson, it takes half an emoji and huge integers, and leaves them to the server."""
+    """Not orjson, which refuses lone surrogates and huge integers. The server accepts both."""
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
     return text.encode(errors="backslashreplace")
-
-
-def raise_if_failure(event: Event) -> None:
-    """Only a failed ranking leaves its stream running: the server tries that again itself."""
-    if event["event"] != "error" or event["error"]["code"] == "ranking_failed":
-        return
-    code, message = event["error"]["code"], event["error"]["message"]
-    if code in _PASSING_EVENT_CODES:
-        raise Interruption(Unavailable(code, message))
-    raise CtxstreamError(code, message)
 
 
 class Transport:
@@ -81,7 +55,7 @@ class Transport:
 
     @asynccontextmanager
     async def unless_closed(self) -> AsyncIterator[None]:
-        """For a wait that no connection's end would break."""
+        """Let `close` interrupt a wait that is not on a connection, as for a slow source."""
         try:
             async with asyncio.timeout(None) as wait:
                 with self._ended_by_close(lambda: wait.reschedule(0)):
@@ -110,7 +84,7 @@ class Transport:
         async with self.open(method, path, params, data) as response:
             if response.status == 204:
                 return None
-            return self._load(await self._whole(response))
+            return self._load(await self._read_body(response))
 
     async def receipt(
         self,
@@ -120,14 +94,14 @@ class Transport:
         data: bytes | AsyncIterator[bytes],
         headers: Mapping[str, str],
     ) -> Receipt:
-        """The answer to an upload that is not live, also where it lists rejected chunks."""
+        """Send an upload that is not live. A receipt is returned even with an error status."""
         async with self._request(method, path, params, data, headers) as response:
-            body = await self._whole(response)
+            body = await self._read_body(response)
         with suppress(ValueError, LookupError, TypeError):
             reply = orjson.loads(body)
             if reply["generation"]:
                 return cast(Receipt, reply)
-        raise self._refusal(response, body)
+        raise failure_of(self.url, response, body)
 
     @asynccontextmanager
     async def open(
@@ -141,7 +115,7 @@ class Transport:
         """A successful response, as soon as its headers are in."""
         async with self._request(method, path, params, data, headers) as response:
             if response.status not in (200, 204):
-                raise self._refusal(response, await self._whole(response))
+                raise failure_of(self.url, response, await self._read_body(response))
             yield response
 
     @asynccontextmanager
@@ -158,10 +132,10 @@ class Transport:
             method, url, data=data, headers=headers, allow_redirects=False
         )
         async with request as response:
-            with self._ended_by_close(response.close):  # or its reader would go on waiting
+            with self._ended_by_close(response.close):  # wakes a task that is reading it
                 yield response
 
-    async def _whole(self, response: aiohttp.ClientResponse) -> bytes:
+    async def _read_body(self, response: aiohttp.ClientResponse) -> bytes:
         return b"".join([piece async for piece in self.pieces(response)])
 
     async def pieces(self, response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
@@ -172,14 +146,14 @@ class Transport:
             raise connection_lost(self.url) from error
 
     async def events(self, response: aiohttp.ClientResponse) -> AsyncGenerator[Event]:
-        """From JSON lines or from server-sent events."""
+        """A response's events, whether it is JSON lines or server-sent events."""
         if response.content_type not in ("application/x-ndjson", "text/event-stream"):
-            raise self._stranger(f"with {response.content_type}")
+            raise bad_reply(self.url, f"with {response.content_type}")
         held = bytearray()
         async for piece in self.pieces(response):
             held += piece
             if len(held) > _MAX_EVENT_BYTES:
-                raise self._stranger("with an endless line")
+                raise bad_reply(self.url, "with an endless line")
             if b"\n" in piece:
                 *lines, held = held.split(b"\n")
                 for line in lines:
@@ -204,7 +178,7 @@ class Transport:
         if self._http is None:
             self._http = aiohttp.ClientSession(
                 # With a limit, open watches and uploads would starve every other call.
-                connector=aiohttp.TCPConnector(limit=0, socket_factory=_probing_socket),
+                connector=aiohttp.TCPConnector(limit=0, socket_factory=_keepalive_socket),
                 timeout=aiohttp.ClientTimeout(total=None, sock_connect=10),
                 headers=self._headers,
                 middlewares=[self._send_once],
@@ -214,7 +188,10 @@ class Transport:
     async def _send_once(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        """If aiohttp saw these errors it would repeat a PUT, with what is left of its body."""
+        """Turn connection errors into ours before aiohttp sees them.
+
+        It would repeat a PUT by itself, with only what is left of the body.
+        """
         try:
             response = await send(request)
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
@@ -222,7 +199,7 @@ class Transport:
             was_reached = self.has_answered or self._hang_ups > 0
             raise (Interruption(unreachable) if was_reached else unreachable) from None
         except aiohttp.ClientResponseError:
-            raise self._stranger("with something other than HTTP") from None
+            raise bad_reply(self.url, "with something other than HTTP") from None
         except (aiohttp.ClientError, OSError) as error:
             self._hang_ups += 1
             if not self.has_answered and self._hang_ups >= _MAX_HANG_UPS:
@@ -230,35 +207,14 @@ class Transport:
                 raise Unavailable("unreachable", message) from None
             raise connection_lost(self.url) from error
         self.has_answered = True
-        self.has_seen_proxy |= shows_proxy(response.headers)
+        self.has_seen_proxy |= _came_through_proxy(response.headers)
         return response
-
-    def _refusal(
-        self, response: aiohttp.ClientResponse, body: bytes
-    ) -> CtxstreamError | Interruption:
-        try:
-            detail = orjson.loads(body)["error"]
-            kind = _BY_STATUS.get(response.status, CtxstreamError)
-            error = kind(detail["code"], detail["message"])
-        except (ValueError, LookupError, TypeError):
-            known = proxy_refusal(self.url, response.status, response.reason)
-            error = known or self._stranger(f"{response.status} {response.reason}")
-        # A backup, check or rebuild that outlasts the proxy's patience would do so again.
-        is_too_slow = response.status == 504 and "/v1/admin/" in response.url.raw_path
-        if response.status not in _PASSING_STATUSES or error.code in _LASTING_CODES or is_too_slow:
-            return error
-        retry_after = response.headers.get("Retry-After", "")
-        return Interruption(error, float(retry_after) if retry_after.isdecimal() else 0)
 
     def _load(self, data: bytes | bytearray) -> Any:
         try:
             return orjson.loads(data)
         except orjson.JSONDecodeError:
-            raise self._stranger("with something other than JSON") from None
-
-    def _stranger(self, how: str) -> CtxstreamError:
-        message = f"{self.url} answered {how}. Check that it is a running ctxstream server."
-        return CtxstreamError("bad_reply", message)
+            raise bad_reply(self.url, "with something other than JSON") from None
 
     def _unreachable(self, error: OSError) -> Unavailable:
         reason, advice = "no answer", "Start it with `ctxstream serve`, or check the URL."
@@ -272,6 +228,15 @@ class Transport:
         elif error.errno:
             reason = os.strerror(error.errno).lower()
         return Unavailable("unreachable", f"Cannot reach {self.url} ({reason}). {advice}")
+
+
+def _came_through_proxy(headers: Mapping[str, str]) -> bool:
+    """Whether a response has a header that the server itself does not send."""
+    return (
+        "aiohttp" not in headers.get("Server", "aiohttp")
+        or "Via" in headers
+        or headers.get("Connection", "").lower() == "keep-alive"
+    )
 
 
 def _base_url(text: str) -> str:
@@ -292,7 +257,7 @@ def _authorization(token: str | None) -> dict[str, str]:
 
 
 def _segment(name: str) -> str:
-    """On the way to the server, an empty or dotted segment could turn into another route."""
+    """A name as a path segment. "", "." and ".." would be normalized into another route."""
     if not isinstance(name, str) or name in ("", ".", ".."):
         raise BadRequest("bad_name", f"{name!r} cannot be a name. Choose another.")
     try:
@@ -311,12 +276,12 @@ def _query(params: Mapping[str, object]) -> str:
     return f"?{query}" if query else ""
 
 
-def _probing_socket(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Streams have no timeout, so TCP has to notice a server that vanished without a word."""
-    probing = socket.socket(*address[:3])
-    probing.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+def _keepalive_socket(address: aiohttp.AddrInfoType) -> socket.socket:
+    """Streams have no timeout, so TCP keep-alive has to detect a server that has vanished."""
+    sock = socket.socket(*address[:3])
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     for name, value in _KEEPALIVE.items():
         if hasattr(socket, name):
             with suppress(OSError):  # the system may lack an option that Python was built with
-                probing.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-    return probing
+                sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+    return sock

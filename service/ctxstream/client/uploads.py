@@ -1,4 +1,4 @@
-"""One upload, over as many requests as it takes."""
+"""A live upload that resumes after interruptions, in as many requests as it takes."""
 
 import inspect
 import time
@@ -10,27 +10,30 @@ from typing import Any, NamedTuple, cast
 from aiohttp import ClientResponse
 
 from ctxstream.client.backlog import cannot_rewind
-from ctxstream.client.retries import Backoff, Interruption, connection_lost
+from ctxstream.client.failures import Backoff, Interruption, connection_lost, raise_if_failure
 from ctxstream.client.sources import Source
-from ctxstream.client.transport import Transport, raise_if_failure
+from ctxstream.client.transport import Transport
 from ctxstream.errors import BadContent, Conflict, CtxstreamError, NotFound
 from ctxstream.model.replies import Event, Receipt
 
 QUIET_S = 5.0
-_OVERTAKEN = ("wrong_offset", "nothing_to_resume")
-"""The server was still committing the last attempt when it was asked where that had ended."""
+"""A request that is cut after being idle this long does not count against `retry_s`."""
+_STALE_OFFSET_CODES = ("wrong_offset", "nothing_to_resume")
+"""Worth a retry: the server was still committing the last attempt when it gave its offset."""
 
 
 class Attempt(NamedTuple):
     method: str
     path: str
     start: int
-    """In the source."""
+    """The position in the source at which the body starts."""
     params: Mapping[str, object]
     headers: Mapping[str, str] = {}
 
 
 class Upload(ABC):
+    """The retry loop. A subclass decides where each attempt starts."""
+
     def __init__(
         self,
         transport: Transport,
@@ -56,12 +59,12 @@ class Upload(ABC):
     async def run(self) -> Receipt:
         while True:
             try:
-                step = await self._plan()
+                step = await self._next_attempt()
                 return await self._send(step) if isinstance(step, Attempt) else step
             except Interruption as interruption:
                 failure = interruption
             except CtxstreamError as error:
-                if not (self._is_in_doubt and error.code in _OVERTAKEN):
+                if not (self._is_in_doubt and error.code in _STALE_OFFSET_CODES):
                     raise
                 failure = Interruption(error)
             if self._source_fault:
@@ -69,12 +72,12 @@ class Upload(ABC):
             await self._backoff.wait(failure)
 
     @abstractmethod
-    async def _plan(self) -> Attempt | Receipt:
+    async def _next_attempt(self) -> Attempt | Receipt:
         """The next request, or the receipt if the last one turns out to have finished the job."""
 
     @abstractmethod
-    def _note(self, receipt: Receipt, attempt: Attempt) -> None:
-        """Take in an ack or a receipt."""
+    def _acknowledge(self, receipt: Receipt, attempt: Attempt) -> None:
+        """Tell the source how much of it the server has committed."""
 
     async def _look_up(self) -> Receipt | None:
         try:
@@ -83,6 +86,7 @@ class Upload(ABC):
             return None
 
     async def _own_version(self) -> Receipt:
+        """The receipt of the version that this upload writes, be it current or staged."""
         document = await self._look_up()
         for version in (document, document["pending"]) if document else ():
             if version and version["generation"] == self._generation:
@@ -110,7 +114,7 @@ class Upload(ABC):
         try:
             async for piece in pieces:
                 yield piece
-        except Exception as fault:  # aiohttp would disguise it, and leave the request open
+        except Exception as fault:  # aiohttp would wrap it, and leave the request open
             self._source_fault = fault
             if self._response:
                 self._response.close()
@@ -123,9 +127,9 @@ class Upload(ABC):
             async with aclosing(self._transport.events(response)) as events:
                 async for event in events:
                     last = await self._handle(event, attempt) or last
-                    heard_at = time.monotonic()  # not for the error that ends a quiet upload
+                    heard_at = time.monotonic()  # an error event has raised before this
         finally:
-            if time.monotonic() - heard_at > QUIET_S:  # idle, so nothing was amiss until now
+            if time.monotonic() - heard_at > QUIET_S:  # cut for being idle, not failing
                 self._backoff.reset()
         if last is None or last["state"] != "complete":
             raise connection_lost(self._transport.url)
@@ -138,7 +142,7 @@ class Upload(ABC):
             fields: dict[str, Any] = {key: event[key] for key in event if key != "event"}
             receipt = cast(Receipt, fields)
             self._generation = receipt["generation"]
-            self._note(receipt, attempt)
+            self._acknowledge(receipt, attempt)
             if receipt["bytes"] > self._most_bytes:
                 self._most_bytes = receipt["bytes"]
                 self._backoff.reset()
@@ -149,11 +153,11 @@ class Upload(ABC):
 
 class ChunkUpload(Upload):
     async def run(self) -> Receipt:
-        """Its counts are of the whole call: what had to be sent twice is no concern of callers."""
+        """The counts cover all attempts, and chunks that were resent are not duplicates."""
         receipt = await super().run()
         return {**receipt, "accepted": receipt["chunks"], "duplicates": 0}
 
-    async def _plan(self) -> Attempt:
+    async def _next_attempt(self) -> Attempt:
         headers = {"Content-Type": "application/x-ndjson"}
         path = f"{self._path}/chunks"
         if self._generation is None:
@@ -161,7 +165,7 @@ class ChunkUpload(Upload):
         version = await self._own_version()
         return Attempt("POST", path, version["next_chunk_id"], self._options, headers)
 
-    def _note(self, receipt: Receipt, attempt: Attempt) -> None:
+    def _acknowledge(self, receipt: Receipt, attempt: Attempt) -> None:
         for rejection in receipt["rejected"]:
             chunk_id = attempt.start + rejection["line"] - 1
             raise BadContent(rejection["code"], f"Chunk {chunk_id}: {rejection['message']}")
@@ -172,12 +176,12 @@ class FileUpload(Upload):
     _base = 0
     """Where in the document the source begins."""
 
-    async def _plan(self) -> Attempt | Receipt:
+    async def _next_attempt(self) -> Attempt | Receipt:
         if self._generation is None:
             return Attempt("PUT", self._path, 0, self._options)
-        return self._after(await self._own_version())
+        return self._resume(await self._own_version())
 
-    def _after(self, version: Receipt) -> Attempt | Receipt:
+    def _resume(self, version: Receipt) -> Attempt | Receipt:
         offset = version["resume_offset"]
         if version["state"] == "complete":
             if offset - self._base == self._source.length:
@@ -190,21 +194,21 @@ class FileUpload(Upload):
         headers = {"Upload-Offset": str(offset)}
         return Attempt("PATCH", self._path, offset - self._base, params, headers)
 
-    def _note(self, receipt: Receipt, attempt: Attempt) -> None:
+    def _acknowledge(self, receipt: Receipt, attempt: Attempt) -> None:
         self._source.acknowledge(receipt["resume_offset"] - self._base)
 
 
 class Append(FileUpload):
     """Every request names the offset that it expects, so that none can add the same text twice."""
 
-    async def _plan(self) -> Attempt | Receipt:
+    async def _next_attempt(self) -> Attempt | Receipt:
         version = await (self._own_version() if self._generation else self._look_up())
         if version:
             self._generation = version["generation"]
             if not self._is_in_doubt:
                 self._base = version["resume_offset"]
             elif self._has_begun(version):
-                return self._after(version)
+                return self._resume(version)
         params = {**self._options, "append": True, "offset": self._base}
         return Attempt("PUT", self._path, 0, params)
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from ctxstream import Client
-from ctxstream.client import batches
+from ctxstream.client.proxy import uploads
 from tests.cli.conftest import interruptible, shell  # noqa: F401 - fixtures
 from tests.client.proxy.nginx import ANY_SIZE, documented, nginx_before
 
@@ -33,4 +33,4 @@ async def client(nginx, api, lines):
 @pytest.fixture
 def small_batches(monkeypatch):
     """So that a small source is treated as a large one."""
-    monkeypatch.setattr(batches, "MAX_BATCH_BYTES", 60_000)
+    monkeypatch.setattr(uploads, "MAX_BATCH_BYTES", 60_000)

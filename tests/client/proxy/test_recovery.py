@@ -67,7 +67,7 @@ async def test_text_resumes_midway(nginx, api):
 
 
 async def test_another_writers_version_is_never_resumed(nginx, api):
-    """It is the only version that the client can see while nginx holds the client's request."""
+    """While nginx buffers the client's request, polling shows only the other's version."""
     seen = asyncio.Event()
     await api.put("the version before", session="default")
     async with (

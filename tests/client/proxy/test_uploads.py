@@ -6,7 +6,8 @@ import hashlib
 import pytest
 
 from ctxstream import Client, CtxstreamError
-from ctxstream.client import backlog, batches
+from ctxstream.client import backlog
+from ctxstream.client.proxy import uploads
 from tests.agent_calls import TOKENS
 from tests.api_calls import PATIENCE_S, eventually
 from tests.client.proxy.nginx import DEFAULTS, documented
@@ -101,7 +102,7 @@ async def test_stream_that_cannot_be_cut_at_lines_goes_in_whole(
 
 
 async def test_line_without_an_end_goes_in_whole(client, small_batches, monkeypatch):
-    monkeypatch.setattr(batches, "_MAX_LINE_BYTES", 100_000)
+    monkeypatch.setattr(uploads, "_MAX_LINE_BYTES", 100_000)
     words = [hashlib.md5(b"%d" % n).hexdigest() for n in range(20_000)]
     data = f"entry zero\nentry {' '.join(words)}".encode()
     assert (await client.upload(in_pieces(data)))["bytes"] == len(data)

@@ -18,7 +18,10 @@ async def run_with_events(
     watch: AsyncGenerator[Event] | None,
     on_event: Callable[[Event], object] | None,
 ) -> Receipt:
-    """As on the server, a slow `on_event` gets the newest event of a kind and holds nothing up."""
+    """Run the upload, and pass its acks and the watch's rankings to `on_event`.
+
+    As on the server, a slow `on_event` skips to the newest event of each kind, and delays nothing.
+    """
     if on_event is None:
         return await upload(lambda _: None)
     unread: dict[str, Event] = {}
@@ -64,9 +67,9 @@ async def _pass_on_rankings(
     if watch is None:
         return
     await asyncio.sleep(_WATCH_AFTER_S)
-    with suppress(CtxstreamError):  # the upload goes on without, and still ends with its ranking
+    with suppress(CtxstreamError):  # without the watch, the receipt still brings a ranking
         async with aclosing(watch) as events:
-            # The first is final if the upload has not reached the server yet.
+            # The first ranking says final if the upload has not reached the server yet. It is not.
             put({**await anext(events), "final": False})
             async for event in events:
                 if event["event"] == "ranking":

@@ -1,18 +1,18 @@
-"""Requests that find out what stands between the client and the server."""
+"""Requests that find out whether there is a proxy, and whether it buffers requests."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from ctxstream.client.retries import Backoff, Interruption
+from ctxstream.client.failures import Backoff, Interruption
 from ctxstream.client.transport import Transport
 from ctxstream.errors import CtxstreamError, NotFound
 
 _PAUSES_S = (0.05, 0.05)
 
 
-async def unended(data: bytes) -> AsyncIterator[bytes]:
-    """A body that stays open until its request is given up."""
+async def open_body(data: bytes) -> AsyncIterator[bytes]:
+    """A body that sends `data` and then stays open until its request is cancelled."""
     yield data
     await asyncio.Event().wait()
 
@@ -25,7 +25,7 @@ class Probes:
         self._are_requests_buffered: bool | None = None
 
     async def is_proxied(self) -> bool:
-        """Any answer tells, even a refusal."""
+        """Judged by any response's headers, so a request is sent only if none has come yet."""
         transport, backoff = self._transport, Backoff(self._transport.retry_s)
         while not transport.has_answered:
             try:
@@ -52,7 +52,11 @@ class Probes:
         return self._are_requests_buffered
 
     async def _is_open_request_answered(self, path: str) -> bool:
-        """It is timed against later, whole requests, so that a slow server does not mislead."""
+        """Whether a request is answered while its body is still open.
+
+        It has until two later, ordinary requests are answered. With a fixed timeout, a slow server
+        would pass for a buffering proxy.
+        """
         probe = asyncio.create_task(self._send_open_request(path))
         try:
             for pause_s in _PAUSES_S:
@@ -67,9 +71,9 @@ class Probes:
             await asyncio.gather(probe, return_exceptions=True)
 
     async def _send_open_request(self, path: str) -> bool:
-        """Whether it was the server that answered. It does not read the body of a GET."""
+        """True if the server answered, and not the proxy. The server ignores a GET's body."""
         try:
-            async with self._transport.open("GET", path, {}, unended(b" ")):
+            async with self._transport.open("GET", path, {}, open_body(b" ")):
                 return True
         except CtxstreamError as error:
             return error.code != "bad_reply"

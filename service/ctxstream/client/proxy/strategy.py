@@ -1,4 +1,4 @@
-"""Which requests an upload takes behind a reverse proxy."""
+"""Choosing how to send an upload, by its source and by whether the proxy buffers requests."""
 
 import codecs
 import io
@@ -8,10 +8,15 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from ctxstream.client.backlog import Backlog
-from ctxstream.client.batches import first_bytes, whole_lines
 from ctxstream.client.files import SeekableFile
-from ctxstream.client.probes import Probes
-from ctxstream.client.proxied_uploads import BatchedChunks, PolledAppend, PolledFile
+from ctxstream.client.proxy.probes import Probes
+from ctxstream.client.proxy.uploads import (
+    BatchedChunks,
+    PolledAppend,
+    PolledFile,
+    first_bytes,
+    whole_lines,
+)
 from ctxstream.client.sources import Source
 from ctxstream.client.transport import Transport
 from ctxstream.errors import NotFound
@@ -55,7 +60,10 @@ class ProxiedUpload:
         return None
 
     async def _can_go_in_batches(self, head: bytes) -> bool:
-        """Only UTF-8 lines can, and the first batch must not take a complete version's place."""
+        """Batches are appends, so they need UTF-8 text or jsonl.
+
+        Nor may they replace a complete version, which would be gone after the first batch.
+        """
         spec = choose_spec(
             self.document,
             format=self.options["format"],
@@ -69,8 +77,8 @@ class ProxiedUpload:
             return True
         if spec.format not in APPENDING_FORMATS:
             return False
-        standing = await self._look_up()
-        return standing is None or standing["state"] != "complete"
+        current = await self._look_up()
+        return current is None or current["state"] != "complete"
 
     async def _run_in_batches(self, on_ack: Callable[[Event], None]) -> Receipt:
         """A buffered request reaches the server only once it ends, which `tail -f` never does."""
@@ -82,7 +90,8 @@ class ProxiedUpload:
             if not (data or is_last):  # there is no line's end to cut at
                 part, is_last = _Rest(self.source, start), True
             options = self.options
-            if generation and not is_last:  # the first checks the query, the last ranks
+            # Only the first batch needs the query, to have it checked, and the last, to rank it.
+            if generation and not is_last:
                 options = {**options, "q": None, "k": None}
             kind = PolledAppend if self.is_append or generation else PolledFile
             receipt = await kind(self.transport, self.path, part, options, on_ack, generation).run()
@@ -94,7 +103,7 @@ class ProxiedUpload:
 
 
 class _Rest:
-    """A file from a position on, as a source of its own."""
+    """The rest of a source from a position on, as a `Source` that starts at 0."""
 
     holds_chunks = False
 
@@ -113,4 +122,4 @@ class _Rest:
         self._whole.acknowledge(self._origin + position)
 
     async def close(self) -> None:
-        """The whole is closed by whoever opened it."""
+        """The whole source is closed by whoever opened it."""

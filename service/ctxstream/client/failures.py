@@ -1,0 +1,113 @@
+"""What a failed request means: which error to raise, whether to retry, and after what pause."""
+
+import asyncio
+import logging
+import random
+
+import orjson
+from aiohttp import ClientResponse
+
+from ctxstream import errors
+from ctxstream.errors import CtxstreamError, TooLarge, Unavailable
+from ctxstream.model.replies import Event
+
+log = logging.getLogger("ctxstream.client")
+
+_BY_STATUS = {
+    kind.status: kind
+    for kind in (
+        *(errors.BadRequest, errors.Unauthorized, errors.Forbidden, errors.NotFound),
+        *(errors.Conflict, errors.TooLarge, errors.Unsupported, errors.BadContent),
+        *(errors.Overloaded, errors.Unavailable, errors.DiskFull),
+    )
+}
+_TRANSIENT_STATUSES = (408, 429, 502, 503, 504)
+_PERMANENT_CODES = ("search_timeout", "rerank_model_unavailable", "store_refused")
+_TRANSIENT_EVENT_CODES = (
+    *("overloaded", "stalled", "shutting_down", "out_of_step", "contended"),
+    *("write_failed", "writer_stopped", "store_unavailable"),
+)
+_PROXY_CAUSES = {
+    408: "The proxy gave up waiting for the request's body. In nginx, raise client_body_timeout.",
+    413: "The request is larger than the proxy allows. In nginx, raise client_max_body_size.",
+    414: "The URL is longer than the proxy allows. In nginx, raise large_client_header_buffers.",
+    502: "The proxy cannot reach the ctxstream server, or lost it. Check that it is running.",
+    503: "The proxy is limiting requests, or has no running ctxstream server behind it.",
+    504: "The proxy gave up waiting for the ctxstream server. In nginx, raise proxy_read_timeout.",
+}
+_FIRST_PAUSE_S = 0.05
+_LONGEST_PAUSE_S = 2.0
+
+
+class Interruption(Exception):
+    """A failure that is worth retrying. Once retries end, the client's user gets its `error`."""
+
+    def __init__(self, error: CtxstreamError, retry_after_s: float = 0) -> None:
+        super().__init__(error.message)
+        self.error = error
+        self.retry_after_s = retry_after_s
+
+
+def connection_lost(url: object) -> Interruption:
+    message = f"The connection to {url} was lost. Check that the server is still running."
+    return Interruption(Unavailable("connection_lost", message))
+
+
+def bad_reply(url: str, how: str) -> CtxstreamError:
+    message = f"{url} answered {how}. Check that it is a running ctxstream server."
+    return CtxstreamError("bad_reply", message)
+
+
+def failure_of(url: str, response: ClientResponse, body: bytes) -> CtxstreamError | Interruption:
+    """What to raise for an error response, whether the server or a proxy sent it."""
+    try:
+        detail = orjson.loads(body)["error"]
+        kind = _BY_STATUS.get(response.status, CtxstreamError)
+        error = kind(detail["code"], detail["message"])
+    except (ValueError, LookupError, TypeError):
+        error = _foreign_error_page(url, response.status, response.reason)
+    # A backup, check or rebuild that outlasts the proxy's timeout would do so again.
+    is_too_slow = response.status == 504 and "/v1/admin/" in response.url.raw_path
+    if response.status not in _TRANSIENT_STATUSES or error.code in _PERMANENT_CODES or is_too_slow:
+        return error
+    retry_after = response.headers.get("Retry-After", "")
+    return Interruption(error, float(retry_after) if retry_after.isdecimal() else 0)
+
+
+def _foreign_error_page(url: str, status: int, reason: str | None) -> CtxstreamError:
+    if status not in _PROXY_CAUSES:
+        return bad_reply(url, f"{status} {reason}")
+    kind = TooLarge if status == TooLarge.status else CtxstreamError
+    return kind("bad_reply", f"{url} answered {status} {reason}. {_PROXY_CAUSES[status]}")
+
+
+def raise_if_failure(event: Event) -> None:
+    """Raise for an `error` event, but not `ranking_failed`: the server retries that and goes on."""
+    if event["event"] != "error" or event["error"]["code"] == "ranking_failed":
+        return
+    code, message = event["error"]["code"], event["error"]["message"]
+    if code in _TRANSIENT_EVENT_CODES:
+        raise Interruption(Unavailable(code, message))
+    raise CtxstreamError(code, message)
+
+
+class Backoff:
+    """Pauses that double, until they add up to `retry_s` with no progress in between."""
+
+    def __init__(self, retry_s: float) -> None:
+        self._retry_s = retry_s
+        self.reset()
+
+    def reset(self) -> None:
+        self._waited_s = 0.0
+        self._next_s = _FIRST_PAUSE_S
+
+    async def wait(self, interruption: Interruption) -> None:
+        pause_s = max(self._next_s * random.uniform(0.5, 1), interruption.retry_after_s)
+        if self._waited_s + pause_s > self._retry_s:
+            raise interruption.error from None
+        if self._waited_s < 1 <= self._waited_s + pause_s:
+            log.info("Still trying: %s", interruption.error.message)
+        self._waited_s += pause_s
+        self._next_s = min(2 * self._next_s, _LONGEST_PAUSE_S)
+        await asyncio.sleep(pause_s)
