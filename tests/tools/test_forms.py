@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ctxstream.tools.sizes import clipped, data_chars
+from ctxstream.tools.budget import clipped, data_chars
 from tests.agent_calls import length, over_http, over_stdio, stringified
 from tests.api_calls import chunk
 
@@ -58,7 +58,7 @@ async def test_each_form_fits_or_says_that_it_cannot_and_no_field_is_lost(api, c
 
 
 def assert_same_fields(short, whole):
-    """Also, a list of results that has any keeps at least one."""
+    """A list of results that is not empty must also keep at least one."""
     assert short.keys() - {"notes"} == whole.keys() - {"notes"}
     for key in ("hits", "sources", "passages", "sessions"):
         if isinstance(whole.get(key), list) and whole[key]:

@@ -1,1 +1,1 @@
-"""The five tools that agents get, whatever carries the calls."""
+"""The five tools for agents, shared by MCP and the gateway. catalogue.py is the place to start."""

@@ -8,7 +8,7 @@ from ctxstream.model.replies import DocumentList, PassageList, Ranking, Receipt,
 
 
 class Backend(Protocol):
-    """A part of `ctxstream.Client`."""
+    """The methods of `ctxstream.Client` that the tools call."""
 
     async def upload(
         self, source: IO[bytes], *, session: str, document: str, **options: Any
@@ -33,11 +33,13 @@ class Backend(Protocol):
     async def delete_document(self, document: str, *, session: str) -> None: ...
 
 
-class Source(NamedTuple):
+class OpenFile(NamedTuple):
+    """What the ingest tool uploads, with the means to report its progress."""
+
     file: IO[bytes]
     size_bytes: int
     position: Callable[[], int]
     """How much of `size_bytes` has been read. For a compressed file both count packed bytes."""
 
 
-OpenPath = Callable[[str], AbstractContextManager[Source]]
+OpenPath = Callable[[str], AbstractContextManager[OpenFile]]

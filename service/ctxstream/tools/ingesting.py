@@ -11,17 +11,17 @@ from ctxstream.formats.registry import format_from_path
 from ctxstream.model.replies import Receipt
 from ctxstream.tools import notes, wording
 from ctxstream.tools.arguments import IngestArguments, fresh_name
-from ctxstream.tools.backend import Backend, OpenPath, Source
+from ctxstream.tools.backend import Backend, OpenFile, OpenPath
 from ctxstream.tools.budget import best_that_fits, only
 from ctxstream.tools.pages import Page
 from ctxstream.tools.results import Answer, noted
 
 Progress = Callable[[int, int], Awaitable[None]]
-"""Is told how many bytes have been read, and of how many."""
+"""Called with the bytes read so far, and the total."""
 
 _REPORT_INTERVAL_S = 0.2
 _UPLOAD_OPTIONS = {"q", "k", "append", "format", "encoding", "errors", "mode"}
-_FAULTS_OF_A_FILE = ("bad_document", "bad_encoding", "binary_file", "too_deep", "too_large")
+_CONTENT_ERRORS = ("bad_document", "bad_encoding", "binary_file", "too_deep", "too_large")
 
 
 async def ingest(
@@ -37,20 +37,22 @@ async def ingest(
             upload = backend.upload(source.file, session=session, document=document, **options)
             receipt = await _with_progress(upload, source, progress)
     except CtxstreamError as error:
-        if error.code not in _FAULTS_OF_A_FILE:
+        if error.code not in _CONTENT_ERRORS:
             raise
-        raise await _with_what_stands(error, backend, session, document) from None
+        raise await _noting_old_version(error, backend, session, document) from None
     if receipt["ranking"] is None:
         body, warnings = wording.receipt_text(receipt), notes.on_state(receipt)
-        last_text = wording.within(arguments.max_chars, body, warnings)
+        fallback_text = wording.within(arguments.max_chars, body, warnings)
         return best_that_fits(
-            arguments.max_chars, [only(noted(body, receipt, warnings))], last_text
+            arguments.max_chars, [only(noted(body, receipt, warnings))], fallback_text
         )
     again = partial(backend.search, session=[session], q=arguments.q, mode=arguments.mode)
     return await Page(arguments.max_chars, session, receipt).fit(receipt["ranking"], again)
 
 
-def _open(arguments: IngestArguments, open_path: OpenPath | None) -> AbstractContextManager[Source]:
+def _open(
+    arguments: IngestArguments, open_path: OpenPath | None
+) -> AbstractContextManager[OpenFile]:
     path, content = arguments.path, arguments.content
     if arguments.append and not (arguments.document or path):
         raise BadRequest("bad_parameter", "append needs document: the name to add to.")
@@ -68,20 +70,22 @@ def _open(arguments: IngestArguments, open_path: OpenPath | None) -> AbstractCon
         raise BadRequest("bad_parameter", "encoding is for a path. Leave it out with content.")
     data = content.encode(errors="replace")
     file = io.BytesIO(data)
-    return nullcontext(Source(file, len(data), file.tell))
+    return nullcontext(OpenFile(file, len(data), file.tell))
 
 
-async def _with_what_stands(
+async def _noting_old_version(
     error: CtxstreamError, backend: Backend, session: str, document: str
 ) -> CtxstreamError:
-    """Or an agent would take the old text for the file's."""
+    """Say so if an older version is still searched, or an agent would take it for the new file."""
     with suppress(CtxstreamError):
         if (await backend.get_document(document, session=session))["state"] == "complete":
             return type(error)(error.code, f"{error.message} Searches still see the old text.")
     return error
 
 
-async def _with_progress(upload: Awaitable[Receipt], source: Source, progress: Progress) -> Receipt:
+async def _with_progress(
+    upload: Awaitable[Receipt], source: OpenFile, progress: Progress
+) -> Receipt:
     running = asyncio.ensure_future(upload)
     try:
         while not running.done():

@@ -38,8 +38,10 @@ async def list_names(backend: Backend, arguments: ListArguments) -> Answer:
         listed = max(len(page.listing["documents"]), len(page.listing.get("sessions", ())))
         limit = max(listed * 2 // 3, 1)
     cut = f"Cut: list again with max_chars={chars_needed(page.answer)}."
-    last_text = wording.within(max_chars, "\n".join(page.lines) or page.heading, [cut, *page.notes])
-    return best_that_fits(max_chars, [only(page.answer)], last_text)
+    fallback_text = wording.within(
+        max_chars, "\n".join(page.lines) or page.heading, [cut, *page.notes]
+    )
+    return best_that_fits(max_chars, [only(page.answer)], fallback_text)
 
 
 async def delete(backend: Backend, arguments: DeleteArguments) -> Answer:
@@ -69,7 +71,7 @@ async def _documents(backend: Backend, session: str, cursor: str | None, limit: 
 
 
 async def _sessions(backend: Backend, cursor: str | None, limit: int) -> _Page:
-    """With the first documents of the default session, which is all that most agents use."""
+    """The sessions, and the first documents of `default`, the only session most agents use."""
     found = await backend.list_sessions(limit=limit, cursor=cursor)
     sessions, more = found["sessions"], found["next_cursor"]
     lines = list(map(wording.session_line, sessions))

@@ -1,15 +1,25 @@
-"""What a model is told beside the results: what is missing, and how to go on. No I/O."""
+"""Notes and error texts, which tell a model what is missing and what to do next. No I/O."""
 
 from collections.abc import Sequence
 
+from ctxstream.errors import CtxstreamError
 from ctxstream.model.replies import Ranking, Receipt
-from ctxstream.tools.arguments import DEFAULT_SESSION
+from ctxstream.tools.arguments import DEFAULT_SESSION, LOWEST_MAX_CHARS
+from ctxstream.tools.budget import clipped, text_chars
 from ctxstream.tools.wording import counted, quoted
 
 INCOMPLETE = "A document is still incomplete, so text may be missing; list shows which."
 INCOMPLETE_IN_BRIEF = "A document is incomplete."
 LARGE_META = "Large meta was left out; read gives it."
 OTHER_WORDS = "Try other words, a prefix* or fewer filters."
+
+_MAX_ERROR_CHARS = 1000
+# The service's messages speak of uploads and routes. These add the step in the tools' own terms.
+_NEXT_STEPS = {
+    "unknown_session": "Call ingest first, or list to see the sessions.",
+    "unknown_passage": "Pass the session that the hit came from.",
+    "token_required": "Ask the user to set CTXSTREAM_TOKEN for `ctxstream mcp`.",
+}
 
 
 def on_state(receipt: Receipt) -> list[str]:
@@ -38,3 +48,19 @@ def cut(fields: Sequence[str]) -> str:
 
 def left_out(count: int, noun: str) -> str:
     return f"{counted(count, noun)} left out."
+
+
+def failure_text(error: CtxstreamError, max_chars: object) -> str:
+    """An error's code, cause and next step. If it is too long, the cause is cut first.
+
+    `max_chars` is the call's raw argument, and may itself be invalid.
+    """
+    room = _MAX_ERROR_CHARS
+    if isinstance(max_chars, int) and max_chars >= LOWEST_MAX_CHARS:
+        room = min(room, max_chars)
+    text = f"{error.code}: {error.message} {_NEXT_STEPS.get(error.code, '')}".strip()
+    cause, _, next_step = text.rpartition(". ")
+    if text_chars(text) <= room or not cause:
+        return clipped(text, room)
+    start = clipped(f"{cause}.", max(room - text_chars(next_step) - 1, room // 2))
+    return clipped(f"{start} {next_step}", room)

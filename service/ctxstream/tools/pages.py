@@ -12,6 +12,8 @@ from ctxstream.tools.budget import (
     Candidates,
     best_that_fits,
     chars_needed,
+    clipped,
+    data_chars,
     fits,
     largest_amount,
     only,
@@ -24,26 +26,28 @@ from ctxstream.tools.shortening import (
     fields_cut,
     short_hit,
 )
-from ctxstream.tools.sizes import clipped, data_chars
 
 Search = Callable[..., Awaitable[Ranking]]
 """The same search again, with some options changed."""
 
 _BRIEF_BELOW_CHARS = 100
-"""Rather than cut a snippet further, the heading and the longer notes go."""
+"""Before a snippet is cut shorter than this, the heading and the longer notes are dropped."""
 
 
 @dataclass(frozen=True, slots=True)
 class Page:
+    """Builds the answer for one page of hits, for search and for ingest with a query."""
+
     max_chars: int
     session: str | None
+    """The session searched, or None for several."""
     receipt: Receipt | None = None
-    """Of the upload that the ranking came with."""
+    """For ingest, the receipt of the upload that the ranking came with."""
     is_cut: bool = False
     """Whether hits were left out."""
 
     async def fit(self, ranking: Ranking, again: Search) -> Answer:
-        """Asks again for fewer hits, since only the service can make a cursor and a reference."""
+        """To drop hits it searches again: only the engine can make their cursor and context_ref."""
         page = self
         while len(hits := ranking["hits"]) > 1:
             if fits(answer := page._all_hits(ranking), self.max_chars):
@@ -55,7 +59,7 @@ class Page:
         return page._one_hit(ranking) if hits else page._no_hits(ranking)
 
     def _all_hits(self, ranking: Ranking) -> Answer:
-        """Where space is short, the data goes without large meta and the end of a long query."""
+        """If the data is too long, large `meta` and the end of a long query are left out of it."""
         whole = self._answer(ranking)
         if data_chars(whole.data) <= self.max_chars:
             return whole
@@ -64,7 +68,7 @@ class Page:
         return Answer(whole.text, with_notes(lean, [notes.LARGE_META] * (hits != ranking["hits"])))
 
     def _first_hits(self, ranking: Ranking, count: int) -> Answer:
-        """An estimate of the answer with so many hits, good for its size only."""
+        """A mock answer with the first hits, only to be measured: its cursor and ref are fake."""
         hits, ref = ranking["hits"][:count], ranking["context_ref"]
         part: Ranking = {
             **ranking,
@@ -78,9 +82,9 @@ class Page:
     def _no_hits(self, ranking: Ranking) -> Answer:
         body, hints = wording.ranking_text(ranking, None), [*_warnings(ranking), notes.OTHER_WORDS]
         brief = self._noted(body, _with_hits(ranking, [], FEWEST_CHARS), hints)
-        last_text = self._last_text(ranking, body, hints)
+        fallback_text = self._fallback_text(ranking, body, hints)
         return best_that_fits(
-            self.max_chars, [only(self._all_hits(ranking)), only(brief)], last_text
+            self.max_chars, [only(self._all_hits(ranking)), only(brief)], fallback_text
         )
 
     def _one_hit(self, ranking: Ranking) -> Answer:
@@ -114,15 +118,15 @@ class Page:
             only(whole),
             Candidates(range(len(related)), with_related),
             Candidates(range(_BRIEF_BELOW_CHARS, longest + 1), shortened),
-            only(brief(longest)),  # with no note of a cut, it may be shorter than the next
+            only(brief(longest)),  # it has no "Cut" note, so it may fit where a cut one does not
             Candidates(range(FEWEST_CHARS, longest), brief),
         ]
         body = wording.hit_text(short_hit(hit, FEWEST_CHARS), self.session)
-        last_text = self._last_text(ranking, body, [f"Cut: {advice}", *brief_notes, ref])
-        return best_that_fits(self.max_chars, preferred, last_text)
+        fallback_text = self._fallback_text(ranking, body, [f"Cut: {advice}", *brief_notes, ref])
+        return best_that_fits(self.max_chars, preferred, fallback_text)
 
     def _advice(self, needed: int) -> str:
-        """After an ingest it names search, since to repeat an append would add the text twice."""
+        """How to get the whole hit. Never by repeating an ingest, which might append twice."""
         if needed > HIGHEST_MAX_CHARS:
             return "Call read for more."
         return f"{'A search with ' if self.receipt else ''}max_chars={needed} gives it whole."
@@ -137,7 +141,7 @@ class Page:
         body = f"{wording.receipt_text(self.receipt)}\n{body}"
         return noted(body, {**self.receipt, "ranking": ranking}, hints)
 
-    def _last_text(self, ranking: Ranking, body: str, hints: Sequence[str]) -> str:
+    def _fallback_text(self, ranking: Ranking, body: str, hints: Sequence[str]) -> str:
         if self.receipt:
             found = wording.counted(ranking["matches"], "match")
             body = wording.receipt_text(self.receipt)
@@ -151,7 +155,7 @@ def _warnings(ranking: Ranking) -> list[str]:
 
 
 def _with_hits(ranking: Ranking, hits: list[Hit], query_chars: int) -> Ranking:
-    """The same hits in a shorter form."""
+    """The ranking with these shortened hits, and its query clipped."""
     query = clipped(ranking["query"], query_chars)
     return {**ranking, "query": query, "hits": hits, "sources": aggregate(hits)}
 

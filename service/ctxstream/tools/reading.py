@@ -52,5 +52,5 @@ async def read(backend: Backend, arguments: ReadArguments) -> Answer:
         Candidates(range(FEWEST_CHARS, max(len(wanted["content"]), FEWEST_CHARS) + 1), shortened),
     ]
     body = wording.passages_text([wanted], session)
-    last_text = wording.within(max_chars, body, [f"Cut: {advice}", *warnings])
-    return best_that_fits(max_chars, preferred, last_text)
+    fallback_text = wording.within(max_chars, body, [f"Cut: {advice}", *warnings])
+    return best_that_fits(max_chars, preferred, fallback_text)

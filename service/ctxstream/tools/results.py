@@ -10,7 +10,7 @@ from ctxstream.model.replies import FullPassage, SessionTotals
 
 
 class Answer(NamedTuple):
-    """Two forms of one answer. A host may show a model either alone, so each says all of it."""
+    """A tool's answer as text and as data. A host may show only one, so each is complete."""
 
     text: str
     data: Mapping[str, Any]

@@ -11,8 +11,8 @@ from mcp.server.lowlevel import Server
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.tools.catalogue import INSTRUCTIONS, TOOLS, Tool, tool_named
-from ctxstream.tools.failures import failure_text
 from ctxstream.tools.ingesting import Progress
+from ctxstream.tools.notes import failure_text
 from ctxstream.tools.results import Answer
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def make_server(run: Run, reads_files: bool) -> Server[Any]:
     ) -> types.CallToolResult:
         try:
             tool = tool_named(call.name)
-        except CtxstreamError as error:  # the protocol counts this as its own error
+        except CtxstreamError as error:  # in MCP an unknown tool is a protocol error
             raise MCPError(types.INVALID_PARAMS, error.message) from None
         given = call.arguments or {}
         try:
@@ -56,7 +56,7 @@ def make_server(run: Run, reads_files: bool) -> Server[Any]:
 
 
 def _rising(report: Progress) -> Progress:
-    """The protocol wants progress to rise, but an upload may stall or start over."""
+    """MCP requires that progress only rises, but an upload may stall or start over."""
     highest = 0
 
     async def report_if_higher(done_bytes: int, total_bytes: int) -> None:

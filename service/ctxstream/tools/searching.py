@@ -29,7 +29,7 @@ async def search(backend: Backend, arguments: SearchArguments) -> Answer:
 
 
 async def whole_ranking(backend: Backend, arguments: SearchArguments) -> Ranking:
-    """For a program, which has no context to spare: only a `max_chars` that it gave counts."""
+    """The plain ranking, for the gateway. A program reads it, so `max_chars` has no default."""
     cap = arguments.model_dump(include={"max_chars"}, exclude_unset=True)
     ranking = await backend.search(session=_sessions(arguments), **_options(arguments), **cap)
     await _require_documents(backend, arguments, ranking)

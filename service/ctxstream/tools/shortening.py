@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 
 from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields
 from ctxstream.text.snippets import make_snippet
-from ctxstream.tools.sizes import clipped, data_chars, end_of
+from ctxstream.tools.budget import clipped, data_chars, end_of
 
 FEWEST_CHARS = 40
-"""A shorter text says nothing."""
+"""No snippet or content is cut shorter than this, since it would be useless."""
 MAX_LABEL_CHARS = 200
 BULKY_META_CHARS = 500
 

@@ -14,8 +14,8 @@ from ctxstream.model.replies import (
     Receipt,
     SessionTotals,
 )
+from ctxstream.tools.budget import clipped, end_of, text_chars
 from ctxstream.tools.results import DocumentSummary
-from ctxstream.tools.sizes import clipped, end_of, text_chars
 
 _MAX_LABEL_CHARS = 200
 _UNLIMITED = sys.maxsize
@@ -33,7 +33,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def within(max_chars: int, body: str, notes: Sequence[str]) -> str:
-    """The last resort for a text that is too long. The earlier notes matter more.
+    """Clip the body so that it and the notes fit, as a last resort. Earlier notes have priority.
 
     A note is given whole or not at all, as half a cursor would mislead. Room is kept for the
     body's first word, which may be an id.
@@ -47,7 +47,7 @@ def within(max_chars: int, body: str, notes: Sequence[str]) -> str:
 
 
 def ranking_text(ranking: Ranking, session: str | None) -> str:
-    """Hits name their session unless it is this one, and their document unless all share it."""
+    """A hit names its session unless that is `session`, and its document unless all share it."""
     hits = ranking["hits"]
     searched = counted(ranking["passages"], "passage")
     if not hits:

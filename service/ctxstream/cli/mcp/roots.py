@@ -9,7 +9,7 @@ from typing import IO
 
 from ctxstream.client.files import unpacked
 from ctxstream.errors import BadRequest, Forbidden
-from ctxstream.tools.backend import Source
+from ctxstream.tools.backend import OpenFile
 
 # The path may be swapped after it was checked: do not follow a link then, or wait on a pipe.
 _SAFE_OPEN = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -22,9 +22,9 @@ class Roots:
         self._folders = [folder.resolve() for folder in folders]
 
     @contextmanager
-    def open(self, given: str) -> Iterator[Source]:
+    def open(self, given: str) -> Iterator[OpenFile]:
         with self._open(given) as file, unpacked(Path(given), file) as plain:
-            yield Source(plain, os.fstat(file.fileno()).st_size, file.tell)
+            yield OpenFile(plain, os.fstat(file.fileno()).st_size, file.tell)
 
     def _open(self, given: str) -> IO[bytes]:
         try:
