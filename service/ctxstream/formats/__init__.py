@@ -1,1 +1,5 @@
-"""Bytes to passages: one push parser a format. Nothing here does I/O."""
+"""Turns the bytes of an upload into passages as they arrive. Nothing here does I/O.
+
+`registry` lists the file formats, `reader` runs a format's parser, and `protocol` is the interface
+of a parser. Each family of formats has a folder; `chunks` reads the JSON objects that clients send.
+"""

@@ -1,4 +1,4 @@
-"""Is this a text file at all?"""
+"""Refuses binary files by their first bytes, with advice for each kind."""
 
 import codecs
 import re
@@ -37,9 +37,9 @@ def refuse_known_binary(head: bytes) -> None:
 
 
 def refuse_zero_bytes(head: bytes, encoding: str) -> None:
-    """Only UTF-16 text starts with more than a stray zero byte."""
-    marked = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if head.count(0) > 1 and not marked and not encoding.startswith("utf-16"):
+    """More than one zero byte in `head` means a binary file, unless the text is UTF-16."""
+    has_bom = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if head.count(0) > 1 and not has_bom and not encoding.startswith("utf-16"):
         raise _refusal(
             "This is a binary file, or UTF-16 with no byte order mark; for that, pass "
             "encoding=utf-16le or encoding=utf-16be."

@@ -1,4 +1,4 @@
-"""Bytes in any encoding to UTF-8, up to the first one that does not decode."""
+"""Converts text in any character encoding to UTF-8, up to the first byte that does not decode."""
 
 import codecs
 
@@ -7,7 +7,8 @@ import webencodings
 from ctxstream.errors import BadContent, BadRequest
 from ctxstream.model.file import FileSpec
 
-# No decoder gives a lone surrogate, so one marks the fault and the text before it is kept.
+# This error handler writes a lone surrogate, which no decoder gives otherwise, for a bad byte.
+# Unlike an exception, that shows where the fault is and keeps the text before it.
 _MARK_FAULT = "ctxstream.mark_fault"
 codecs.register_error(_MARK_FAULT, lambda error: ("\udfff", error.end))
 
@@ -38,7 +39,11 @@ def encoding_name(label: str) -> str:
 
 
 class Decoder:
-    """With `keep_offsets`, UTF-8 comes out byte for byte, and `errors=replace` is left undone."""
+    """Decodes a file piece by piece, and counts lines so that an error can name its place.
+
+    With `keep_offsets` and `errors=replace`, bad bytes in UTF-8 pass through unchanged, so that the
+    parser's byte offsets are the file's. The parser must then replace them itself.
+    """
 
     def __init__(self, spec: FileSpec, head: bytes, line: int, *, keep_offsets: bool) -> None:
         self.line = line
@@ -46,20 +51,21 @@ class Decoder:
         self.bom_bytes = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
         self.encoding: str = webencodings.decode(head[:3], spec.encoding)[1].name
         self._column = 1
-        self._reading, self._writing = _MARK_FAULT, "strict"
+        self._decode_errors, self._encode_errors = _MARK_FAULT, "strict"
         if spec.errors == "replace":
-            self._reading = "replace"
+            self._decode_errors = "replace"
             if keep_offsets and self.encoding == "utf-8":
-                self._reading = self._writing = "surrogateescape"
-        self._decoder = webencodings.IncrementalDecoder(spec.encoding, self._reading)
+                self._decode_errors = self._encode_errors = "surrogateescape"
+        self._decoder = webencodings.IncrementalDecoder(spec.encoding, self._decode_errors)
         if len(head) < 3 and head.isascii():
-            self._decoder.decode(b"", final=True)  # or it would hold a short line, awaiting a mark
+            # Or the decoder would hold a very short line back, waiting for a byte order mark.
+            self._decoder.decode(b"", final=True)
 
     def decode(self, data: bytes, *, final: bool = False) -> bytes:
-        """The UTF-8 of `data`. If `fault` is set afterwards, only of what came before it."""
+        """`data` as UTF-8. At a bad byte, set `fault` and return only the text before that byte."""
         text: str = self._decoder.decode(data, final)
         try:
-            decoded = text.encode("utf-8", self._writing)
+            decoded = text.encode("utf-8", self._encode_errors)
         except UnicodeEncodeError as error:
             decoded = text[: error.start].encode()
             self._advance(decoded, text[: error.start])

@@ -1,4 +1,4 @@
-"""A compressed body to its bytes, a bounded piece at a time."""
+"""Decompresses a request's body in pieces of bounded size."""
 
 import sys
 import zlib
@@ -12,11 +12,11 @@ else:
     from backports import zstd
 
 PIECE_BYTES = 64 * 1024
-_MAX_ZSTD_WINDOW_LOG = 25  # 32 MiB; zstd's levels up to 19 need 8
+_MAX_ZSTD_WINDOW_LOG = 25  # 32 MiB; zstd's levels up to 19 need 8 MiB
 
 
 class _GzipMember:
-    """zlib behind the interface that the newer decompressors share."""
+    """Gives zlib's decompressor the interface of `zstd.ZstdDecompressor`."""
 
     def __init__(self) -> None:
         self._zlib = zlib.decompressobj(wbits=16 + zlib.MAX_WBITS)

@@ -1,4 +1,4 @@
-"""One JSON object that a client sends."""
+"""A chunk: one JSON object that a client sends."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Required
@@ -18,7 +18,7 @@ _Name = Annotated[str, Field(max_length=4096)]
 
 @with_config(ConfigDict(strict=True, allow_inf_nan=False))
 class ChunkFields(TypedDict, total=False):
-    """Other keys go into `meta`. Only a bare end marker may go without `content`."""
+    """Other keys go into `meta`. `content` is required, unless the chunk only sets `is_last`."""
 
     chunk_id: Required[Annotated[int, Field(ge=0, le=MAX_CHUNK_ID)]]
     content: str | None
@@ -37,10 +37,12 @@ class ChunkFields(TypedDict, total=False):
 
 @dataclass(slots=True)
 class Chunk:
+    """A chunk once it is validated and cut into passages."""
+
     id: int
     is_last: bool
     passages: list[Passage]
-    """None at all in a bare end marker."""
+    """Empty for a chunk that has `is_last` and no content."""
     digest: int
-    """Of all that is kept but `is_last`; a signed 64-bit number."""
+    """A signed 64-bit hash of the kept fields but `is_last`. It tells a repeat from a conflict."""
     size_bytes: int

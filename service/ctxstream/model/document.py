@@ -1,4 +1,4 @@
-"""Where a document stands: the record that is committed together with its passages."""
+"""A document's record: its stored state, which is committed together with its passages."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -19,20 +19,23 @@ class Address(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class FileProgress:
+    """The state of a version that is uploaded as a file, not as chunks."""
+
     spec: FileSpec
     writer: int
-    """The one upload that may write. A newer upload takes this over."""
+    """The id of the one upload that may write to the version. A newer upload puts its own here."""
     checkpoint: Checkpoint | None = field(default_factory=Checkpoint)
-    """None where reading cannot go on midway."""
+    """Where an upload can resume. None if it must start again."""
     appended: bool = False
+    """Whether the last upload was an append."""
 
 
 @dataclass(frozen=True, slots=True)
 class Version:
     key: int
-    """Random, below 2**63. Passages are stored under it, and go when no document names it."""
+    """Random, below 2**63. Passages are stored under it, and deleted once no record has it."""
     generation: str
-    """The public name. It outlives `key` when a file is resumed from its start."""
+    """The version's name in the API. Unlike `key`, it stays when an upload resumes from byte 0."""
     state: State = "open"
     reason: Reason | None = None
     passages: int = 0
@@ -53,7 +56,7 @@ class Document:
     pending: Version | None = None
     """A staged replacement of a complete `current`."""
     revision: object = field(default=None, compare=False)
-    """For a shared store to tell whether the record changed since it was read."""
+    """Set by a store that processes share, to tell whether the record changed after it was read."""
 
     @property
     def versions(self) -> tuple[Version, ...]:
@@ -67,7 +70,10 @@ class Document:
         return next((version for version in self.versions if version.key == key), None)
 
     def with_version(self, version: Version) -> "Document":
-        """Put in the later form of one of its versions. A staged one that is whole swaps in."""
+        """Return the document with this version updated.
+
+        A staged version becomes current once it is complete.
+        """
         if version.key == self.current.key:
             return replace(self, current=version)
         if version.state == "complete":

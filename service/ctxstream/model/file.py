@@ -17,7 +17,7 @@ class FileSpec:
 
 @dataclass(frozen=True, slots=True)
 class Checkpoint:
-    """A place between passages: all bytes before `offset` are in passages, and none after."""
+    """Where an upload can resume: all bytes before `offset` are in passages, and none after."""
 
     offset: int = 0
     line: int = 1

@@ -1,4 +1,4 @@
-"""What is indexed and ranked."""
+"""Passages, the units that are indexed and ranked, and their ids."""
 
 import re
 from dataclasses import dataclass, fields
@@ -16,22 +16,26 @@ Kind = Literal["document", "chat", "event"]
 
 @dataclass(slots=True)
 class Passage:
-    """A piece of a document, as a parser makes it. Its strings hold no lone surrogates."""
+    """A part of a document, as a parser makes it. Its strings hold no lone surrogates."""
 
     content: str
     title: str = ""
     keywords: str = ""
-    """Searchable but never shown, and no part of the length: a layer's ancestors, for one."""
+    """Text that is searchable but not shown or counted in the length, such as ancestors' names."""
 
     line: int | None = None
     end_line: int | None = None
     pointer: str | None = None
+    """The JSON pointer of the value that the passage comes from."""
     members: list[str] | None = None
-    """Where only some children of `pointer` are packed here: their keys, escaped as in it."""
+    """If the passage has only some members of that value: their keys, escaped as in a pointer."""
 
     node_id: str | None = None
     link: str | None = None
-    """Names this node within its document. Not always `node_id`, which may follow the children."""
+    """The name that this node's children have as `parent_link`.
+
+    It is not always `node_id`, because a file may give a node's id after its children.
+    """
     parent_link: str | None = None
     trail: list[str] | None = None
     """Ancestors' titles if known when parsed; otherwise they are found through the links."""
@@ -57,7 +61,7 @@ _details_of = attrgetter(*_DEFAULTS)
 
 
 def dump_details(passage: Passage) -> str:
-    """The stored form of all but the content. A change to it needs a migration."""
+    """The stored form of every field but `content`. A change to it needs a migration."""
     details = {
         name: value
         for name, value in zip(_DEFAULTS, _details_of(passage), strict=True)
@@ -71,13 +75,14 @@ def load_passage(content: str, details: str) -> Passage:
 
 
 class PassageId(NamedTuple):
-    """Sorts in reading order within a version."""
+    """A passage's id. Within a version, ids sort in reading order."""
 
     version: int
+    """The version's `key`."""
     place: int
     """The chunk's id, or the passage's number in its file."""
     part: int = 0
-    """Counts the passages of a chunk that was split."""
+    """The passage's number within a chunk that was split into several."""
 
     def __str__(self) -> str:
         return f"{self.version:x}.{self.place}" + (f".{self.part}" if self.part else "")

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 
 class IdRanges:
-    """A set of integers that costs memory by its gaps, not by its size."""
+    """A set of integers whose memory grows with the number of gaps, not of members."""
 
     __slots__ = ("_ranges",)
 
@@ -27,7 +27,7 @@ class IdRanges:
 
     @property
     def ranges(self) -> list[list[int]]:
-        """Inclusive, ascending, and never touching."""
+        """`[low, high]` pairs: inclusive, ascending, and with a gap between each two."""
         return self._ranges
 
     @property

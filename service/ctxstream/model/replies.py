@@ -9,7 +9,7 @@ from ctxstream.model.document import Reason, State
 from ctxstream.model.passage import Role
 
 Event = dict[str, Any]
-"""A receipt's, a ranking's or an error's fields, and `event`, which says which."""
+"""The fields of a receipt, a ranking or an error, plus `event`, which names the kind."""
 
 
 class ErrorDetail(TypedDict):
@@ -71,7 +71,7 @@ class Source(TypedDict):
 
 
 class Weights(TypedDict):
-    """Of a blend's three lists: documents, events and chat."""
+    """The weights in a blend: alpha for documents, beta for events and gamma for chat."""
 
     alpha: float
     beta: float

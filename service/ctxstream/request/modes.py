@@ -1,4 +1,4 @@
-"""The context modes: one table of presets over the ordinary options."""
+"""Modes: named presets of the ordinary search and upload options."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,11 +15,11 @@ class Mode:
     description: str
     keeps: Keeps = "stream"
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Search options that a caller's own replace."""
+    """Search options that apply unless the request sets them."""
     fixed: Mapping[str, Any] = field(default_factory=dict)
-    """Search options that are the mode's meaning, and so replace a caller's."""
+    """Search options that define the mode, and so override the request's."""
     needs: Mapping[str, str] = field(default_factory=dict)
-    """Search options of which a caller must give one, each with the name to ask for it by."""
+    """Search options of which the request must set one, each with its name in the error message."""
 
     @property
     def requires_auth(self) -> bool:
@@ -90,7 +90,10 @@ MODES: Mapping[str, Mode] = {name: mode for names, mode in _PRESETS.items() for 
 
 
 def choose_mode(*given: str | None) -> str | None:
-    """The mode that all places in a request agree on. None if each is absent or `auto`."""
+    """The mode that a request names, perhaps in several places, which must then agree.
+
+    None if each is absent or `auto`.
+    """
     valid = f"Valid modes: auto, {', '.join(MODES)}."
     chosen = None
     for name in given:
@@ -110,7 +113,7 @@ def mode_named(name: str | None) -> Mode:
 
 
 def with_preset(options: SearchOptions) -> SearchOptions:
-    """The ordinary options that a search's mode stands for, together with the caller's own."""
+    """Return the options with their mode's defaults and fixed values applied."""
     mode = mode_named(options.mode)
     if mode.needs and not any(getattr(options, name) for name in mode.needs):
         wanted = " or ".join(mode.needs.values())

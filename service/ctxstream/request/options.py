@@ -177,7 +177,7 @@ OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 def parse_options(model: type[OptionsT], values: Mapping[str, Any]) -> OptionsT:
-    """Validate a request's values. None stands for absent."""
+    """Validate a request's values. A value of None counts as left out."""
     try:
         return model.model_validate({k: v for k, v in values.items() if v is not None})
     except ValidationError as invalid:

@@ -1,8 +1,14 @@
-"""Text to terms. The index, queries, snippets and both stores all go through here.
+"""The analyzer: turns text into terms, for the index, queries, snippets and both stores alike.
 
-Terms travel as one bytes object with a space before each, which is what the index is fed.
-A text's terms are its *sequence*, one term a word in order, which phrases are matched against and
-which gives the length; and then its *extras*, which make it findable in more ways.
+A text is split into *tokens* at white space and most punctuation. A token is one word or, like
+`foo.barBaz`, a *compound* of several. The text's terms come in two groups:
+
+- The *sequence* has one term for each word, in order: `foo barbaz`. Phrases are matched against
+  it, and its length is the text's length for BM25.
+- The *extras* make the text findable in more ways. They are the *parts* of words, `bar baz`, and
+  each *joined pair* of neighbouring words in a compound, `foo.barbaz`.
+
+Terms are passed on as one bytes object with a space before each term, as the index takes them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,13 +18,13 @@ from typing import NamedTuple
 import xxhash
 
 from ctxstream.model.passage import Passage
-from ctxstream.text.lexicon import Lexicon, Spelling
+from ctxstream.text.lexicon import EncodedTerms, Lexicon
 from ctxstream.text.tokenizing import PLAIN_TOKEN, split_compounds, split_tokens
 from ctxstream.text.tokens import MIN_BULK_BYTES
 from ctxstream.text.unspaced import characters_and_pairs
 from ctxstream.text.words import (
     CONNECTORS,
-    MAX_JOINT_CHARS,
+    MAX_CONNECTOR_CHARS,
     MAX_TERM_CHARS,
     STEMMER_VERSION,
     UNSPACED_RUN,
@@ -34,7 +40,8 @@ from ctxstream.text.words import (
 ANALYZER_VERSION = f"1+snowball-{STEMMER_VERSION}"
 """Stored with an index. Raise it whenever any text would get other terms."""
 
-# UTF-8 has neither byte, so each can stand in a text as a token of its own.
+# Many texts are analyzed as one. These bytes, which UTF-8 never has, mark the end of each text and
+# the place of each run of an unspaced script. `_MARKS` says what they become among the terms.
 _TEXT_END, _RUN = b"\xfe", b"\xff"
 _MARKS = {_TEXT_END: (b"\n", b"\n", b" " + _TEXT_END), _RUN: (_RUN, b"", b"")}
 _GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
@@ -42,6 +49,8 @@ _SLICE_CHARS = 128 * 1024
 
 
 class Terms(NamedTuple):
+    """A passage's terms, and the length of the sequence, for its content and for its title."""
+
     content: bytes
     length: int
     title: bytes = b""
@@ -49,15 +58,17 @@ class Terms(NamedTuple):
 
 
 class TokenTerms(NamedTuple):
+    """A token's terms: those that count for phrases, and the two kinds of extras."""
+
     sequence: list[str]
     parts: list[str]
     """Parts of identifiers, and pairs of characters in unspaced scripts."""
-    joints: list[str]
-    """Each two words that punctuation joins, as typed. In a row, they spell the compound."""
+    joined_pairs: list[str]
+    """Each two neighbouring words of a compound, unstemmed: `a.b` and `b.c` for `a.b.c`."""
 
 
 def analyze(passages: Iterable[Passage]) -> list[Terms]:
-    """Many at once take much less time than one by one."""
+    """The terms of each passage. One call for many is much faster than a call for each."""
     return [terms for some in _slices(passages) for terms in _analyze(some)]
 
 
@@ -74,7 +85,7 @@ def _slices(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
 
 
 def _analyze(passages: list[Passage]) -> Iterator[Terms]:
-    # Siblings share their keywords, and a section's passages their title.
+    # Neighbouring passages often have the same title or keywords, so each is analyzed only once.
     titles = {passage.title for passage in passages if passage.title}
     shared = [*titles.union(passage.keywords for passage in passages if passage.keywords)]
     found = _terms_of_all([*(passage.content for passage in passages), *shared])
@@ -103,13 +114,13 @@ def _terms_of_all(texts: Sequence[str]) -> list[tuple[bytes, int]]:
             text = without_terminal_codes(text)
         if text.isascii() or not UNSPACED_RUN.search(text):
             encoded.append(text.encode())
-        else:  # such runs are whole clauses, which would only flood the lexicon
-            pieces = UNSPACED_RUN.split(normalized(text))
-            if len(pieces) > 1:
-                unspaced[len(encoded)] = pieces[1::2]
-            encoded.append(_RUN.center(3).join(map(str.encode, pieces[::2])))
-    sequence, extras, joints = _spell_out(_TEXT_END.center(3).join(encoded))
-    all_extras = list(map(add, extras.split(b"\n"), joints.split(b" " + _TEXT_END)))
+        else:  # unspaced runs are whole clauses that seldom repeat, so they bypass the lexicon
+            segments = UNSPACED_RUN.split(normalized(text))
+            if len(segments) > 1:
+                unspaced[len(encoded)] = segments[1::2]
+            encoded.append(_RUN.center(3).join(map(str.encode, segments[::2])))
+    sequence, extras, joined_pairs = _look_up_tokens(_TEXT_END.center(3).join(encoded))
+    all_extras = list(map(add, extras.split(b"\n"), joined_pairs.split(b" " + _TEXT_END)))
     if unspaced:
         characters, all_pairs = characters_and_pairs([*unspaced.values()])
         sequence = sequence.replace(_RUN, b"%s") % tuple(characters)
@@ -121,20 +132,21 @@ def _terms_of_all(texts: Sequence[str]) -> list[tuple[bytes, int]]:
     ]
 
 
-def _spell_out(text: bytes) -> Sequence[bytes]:
+def _look_up_tokens(text: bytes) -> Sequence[bytes]:
+    """The sequence, the parts and the joined pairs of a text, as in `EncodedTerms`."""
     if len(text) < MIN_BULK_BYTES:
-        return _lexicon.spell_few(split_tokens(text))
-    words, joints = split_compounds(text, _TEXT_END)
-    return *_lexicon.spell_many(words), joints
+        return _lexicon.look_up_few(split_tokens(text))
+    words, joined_pairs = split_compounds(text, _TEXT_END)
+    return *_lexicon.look_up_many(words), joined_pairs
 
 
 def whole_title_term(title: str) -> bytes:
-    """One term for all of a title, so that an exact name can be told from one that contains it."""
+    """A hash of a whole title as one term, which matches only a query for exactly that title."""
     return b"=" + xxhash.xxh3_64_hexdigest(" ".join(fold(title).split()).encode()).encode()
 
 
 def token_terms(words: Iterable[Word]) -> TokenTerms:
-    """The terms of words that no white space divides."""
+    """The terms of the words of one token, or of a query's phrase."""
     terms = TokenTerms([], [], [])
     previous = ""
     for text, unspaced, before, after in words:
@@ -145,32 +157,33 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
             continue
         terms.sequence.append(stem(text))
         terms.parts.extend(map(stem, parts_of(text)))
-        if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # after an escape
+        if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # as in `\nfailed`
             terms.parts.append(stem(text[1:]))
         folded = fold(text[:MAX_TERM_CHARS])
-        if previous and 0 < len(before) <= MAX_JOINT_CHARS and not before.strip(CONNECTORS):
-            terms.joints.append(previous + before + folded)
+        if previous and 0 < len(before) <= MAX_CONNECTOR_CHARS and not before.strip(CONNECTORS):
+            terms.joined_pairs.append(previous + before + folded)
         if after == "++" or (after[:1] == "#" and len(text) == 1):  # C++ and C#
             terms.parts.append(folded + ("++" if after == "++" else "#"))
         previous = folded
     return terms
 
 
-def _spell(token: bytes) -> Spelling:
-    if token.isalnum():  # a short cut
+def _encoded_terms(token: bytes) -> EncodedTerms:
+    if token.isalnum():  # the commonest case: one ASCII word
         word = token.decode()
         parts = parts_of(word)
         return b" " + stem(word).encode(), _spaced(list(map(stem, parts))) if parts else b"", b""
     if token in _MARKS:
         return _MARKS[token]
-    sequence, parts, joints = token_terms(words_of(token.decode()))
-    if PLAIN_TOKEN.fullmatch(token):  # in the order that `split_compounds` leads to
-        return _spaced(sequence), _spaced(parts), _spaced(joints)
-    return _spaced(sequence), _spaced(parts + joints), b""
+    sequence, parts, joined_pairs = token_terms(words_of(token.decode()))
+    # `split_compounds` puts a plain token's joined pairs after all other extras. Keep that order.
+    if PLAIN_TOKEN.fullmatch(token):
+        return _spaced(sequence), _spaced(parts), _spaced(joined_pairs)
+    return _spaced(sequence), _spaced(parts + joined_pairs), b""
 
 
 def _spaced(terms: list[str]) -> bytes:
     return b" " + " ".join(terms).encode() if terms else b""
 
 
-_lexicon = Lexicon(_spell)
+_lexicon = Lexicon(_encoded_terms)

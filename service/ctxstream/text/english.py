@@ -1,8 +1,8 @@
-"""What queries need to know of English."""
+"""English stop words and suffixes, for parsing queries."""
 
 from ctxstream.text.words import stem
 
-# The words that frame a question. Most pronouns stay out: they tell apart what people quote.
+# Words that questions are phrased with. Most pronouns are not listed, since they matter in quotes.
 _STOP_WORDS = """
     a about am an and are as at be been being but by can could did do does for from had has have
     how i if in into is it its no not of on or should so such than that the their then there these
@@ -19,13 +19,13 @@ _ENDINGS = {suffix[cut:] for suffix in _SUFFIXES.split() for cut in range(len(su
 
 
 def is_stop_word(word: str) -> bool:
-    """`who` is one and `WHO` is not. `AND`, `OR` and `NOT` come from other search tools."""
+    """An acronym such as `WHO` is not a stop word, but the operators `AND`, `OR` and `NOT` are."""
     acronym = len(word) > 1 and word.isupper() and word not in ("AND", "OR", "NOT")
     return not acronym and word.lower() in STOP_WORDS
 
 
 def stems_cut_short(prefix: str) -> list[str]:
-    """Terms for words that start with `prefix`, where stemming cut into the prefix itself.
+    """The stems of words that start with `prefix`, where the stem itself does not.
 
     The index holds `configur` for "configuration", which `configurat*` must still find.
     """

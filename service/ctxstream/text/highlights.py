@@ -1,4 +1,4 @@
-"""Where in a text a query matches."""
+"""Finds the places in a text where a query matches."""
 
 import unicodedata
 from bisect import bisect_left, bisect_right
@@ -14,8 +14,11 @@ from ctxstream.text.query import Feature, Query
 from ctxstream.text.words import WORD_CHARACTER, fold, words_of
 
 Match = tuple[int, int, int, int]
-"""Start, end, key and worth. All matches of one part of the query share a key; one below zero
-marks a good place for a snippet and is not highlighted."""
+"""Start, end, key and worth, which is how much the match counts in the choice of a snippet.
+
+All matches of one part of the query share a key. A negative key marks a good place for a snippet
+that is not highlighted.
+"""
 
 _MAX_MATCHES = 2000
 _MAX_TERMS = 64
@@ -26,11 +29,14 @@ _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
 class _Needle(NamedTuple):
+    """What to search a text for, to find one term of the query."""
+
     text: str
-    """Simplified text that any match must contain."""
+    """A substring that any match has once it is `_simplified`."""
     term: bytes
     worth: int
     is_literal: bool
+    """Whether any occurrence of `text` is a match, with no need for the analyzer to confirm it."""
     is_prefix: bool
 
 
@@ -49,7 +55,7 @@ class Highlighter:
         self._phrases = [_simplified(phrase) for phrase in query.phrases]
 
     def matches(self, text: str) -> list[Match]:
-        """In order of their start."""
+        """The matches in `text`, sorted by their start."""
         plain = _simplified(text)
         words = _words_alone(plain)
         ends = _ends_in_simplified(text, plain)
@@ -87,9 +93,9 @@ def _needle(feature: Feature, worth: float) -> _Needle:
     is_literal = _NOT_IN_A_WORD.search(term) is not None
     if not (is_literal or feature.is_prefix or term.isdigit()):
         # A stem may end in letters that its word lacks: "happi", "hope" of "hoping", "die" of
-        # "dying", "possibl" of "possibility". Other scripts' stemmers only cut.
+        # "dying", "possibl" of "possibility". Other scripts' stemmers add no letters.
         term = term[0] if term[1:] == "ie" else _ADDED_END.sub("", term) or term
-    whole_worth = 1 + int(1000 * worth)  # so that equal sums are equal
+    whole_worth = 1 + int(1000 * worth)  # an integer, so that sums compare exactly
     return _Needle(_simplified(term), feature.terms[0], whole_worth, is_literal, feature.is_prefix)
 
 
@@ -107,7 +113,7 @@ def _occurrences(text: str, needle: str) -> Iterator[int]:
 
 
 def _words_alone(plain: str) -> str:
-    """With a space for all else, and one more at the end, which index -1 finds too."""
+    """Replace all but word characters with spaces. One more space serves index -1 and the end."""
     if plain.isascii():
         return plain.encode().translate(_ASCII_WORDS).decode() + " "
     return plain.translate(_word_forms) + " "
@@ -137,7 +143,7 @@ _word_forms = _Translation(lambda char: _NOT_IN_A_WORD.sub(" ", char))
 
 
 def _simplified(text: str) -> str:
-    """Fold character by character, so that places can be traced back."""
+    """Remove case and accents one character at a time, so that offsets can be mapped back."""
     return text.lower().replace("\n", " ") if text.isascii() else text.translate(_simple_forms)
 
 
@@ -151,4 +157,5 @@ def _ends_in_simplified(text: str, plain: str) -> list[int] | None:
 
 
 def _original(ends: list[int], start: int, end: int) -> tuple[int, int]:
+    """Map a range of the simplified text back to the original text."""
     return bisect_right(ends, start), max(bisect_left(ends, end) + 1, bisect_right(ends, end))

@@ -1,4 +1,4 @@
-"""From what a person types to what a passage must, may and must not contain."""
+"""Parses a query into the features that a passage must, may and must not contain."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -27,18 +27,18 @@ _HYPHENATED = regex.compile(r"\p{L}+-\w+|\w+-\p{L}+")
 # Each is a multiple of an ordinary term's score.
 _HYPHENATED_BOOST = 0.3
 _IDENTIFIER_BOOST_PER_WORD = 1.5
-_EXACT_NAME_BOOST_PER_WORD = 3.0
-_NAME_WITHIN_BOOST_PER_WORD = 2.0
+_EXACT_TITLE_BOOST_PER_WORD = 3.0
+_TITLE_WITHIN_BOOST_PER_WORD = 2.0
 
-_MAX_CLAUSES_ROUND_A_NAME = 6
+_MAX_CLAUSES_FOR_TITLE_WITHIN = 6
 
-# Up to about these, an index's own phrase search is as fast as a way round it.
-_MENTIONS_A_TERM = 4
+# An index's own phrase search is fast enough while phrases repeat their terms no more than this.
+_MENTIONS_PER_TERM = 4
 _FREE_MENTIONS = 16
 
 
 class Feature(NamedTuple):
-    """Something that a passage's field may contain: a term, terms in a row, or a term's start."""
+    """Something that a passage's field may contain: a term, a phrase, or a prefix of a term."""
 
     field: Field
     terms: tuple[bytes, ...]
@@ -51,25 +51,32 @@ class Feature(NamedTuple):
 
 
 def are_repetitive(features: Iterable[Feature]) -> bool:
-    """Whether phrases name the same terms many times. An index reads a term for each mention."""
+    """Whether phrases repeat the same terms so often that an index's phrase search is slow.
+
+    The index reads a term's postings again for each mention.
+    """
     mentions = [(f.field, term) for f in features if len(f.terms) > 1 for term in f.terms]
-    return len(mentions) > _MENTIONS_A_TERM * len(set(mentions)) + _FREE_MENTIONS
+    return len(mentions) > _MENTIONS_PER_TERM * len(set(mentions)) + _FREE_MENTIONS
 
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """A passage matches with a scored feature, one of each required group and none excluded."""
+    """A parsed query.
+
+    A passage matches if it has a scored feature, a feature of each required group, and no
+    excluded feature.
+    """
 
     text: str
     title_weight: float
     scored: dict[Feature, float] = field(default_factory=dict)
-    """Each with its boost, the title's weight included."""
+    """The features that add to a score, each with its boost, which includes `title_weight`."""
     required: list[tuple[Feature, ...]] = field(default_factory=list)
     excluded: list[Feature] = field(default_factory=list)
     compounds: dict[str, list[bytes]] = field(default_factory=dict)
     """For snippets: each compound as typed, with the terms of its words."""
     phrases: list[str] = field(default_factory=list)
-    """For snippets: text that, found as it is, marks the best place."""
+    """For snippets: phrases, and the whole query, whose literal match is the best place for one."""
 
     @property
     def features(self) -> list[Feature]:
@@ -77,12 +84,14 @@ class Query:
         return list(dict.fromkeys([*self.scored, *required, *self.excluded]))
 
     def with_terms(self, boosts: Mapping[bytes, float]) -> "Query":
-        """The same query with more alternatives, looked for in the content."""
+        """The same query with more optional terms, which are looked for in the content."""
         more = {Feature("content", (term,)): boost for term, boost in boosts.items()}
         return replace(self, scored=more | self.scored)
 
 
 class _Clause(NamedTuple):
+    """A quoted phrase or a run of text between spaces, with its `+` or `-` if it has one."""
+
     sign: str
     text: str
     words: list[Word]
@@ -109,10 +118,10 @@ def parse_query(text: str, title_weight: float = 0.75) -> Query:
     query = Query(text, title_weight)
     for clause in clauses:
         if clause.sign == "-":
-            query.excluded.extend(_whole(query, clause))
+            query.excluded.extend(_clause_features(query, clause))
             continue
         if is_required := clause.sign == "+" or clause.is_phrase:
-            query.required.append(_whole(query, clause))
+            query.required.append(_clause_features(query, clause))
         _score_words(query, clause, keep_stop_words or (is_required and clause.is_all_stop_words))
         if len(clause.words) > 1:
             _score_compounds(query, clause)
@@ -121,7 +130,7 @@ def parse_query(text: str, title_weight: float = 0.75) -> Query:
     if len(wanted) > 1:
         query.phrases.append(" ".join(clause.text for clause in wanted))
     if wanted and title_weight:
-        _score_names(query, wanted)
+        _score_whole_titles(query, wanted)
     return query
 
 
@@ -141,12 +150,12 @@ def _in_fields(query: Query, terms: list[str], is_prefix: bool = False) -> tuple
     return (in_content, in_title) if query.title_weight else (in_content,)
 
 
-def _whole(query: Query, clause: _Clause) -> tuple[Feature, ...]:
-    """The features of which any one means that the clause is there."""
+def _clause_features(query: Query, clause: _Clause) -> tuple[Feature, ...]:
+    """The features that stand for a whole clause. A passage with any of them has the clause."""
     if clause.is_prefix:
-        joints = token_terms(clause.words[-2:]).joints
-        if joints:
-            return _in_fields(query, joints, is_prefix=True)
+        joined_pairs = token_terms(clause.words[-2:]).joined_pairs
+        if joined_pairs:
+            return _in_fields(query, joined_pairs, is_prefix=True)
         return _prefix_features(query, clause.words[-1])
     terms = token_terms(clause.words)
     if len(clause.words) == 1 and terms.parts and terms.parts[-1][-1] in "+#":
@@ -187,17 +196,17 @@ def _terms_for(word: Word) -> list[str]:
 def _unspaced_terms(run: str, terms: TokenTerms) -> list[str]:
     if len(run) == 1:
         return terms.sequence
-    if _HAN_WORD.fullmatch(run):  # two characters are one word, which neither alone stands for
+    if _HAN_WORD.fullmatch(run):  # two Han characters are one word, so only the pair counts
         return terms.parts
     return terms.parts + _MEANINGFUL_ALONE.findall(run)
 
 
 def _score_compounds(query: Query, clause: _Clause) -> None:
-    """A compound found as typed scores extra; an id, enough to beat its scattered words."""
+    """Boost a compound that is found as typed: an identifier enough to outrank its words apart."""
     words = clause.words[:-1] if clause.is_prefix else clause.words
     runs: list[list[Word]] = []
     for word in words:
-        if runs and token_terms([runs[-1][-1], word]).joints:
+        if runs and token_terms([runs[-1][-1], word]).joined_pairs:
             runs[-1].append(word)
         else:
             runs.append([word])
@@ -207,24 +216,24 @@ def _score_compounds(query: Query, clause: _Clause) -> None:
             typed = run[0].text + "".join(word.before + word.text for word in run[1:])
             is_prose = _HYPHENATED.fullmatch(typed)
             boost = _HYPHENATED_BOOST if is_prose else _IDENTIFIER_BOOST_PER_WORD * len(run)
-            _score(query, _in_fields(query, terms.joints), boost)
+            _score(query, _in_fields(query, terms.joined_pairs), boost)
             query.compounds[typed] = [term.encode() for term in terms.sequence]
 
 
-def _score_names(query: Query, clauses: list[_Clause]) -> None:
-    """A title that is exactly the query should win; one that a short query names, gain."""
+def _score_whole_titles(query: Query, clauses: list[_Clause]) -> None:
+    """Boost a title that equals the query, and less so one that equals a part of a short query."""
 
     def score(name: str, boost: float) -> None:
         _score(query, (Feature("title", (whole_title_term(name),)),), boost)
 
     word_count = sum(len(clause.words) for clause in clauses)
     typed = query.text.strip()
-    score(typed, _EXACT_NAME_BOOST_PER_WORD * word_count)
-    if typed[0] == typed[-1] == '"':  # a quote by itself may stand for inches
-        score(typed.strip('"'), _EXACT_NAME_BOOST_PER_WORD * word_count)
-    if len(clauses) <= _MAX_CLAUSES_ROUND_A_NAME:
+    score(typed, _EXACT_TITLE_BOOST_PER_WORD * word_count)
+    if typed[0] == typed[-1] == '"':  # only a pair: a single quote mark may mean inches
+        score(typed.strip('"'), _EXACT_TITLE_BOOST_PER_WORD * word_count)
+    if len(clauses) <= _MAX_CLAUSES_FOR_TITLE_WITHIN:
         texts = [clause.text for clause in clauses]
         counts = [sum(not is_stop_word(word.text) for word in c.words) for c in clauses]
         for start, end in combinations(range(len(clauses) + 1), 2):
             if count := sum(counts[start:end]):
-                score(" ".join(texts[start:end]), _NAME_WITHIN_BOOST_PER_WORD * count)
+                score(" ".join(texts[start:end]), _TITLE_WITHIN_BOOST_PER_WORD * count)

@@ -1,4 +1,4 @@
-"""The piece of a passage that shows why it was found."""
+"""Chooses a snippet: the part of a passage that best shows why it was found."""
 
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ def make_snippet(content: str, matches: list[Match], max_chars: int = SNIPPET_CH
     if end > max_chars:
         is_marked = max_chars > 20
         room = max_chars - 4 if is_marked else max_chars
-        start, end = _window(content, *_best_stretch(matches, room), room)
+        start, end = _window(content, *_best_range(matches, room), room)
         opening = "… " if start and is_marked else ""
         closing = " …" if end < len(content) and is_marked else ""
 
@@ -41,8 +41,8 @@ def make_snippet(content: str, matches: list[Match], max_chars: int = SNIPPET_CH
     return Snippet(opening + content[start:end] + closing, highlights, start)
 
 
-def _best_stretch(matches: list[Match], room: int) -> tuple[int, int]:
-    """The shortest stretch that fits and holds the most of the query, the first such."""
+def _best_range(matches: list[Match], room: int) -> tuple[int, int]:
+    """The range within `room` whose distinct matches are worth most. Ties go to the shortest."""
     best, best_worth, best_size = slice(0), 0, 0
     held: dict[int, int] = {}
     first = total = 0
@@ -65,7 +65,7 @@ def _best_stretch(matches: list[Match], room: int) -> tuple[int, int]:
 
 
 def _window(content: str, first: int, last: int, room: int) -> tuple[int, int]:
-    """Widen a stretch to `room`, to whole lines where they fit and else to whole words."""
+    """Widen a range to `room`, to whole lines where they fit and else to whole words."""
     spare = max(room - (last - first), 0)
     start = content.rfind("\n", 0, first) + 1
     if first - start > spare - min(_LEAD_CHARS, spare // 2, len(content) - last):

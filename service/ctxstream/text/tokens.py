@@ -1,4 +1,4 @@
-"""All the tokens of a long text at once, in NumPy, without a Python object for each."""
+"""Holds and searches a long text's tokens in NumPy arrays, with no Python object for each."""
 
 from typing import Any
 
@@ -18,13 +18,13 @@ _SLOT_SHIFT = np.uint64(65 - SLOTS.bit_length())
 
 
 class Tokens:
-    """Stretches of a `padded` text, none with a zero byte."""
+    """Tokens given by their starts and ends in a `padded` text. None may hold a zero byte."""
 
     def __init__(self, text: bytes, starts: Indexes, ends: Indexes) -> None:
         self._text, self.starts, self._ends = text, starts, ends
         windows = np.ndarray(len(text) - KEY_BYTES, f"V{KEY_BYTES}", text, strides=1)
         self.keys = windows[starts].view(np.uint64).reshape(-1, 2)
-        """Each token's first bytes, padded with zeros. That is all of one under `KEY_BYTES`."""
+        """Each token's first `KEY_BYTES` bytes, padded with zeros."""
         self.keys &= _KEY_MASKS.take(ends - starts, axis=0, mode="clip")
         hashes = self.keys[:, 0] * _MIXERS[0]
         hashes += self.keys[:, 1] * _MIXERS[1]
@@ -38,7 +38,7 @@ class Tokens:
 
 
 class Finder:
-    """Finds some terms among those that spaces divide."""
+    """Finds every occurrence of the given terms in a string of space-separated terms."""
 
     def __init__(self, terms: list[bytes]) -> None:
         self._numbers = {term: number for number, term in enumerate(terms)}
@@ -50,7 +50,7 @@ class Finder:
         self._is_short = np.array([len(term) < KEY_BYTES for term in terms])
 
     def find(self, text: bytes) -> tuple[Indexes, Indexes]:
-        """For each occurrence, the end of its first byte and the number of its term."""
+        """For each occurrence: its offset in `text` plus 1, and its term's index in `terms`."""
         tokens = _between_spaces(text)
         likely = np.flatnonzero(self._is_wanted.take(tokens.slots))
         numbers = self._firsts[self._slots.searchsorted(tokens.slots[likely])]
@@ -66,18 +66,19 @@ def _between_spaces(text: bytes) -> Tokens:
 
 
 def padded(text: bytes) -> bytes:
+    """Add spaces, so that no token touches an end and a whole key can be read at each one."""
     return b"".join([b" ", text, b" " * KEY_BYTES])
 
 
 def runs(flags: NDArray[Any]) -> tuple[Indexes, Indexes]:
-    """The starts and ends of the runs of true flags. The first and the last flag are false."""
+    """The starts and ends of the runs of true flags. The first and last flags must be false."""
     edges = np.flatnonzero(flags[1:] != flags[:-1])
     edges += 1
     return edges[::2], edges[1::2]
 
 
 def places_within(starts: Indexes, ends: Indexes) -> Indexes:
-    """All of each range, one range after another."""
+    """Every index from each start up to its end, in one array."""
     sizes = ends - starts
     places: Indexes = (ends - sizes.cumsum()).repeat(sizes)
     places += np.arange(len(places))

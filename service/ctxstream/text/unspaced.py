@@ -7,7 +7,7 @@ _SPACE, _LINE_END = ord(" "), ord("\n")
 
 
 def characters_and_pairs(texts: list[list[str]]) -> tuple[list[bytes], list[bytes]]:
-    """From each text's runs: the characters of every run, and the pairs of every text."""
+    """Given each text's unspaced runs: the character terms by run, and the pair terms by text."""
     joined = "\n".join(map(" ".join, texts)) + " "
     codes = np.frombuffer(joined.encode("utf-32-le"), "<u4")
     spaced = np.full((len(codes) - 1, 3), _SPACE, "<u4")

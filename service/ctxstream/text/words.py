@@ -1,4 +1,4 @@
-"""What a word is, and which term stands for it."""
+"""The rules for words: where one starts and ends, and how it is normalised, stemmed and split."""
 
 import re
 import unicodedata
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 CONNECTORS = "._-/:@=+#\\"
 """Punctuation that joins words into a compound such as `foo.bar` or `10.0.0.1`."""
 
-MAX_JOINT_CHARS = 3
+MAX_CONNECTOR_CHARS = 3
+"""The most connectors in a row that still join two words, as in `://`."""
 MAX_TERM_CHARS = 128
 
 _UNSPACED = (
@@ -32,7 +33,7 @@ _WORD = regex.compile(
     r"|[\p{Extended_Pictographic}--[©®]]"
 )
 _HEX = re.compile(r"(?!20[a-f]{3})[a-f]{0,64}+[0-9][0-9a-f]{0,63}+")
-"""A word that is its own term, and has no parts."""
+"""A decimal or hexadecimal number, which is not stemmed. `20face` is a word after `%20`."""
 _DIGIT, _HEX_LETTER, _NOT_HEX = 1, 2, 4
 _HEX_KINDS = np.full(256, _NOT_HEX, np.uint8)
 _HEX_KINDS[list(b"0123456789")], _HEX_KINDS[list(b"abcdef\0")] = _DIGIT, _HEX_LETTER
@@ -49,11 +50,12 @@ _INVISIBLE = re.compile(  # but not the zero-width space, which divides words
 _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B]|[78=>])?"
 )
-_RAISED = re.compile("[™℠⁰¹²³⁴-⁹]")  # which NFKC would glue to the word before
-_WRAP = re.compile(f"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")  # a line may end inside such a word
+_SUPERSCRIPT = re.compile("[™℠⁰¹²³⁴-⁹]")  # superscripts, which NFKC would join to the word before
+# In an unspaced script, a line may break in the middle of a word.
+_WRAP = re.compile(f"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")
 _VARIANTS = [
     *[("’", "'"), ("ʼ", "'"), ("ک", "ك"), ("ی", "ي"), ("\r\n", "\n")],
-    # NFKC does these too, but is ten times quicker on Chinese that leaves it nothing to do.
+    # NFKC would replace these too, but it runs ten times faster on Chinese text without them.
     *((each, unicodedata.normalize("NFKC", each)) for each in "，：；（）？！…\u3000\xa0"),
 ]
 # Accents, Hebrew points and Arabic vowel signs. Other scripts' marks are part of the spelling.
@@ -77,9 +79,9 @@ STEMMER_VERSION = ".".join(Stemmer.version().split(".")[:2])
 class Word(NamedTuple):
     text: str
     unspaced: bool
-    """A run of a script that is written without spaces, and so may be many words."""
+    """Whether it is a run of a script that is written without spaces, and so may be many words."""
     before: str
-    """What stands between the word before and this one."""
+    """The text between the previous word and this one."""
     after: str
     """The next two characters."""
 
@@ -89,8 +91,8 @@ def without_terminal_codes(text: str) -> str:
 
 
 def normalized(text: str) -> str:
-    """One spelling for characters that have several, and nothing invisible."""
-    text = _RAISED.sub(r" \g<0> ", _INVISIBLE.sub("", text))
+    """Apply NFKC, unify variant characters, and remove invisible ones."""
+    text = _SUPERSCRIPT.sub(r" \g<0> ", _INVISIBLE.sub("", text))
     for variant, usual in _VARIANTS:
         text = text.replace(variant, usual)
     return _WRAP.sub("", unicodedata.normalize("NFKC", text))
@@ -129,7 +131,7 @@ def stem(word: str) -> str:
 
 
 def are_hex_numbers(words: NDArray[np.bytes_]) -> NDArray[np.bool_]:
-    """Which words `_HEX` surely matches. One that fills the array's width may be cut short."""
+    """Which words surely match `_HEX`. Not one that fills the array's width: it may be cut off."""
     codes = words.view(np.uint8).reshape(len(words), words.itemsize)
     kinds = np.bitwise_or.reduce(_HEX_KINDS.take(codes), axis=1)
     is_escape = np.strings.startswith(words, b"20") & (codes[:, 2] >= ord("a"))
@@ -143,10 +145,10 @@ def parts_of(word: str) -> list[str]:
     if word[0].isdigit() and len(word) < 12 and (measure := _MEASURE.fullmatch(word)):
         return [measure[1]]
     if "'" in word:
-        *pieces, last = word.split("'")
+        *segments, last = word.split("'")
         if last.lower() not in _CLITICS:
-            return [part for piece in (*pieces, last) for part in _with_parts(piece)]
-        return [word.replace("'", "")] if last in "tT" else parts_of("'".join(pieces))
+            return [part for segment in (*segments, last) for part in _with_parts(segment)]
+        return [word.replace("'", "")] if last in "tT" else parts_of("'".join(segments))
     if word.startswith("20") and word[2:].isalpha() and len(word) > 4:  # after a URL's %20
         return _with_parts(word[2:])
     if word[1:].islower() or word.isupper() or word.isdigit():

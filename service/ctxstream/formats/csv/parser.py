@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
-from ctxstream.formats.csv.rows import Cells, Record, may_lack_quoting, read_records
+from ctxstream.formats.csv.rows import Cells, Row, may_lack_quoting, read_rows
 from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.formats.titles import shortened
@@ -53,21 +53,21 @@ class CsvParser:
         self._layout = self._layout or find_layout(self._sample())
         texts = [self._take_blank_lines(self._layout)]
         try:
-            for record in self._whole_records(self._layout.separator, at_end):
-                text = self._readable(record.cells, self._layout)
-                breaks = "".join(record.lines).count("\n")
+            for row in self._take_whole_rows(self._layout.separator, at_end):
+                text = self._readable(row.cells, self._layout)
+                breaks = "".join(row.lines).count("\n")
                 self._line += breaks
                 texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
         except CtxstreamError:
             yield from self._text.feed("".join(texts).encode())
             yield from self._text.close()
             raise
-        # Waiting for half as much again keeps the work on a long row linear.
+        # Try again only once the held bytes have grown by half, so a long row takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_row_bytes + 1)
         yield from self._text.feed("".join(texts).encode())
 
     def _take_blank_lines(self, layout: Layout) -> str:
-        """The same text as row by row, at once: a body of newlines compresses a thousandfold."""
+        """Consume leading blank lines in one step: a small gzip body can hold millions of them."""
         if self._rows_read <= (layout.header_row or 0):
             return ""
         blank = self._held[: len(self._held) - len(self._held.lstrip())]
@@ -79,23 +79,23 @@ class CsvParser:
         self._line += breaks
         return "\n" * breaks
 
-    def _whole_records(self, separator: str, at_end: bool) -> Iterator[Record]:
-        """Takes them out of what is held."""
+    def _take_whole_rows(self, separator: str, at_end: bool) -> Iterator[Row]:
+        """Yield each complete row, and remove it from the held bytes."""
         lines = bytes(self._held).splitlines(keepends=True)
         if lines and not at_end and not lines[-1].endswith(b"\n"):
             lines.pop()
-        for record in read_records(list(map(bytes.decode, lines)), separator):
-            size_bytes = len("".join(record.lines).encode())
-            if size_bytes > self._max_row_bytes or (record.quoting == "open" and not at_end):
+        for row in read_rows(list(map(bytes.decode, lines)), separator):
+            size_bytes = len("".join(row.lines).encode())
+            if size_bytes > self._max_row_bytes or (row.quoting == "open" and not at_end):
                 break
             del self._held[:size_bytes]
-            if record.quoting == "sound":
-                yield record
+            if row.quoting == "sound":
+                yield row
             elif may_lack_quoting(separator):
-                yield from record.unquoted(separator)
+                yield from row.unquoted(separator)
             else:
                 self._held.clear()
-                raise self._misquoted(record)
+                raise self._misquoted(row)
         if len(self._held) > self._max_row_bytes:
             raise TooLarge(
                 "too_large",
@@ -103,8 +103,8 @@ class CsvParser:
                 "for a quote that is never closed, or send the file with format=text.",
             )
 
-    def _misquoted(self, record: Record) -> BadContent:
-        fault = "is never closed" if record.quoting == "open" else "ends within a later line's cell"
+    def _misquoted(self, row: Row) -> BadContent:
+        fault = "is never closed" if row.quoting == "open" else "ends within a later line's cell"
         return BadContent(
             "bad_document",
             f"A quote in the row at line {self._line} {fault}. Close it, write a "
@@ -117,10 +117,10 @@ class CsvParser:
             lines.pop()
         return [line.decode(errors="ignore") for line in lines]
 
-    def _readable(self, row: Cells, layout: Layout) -> str:
+    def _readable(self, cells: Cells, layout: Layout) -> str:
         is_header = self._rows_read == layout.header_row
         self._rows_read += 1
-        cells = list(map(str.strip, row))
+        cells = list(map(str.strip, cells))
         pairs = [label + cell for label, cell in zip(self._labels, cells, strict=False) if cell]
         pairs += filter(None, cells[len(self._labels) :])
         if is_header:

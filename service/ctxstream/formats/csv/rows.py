@@ -1,4 +1,7 @@
-"""Lines to cells. A quoted cell may hold line breaks, so a stray quote can swallow whole rows."""
+"""Splits lines into rows of cells, and finds rows whose quotes are wrong.
+
+A quoted cell may hold line breaks, so one stray quote can merge many rows into one.
+"""
 
 import csv
 import re
@@ -6,42 +9,42 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Literal, NamedTuple
 
-# The module's own limit is 128 KiB and can only be set for the process. The parser limits rows.
+# The csv module limits a field to 128 KiB, for the whole process. `CsvParser` limits rows instead.
 csv.field_size_limit(2**31 - 1)
 
 Cells = list[str]
 Quoting = Literal["sound", "open", "stray"]
-"""`open` reaches the end of the lines. `stray` ends on a later line, in the middle of a cell."""
+"""`open`: a quote is never closed. `stray`: it is closed on a later line, in mid-cell."""
 
 
-class Record(NamedTuple):
+class Row(NamedTuple):
     cells: Cells
     lines: list[str]
     quoting: Quoting = "sound"
 
-    def unquoted(self, separator: str) -> list["Record"]:
-        """Each line as a row, in which a quote is a character like any other."""
+    def unquoted(self, separator: str) -> list["Row"]:
+        """Read this row's lines again, a row to a line, with quotes as ordinary characters."""
         return [
-            Record(text.split(separator) if (text := line.rstrip("\r\n")) else [], [line])
+            Row(text.split(separator) if (text := line.rstrip("\r\n")) else [], [line])
             for line in self.lines
         ]
 
 
-def read_records(lines: list[str], separator: str) -> Iterator[Record]:
+def read_rows(lines: list[str], separator: str) -> Iterator[Row]:
     # An extra line makes an empty row of its own, unless a quote is open and swallows it.
     rows = csv.reader(chain(lines, ["\n"]), delimiter=separator, skipinitialspace=True)
     used = 0
     for cells in rows:
         own, used = lines[used : rows.line_num], rows.line_num
         if used > len(lines):
-            yield from [Record(cells, own, "open")] if own else ()
+            yield from [Row(cells, own, "open")] if own else ()
         else:
             is_sound = len(own) == 1 or _is_well_quoted(own, separator)
-            yield Record(cells, own, "sound" if is_sound else "stray")
+            yield Row(cells, own, "sound" if is_sound else "stray")
 
 
 def may_lack_quoting(separator: str) -> bool:
-    """Many programs write tab-separated cells as they are, since none holds a tab."""
+    """Many programs write TSV without quoting, so a quote in it may be ordinary text."""
     return separator == "\t"
 
 

@@ -1,4 +1,4 @@
-"""A short, CSS-like description of a layer: what a developer asks first comes first."""
+"""Describes a layer in one short, CSS-like line, with the most asked-for properties first."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,14 +11,15 @@ _ALIGNMENT = {"CENTER": "center", "MAX": "end"}
 _SIDES = ("Top", "Right", "Bottom", "Left")
 
 
-def description(node: Node, folded_colours: list[str]) -> str:
+def describe_layer(node: Node, folded_colours: list[str]) -> str:
+    """`folded_colours` are those of the unnamed shapes that are folded into this layer."""
     parts = [node["type"].lower().replace("_", " ")]
     if node.get("visible") is False:
         parts.append("hidden")
-    parts += _described(node, _SHAPE)
+    parts += _describe_fields(node, _SIZE_AND_FILL)
     if folded_colours:
         parts.append("vectors: " + ", ".join(folded_colours))
-    parts += _described(node, _DETAILS)
+    parts += _describe_fields(node, _DETAILS)
     if not NODE_FIELDS.issuperset(node):
         parts += (f"{key}: {readable(node[key])}" for key in sorted(node.keys() - NODE_FIELDS))
     return "; ".join(parts)
@@ -34,7 +35,8 @@ def colours(node: Node) -> list[str]:
 _Describer = Callable[[Node], Iterator[str]]
 
 
-def _described(node: Node, describers: dict[str, _Describer]) -> list[str]:
+def _describe_fields(node: Node, describers: dict[str, _Describer]) -> list[str]:
+    """Run the describer of each field that is set. A malformed field is shown as it is."""
     parts: list[str] = []
     for key in filter(node.get, describers):
         try:
@@ -45,7 +47,7 @@ def _described(node: Node, describers: dict[str, _Describer]) -> list[str]:
 
 
 def _bounds(node: Node) -> Iterator[str]:
-    if not node.get("size"):  # which, unlike the box, is the size before rotation
+    if not node.get("size"):  # `size` is better: it is measured before rotation
         box = node["absoluteBoundingBox"]
         yield f"width: {pixels(box['width'])}; height: {pixels(box['height'])}"
 
@@ -77,10 +79,10 @@ def _radius(node: Node) -> Iterator[str]:
 
 
 def _radii(node: Node) -> Iterator[str]:
-    yield from _four("border-radius", node["rectangleCornerRadii"])
+    yield from _four_sides("border-radius", node["rectangleCornerRadii"])
 
 
-def _four(name: str, values: list[str]) -> Iterator[str]:
+def _four_sides(name: str, values: list[str]) -> Iterator[str]:
     if any(map(float, values)):
         yield f"{name}: " + " ".join(map(pixels, values if len(set(values)) > 1 else values[:1]))
 
@@ -115,6 +117,7 @@ def _link(style: Node) -> Iterator[str]:
 
 
 def _spans(node: Node) -> Iterator[str]:
+    """The fonts, colours and links that apply to only a part of a text."""
     spans = {
         part
         for style in node["styleOverrideTable"].values()
@@ -132,7 +135,7 @@ def _layout(node: Node) -> Iterator[str]:
     for name, key in (("gap", "itemSpacing"), ("row-gap", "counterAxisSpacing")):
         if float(node.get(key) or 0):
             yield f"{name}: {pixels(node[key])}"
-    yield from _four("padding", [node.get("padding" + side, "0") for side in _SIDES])
+    yield from _four_sides("padding", [node.get("padding" + side, "0") for side in _SIDES])
     for name, key in (
         ("justify-content", "primaryAxisAlignItems"),
         ("align-items", "counterAxisAlignItems"),
@@ -173,9 +176,11 @@ def _flows(node: Node) -> Iterator[str]:
     return (f"flow: {flow['name']}" for flow in node["flowStartingPoints"])
 
 
-def _simple(
+def _one_field(
     name: str, key: str, spell: Callable[[str], str], *defaults: str
 ) -> dict[str, _Describer]:
+    """A describer that shows the field `key` as `name: value`, unless it has a default value."""
+
     def describe(node: Node) -> Iterator[str]:
         if node[key] not in defaults:
             yield f"{name}: {spell(node[key])}"
@@ -183,7 +188,7 @@ def _simple(
     return {key: describe}
 
 
-_SHAPE: dict[str, _Describer] = {
+_SIZE_AND_FILL: dict[str, _Describer] = {
     "size": _size,
     "absoluteBoundingBox": _bounds,
     "fills": _fills,
@@ -197,17 +202,17 @@ _DETAILS: dict[str, _Describer] = {
     "componentPropertyDefinitions": _definitions,
     "layoutMode": _layout,
     "effects": _effects,
-    **_simple("opacity", "opacity", number, "1", "1.0"),
-    **_simple("blend-mode", "blendMode", keyword, "PASS_THROUGH", "NORMAL"),
-    **_simple("position", "layoutPositioning", keyword, "AUTO"),
-    **_simple("horizontal-sizing", "layoutSizingHorizontal", keyword, "FIXED"),
-    **_simple("vertical-sizing", "layoutSizingVertical", keyword, "FIXED"),
-    **_simple("min-width", "minWidth", pixels),
-    **_simple("max-width", "maxWidth", pixels),
-    **_simple("min-height", "minHeight", pixels),
-    **_simple("max-height", "maxHeight", pixels),
+    **_one_field("opacity", "opacity", number, "1", "1.0"),
+    **_one_field("blend-mode", "blendMode", keyword, "PASS_THROUGH", "NORMAL"),
+    **_one_field("position", "layoutPositioning", keyword, "AUTO"),
+    **_one_field("horizontal-sizing", "layoutSizingHorizontal", keyword, "FIXED"),
+    **_one_field("vertical-sizing", "layoutSizingVertical", keyword, "FIXED"),
+    **_one_field("min-width", "minWidth", pixels),
+    **_one_field("max-width", "maxWidth", pixels),
+    **_one_field("min-height", "minHeight", pixels),
+    **_one_field("max-height", "maxHeight", pixels),
     "styleOverrideTable": _spans,
-    **_simple("component", "componentId", readable),
+    **_one_field("component", "componentId", readable),
     "styles": _styles,
     "devStatus": _status,
     "flowStartingPoints": _flows,

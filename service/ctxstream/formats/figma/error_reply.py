@@ -1,8 +1,8 @@
-"""Is this file what Figma's REST API sends instead of a design when a request fails?
+"""Recognises the error reply that Figma's REST API sends in place of a design.
 
-Its specification has two shapes, `{"status": 403, "err": "…"}` and `{"error": true, "status": 403,
-"message": "…"}`. Real replies may add `i18n`. A log can start with the same record, so only the
-end of the file settles it.
+The API's specification has two shapes, `{"status": 403, "err": "…"}` and `{"error": true,
+"status": 403, "message": "…"}`. Real replies may add `i18n`. A log can start with the same object,
+so a file is refused only if it ends there.
 """
 
 import json
@@ -50,5 +50,5 @@ def refuse_error_reply(file: bytes, encoding: str) -> None:
 
 
 def _decoded(data: bytes, encoding: str) -> str:
-    """A last character that is not whole yet is left out."""
+    """Bad bytes are skipped, since `data` may end in the middle of a character."""
     return str(webencodings.decode(data, encoding, "ignore")[0])

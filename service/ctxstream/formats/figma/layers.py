@@ -1,10 +1,14 @@
-"""A tree of nodes as passages that know their ancestors."""
+"""Turns a tree of Figma nodes into passages: one for each layer, linked to its parent's.
+
+An icon is many unnamed shapes that nobody searches for. Such a shape is *folded*: it gets no
+passage, and its colours are listed in its parent's.
+"""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ctxstream.formats.figma.description import colours, description
+from ctxstream.formats.figma.description import colours, describe_layer
 from ctxstream.formats.figma.schema import NODE_FIELDS, SHAPE_TYPES, Node, is_node
 from ctxstream.formats.passage_text import readable, without_surrogates
 from ctxstream.formats.text.parser import passage_contents
@@ -24,29 +28,29 @@ _DEFAULT_NAME = re.compile(
 
 @dataclass(slots=True)
 class Parent:
-    """A node, as its children see it."""
+    """What a node's children need to know of it, and what they add to its passage."""
 
     link: str
     is_known: bool
     """Whether its id, name and type came before its children."""
     names: list[str]
-    """Its own and its ancestors', outermost first, as far out as they are known."""
+    """The titles of its known ancestors, outermost first, and then its own."""
     has_all_names: bool
     children: int = 0
     folded: int = 0
     folded_colours: dict[str, None] = field(default_factory=dict)
-    lone_vector: list[Passage] = field(default_factory=list)
-    """A "Vector 7" that is folded only if it proves to be one of a run."""
+    lone_shape: list[Passage] = field(default_factory=list)
+    """The passages of a numbered shape, such as "Vector 7". Dropped if a sibling is folded too."""
 
 
 class Layers:
-    def __init__(self, give: Callable[[Passage], None]) -> None:
+    def __init__(self, emit: Callable[[Passage], None]) -> None:
         self.count = 0
-        self._give = give
+        self._emit = emit
         self._links = 0
 
     def begin(self, node: Node | None, parent: Parent | None) -> Parent:
-        """Prepare for the children of `node`, which is None if they come before its name."""
+        """Prepare for a node's children. `node` is None if they precede its id, name or type."""
         self._links += 1
         link = f"#{self._links}"
         if node is None:
@@ -56,42 +60,42 @@ class Layers:
         return Parent(link, True, names, parent is None or parent.has_all_names)
 
     def add(self, node: Node, parent: Parent | None, own: Parent | None = None) -> None:
-        """Give the passages of `node` and the children in it. `own` is from an earlier `begin`."""
+        """Emit the passages of `node` and its children. `own` is from `begin`, if that ran."""
         self.count += 1
         own = own or self.begin(node, parent)
-        strays = []
+        non_nodes = []
         children = node.get("children") or []
         for child in children if isinstance(children, list) else [children]:
             if isinstance(child, dict) and is_node(child, expected=True):
                 self.add(child, own)
             else:
-                strays.append(readable(child))
+                non_nodes.append(readable(child))
         if parent:
             parent.children += 1
-            if not strays and self._fold(node, own, parent):
+            if not non_nodes and self._fold(node, own, parent):
                 return
-        for passage in own.lone_vector + _passages(node, own, parent, strays):
-            self._give(passage)
+        for passage in own.lone_shape + _passages(node, own, parent, non_nodes):
+            self._emit(passage)
 
     def _fold(self, node: Node, own: Parent, parent: Parent) -> bool:
-        """Leave an unnamed vector, or a group of nothing else, to its parent's passage."""
+        """Fold `node` if it is an unnamed shape or a group of only those. Return whether it was."""
         is_drawing = node["type"] in SHAPE_TYPES or (node["type"] == "GROUP" and own.folded)
         default_name = _DEFAULT_NAME.fullmatch(node["name"]) if is_drawing else None
         if not default_name:
             return False
         if node.get("visible") is not False and not node.get("isMask"):
-            # A boolean operation paints over the shapes that it combines.
+            # A boolean operation's own colours hide those of the shapes that it combines.
             for colour in colours(node) or own.folded_colours:
                 if len(parent.folded_colours) < _MAX_FOLDED_COLOURS:
                     parent.folded_colours[colour] = None
         is_numbered = bool(default_name[1])
-        is_backdrop = is_numbered and node["type"] == "RECTANGLE"  # worth asking about by itself
+        is_backdrop = is_numbered and node["type"] == "RECTANGLE"  # often a background, so kept
         has_text = "characters" in node or not NODE_FIELDS.issuperset(node)
         if is_backdrop or has_text or own.folded < own.children:
             return False
         parent.folded += 1
         is_lone = is_numbered and parent.folded == 1
-        parent.lone_vector = _passages(node, own, parent, []) if is_lone else []
+        parent.lone_shape = _passages(node, own, parent, []) if is_lone else []
         return True
 
 
@@ -99,11 +103,15 @@ def _title(node: Node) -> str:
     return "" if node["type"] == "DOCUMENT" else without_surrogates(shortened(node["name"]))
 
 
-def _passages(node: Node, own: Parent, parent: Parent | None, strays: list[str]) -> list[Passage]:
+def _passages(
+    node: Node, own: Parent, parent: Parent | None, non_nodes: list[str]
+) -> list[Passage]:
     name, text = node["name"], readable(node.get("characters", ""))
-    lines = [text, description(node, list(own.folded_colours)), *strays]
-    is_cut = len(name) > MAX_TITLE_CHARS or (node["type"] == "DOCUMENT" and name != "Document")
-    if is_cut and name.split() != text.split():
+    lines = [text, describe_layer(node, list(own.folded_colours)), *non_nodes]
+    title_lacks_name = len(name) > MAX_TITLE_CHARS or (
+        node["type"] == "DOCUMENT" and name != "Document"
+    )
+    if title_lacks_name and name.split() != text.split():
         lines.append(name)
     names = parent.names if parent else []
     component_id = node.get("componentId")

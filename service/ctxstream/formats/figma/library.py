@@ -1,4 +1,4 @@
-"""The tables of components and styles that come with a file's nodes."""
+"""Passages for the tables of components and styles that come with a Figma file's nodes."""
 
 from ctxstream.formats.figma.schema import NODE_ID, Node
 from ctxstream.formats.passage_text import readable, without_surrogates
@@ -19,7 +19,7 @@ def is_library_entry(table: str, node_id: str, entry: Node) -> bool:
 
 
 def library_passages(table: str, node_id: str, entry: Node) -> list[Passage]:
-    """Nothing for a component whose layer is in the file and says it all."""
+    """A local component with no description or notes gets no passage: its layer has one."""
     notes = [readable(entry.get("description") or "")]
     notes += [
         f"{key}: {readable(value)}"
@@ -29,7 +29,7 @@ def library_passages(table: str, node_id: str, entry: Node) -> list[Passage]:
     if not any(notes) and table != "styles" and entry.get("remote") is False:
         return []
     kind = f"{readable(entry.get('styleType', '')).lower()} {_KINDS[table]}".strip()
-    # Not the bare name, so that the layer itself wins a search for that.
+    # The kind is added so that a search for the exact name ranks the layer itself first.
     title = without_surrogates(shortened(f"{entry['name']} ({kind})"))
     text = "\n".join(filter(None, [*notes, f"{kind} {node_id}"]))
     return [

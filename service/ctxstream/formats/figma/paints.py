@@ -46,7 +46,7 @@ def _paint(item: Node) -> str:
 
 
 def _colour(rgba: Node, opacity: Any = 1) -> str:
-    """Opacity stands apart from the six digits, so that a search for them finds every use."""
+    """As `#1a1a1a 50%`: with the opacity apart, a search for the hex code finds every use."""
     digits = _hex(rgba["r"], rgba["g"], rgba["b"])
     alpha = float(rgba.get("a", 1)) * float(opacity)
     return digits if alpha > 0.995 else f"{digits} {alpha:.0%}"

@@ -1,4 +1,4 @@
-"""What is a Figma node? The names here are those of Figma's REST API."""
+"""Recognises a Figma node, by the types and field names of Figma's REST API."""
 
 import re
 from typing import Any
@@ -16,7 +16,7 @@ _NODE_TYPES = SHAPE_TYPES | _names("""
     CANVAS COMPONENT COMPONENT_SET CONNECTOR DOCUMENT EMBED FRAME GROUP INSTANCE LINK_UNFURL SECTION
     SHAPE_WITH_TEXT SLICE STICKY TABLE TABLE_CELL TEXT WASHI_TAPE WIDGET
 """)
-_TELLING_FIELDS = _names("absoluteBoundingBox characters componentId cornerRadius fills layoutMode")
+_TYPICAL_FIELDS = _names("absoluteBoundingBox characters componentId cornerRadius fills layoutMode")
 
 _SHOWN_FIELDS = _names("""
     id name type children characters visible absoluteBoundingBox size fills strokes strokeWeight
@@ -41,13 +41,17 @@ UNSHOWN_FIELDS = _names("""
     targetAspectRatio textBackground transitionDuration transitionEasing transitionNodeID
     uniformScaleFactor vectorNetwork
 """)
-"""Geometry, prototyping and bookkeeping."""
+"""Left out of a layer's description: geometry, prototyping and bookkeeping."""
 NODE_FIELDS = _SHOWN_FIELDS | UNSHOWN_FIELDS
 """Any other field of a node is shown as it is."""
 
 
 def is_node(fields: Node, *, expected: bool) -> bool:
-    """Unless a node is `expected` here, it takes more than an id, a name and a type."""
+    """Whether a JSON object is a node: it needs an id, a name and an upper-case type.
+
+    Unless a node is `expected` here, the type must be one of Figma's, and the id or another field
+    must look like Figma's too.
+    """
     kind, node_id = fields.get("type"), fields.get("id")
     if not (isinstance(kind, str) and isinstance(node_id, str)):
         return False
@@ -55,5 +59,5 @@ def is_node(fields: Node, *, expected: bool) -> bool:
         return False
     return expected or (
         kind in _NODE_TYPES
-        and bool(NODE_ID.fullmatch(node_id) or not _TELLING_FIELDS.isdisjoint(fields))
+        and bool(NODE_ID.fullmatch(node_id) or not _TYPICAL_FIELDS.isdisjoint(fields))
     )

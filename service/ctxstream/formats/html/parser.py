@@ -12,12 +12,12 @@ from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
 
 _SHORT_CHARS = 600
-"""From here on, a passage ends with its paragraph."""
+"""A passage of at least this length ends at the next block tag."""
 _MAX_HEADING_CHARS = 1024
 _MAX_HELD_CHARS = 16 * 1024
 
 # The text keeps the source's line feeds until it is cut, for the sake of line numbers.
-# Until then, this marks where a reader sees a new line.
+# Until then, this character marks where a browser would start a new line.
 _BREAK = "\f"
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -47,15 +47,15 @@ class HtmlParser:
         self._cutter = TextParser()
         self._texts: list[str] = []
         self._chars = 0
-        """The length of the passage so far, or of what is in `_texts` if that is less."""
+        """The length of the text that is waiting to go to `_cutter`."""
         self._heading_level = 0
         self._heading = ""
         self._in_pre = False
         self._has_text = False
         self._follows_link = False
-        self._in_reading = False
-        self._readings: list[str] = []
-        """Ruby, which would split the words that it stands over, waits for the block's end."""
+        self._in_ruby_text = False
+        self._ruby_texts: list[str] = []
+        """Ruby text (`<rt>`), held to the block's end so as not to split the words it annotates."""
 
     @property
     def held_bytes(self) -> int:
@@ -80,7 +80,7 @@ class HtmlParser:
                 else:
                     yield from self._tag(tag, source)
                 if self._chars > _MAX_HELD_CHARS:
-                    self._add_readings()
+                    self._add_ruby_texts()
                     self._end_heading()
                     yield from self._cut()
         except CtxstreamError:
@@ -90,8 +90,8 @@ class HtmlParser:
     def _tag(self, tag: str, source: bytes) -> Iterator[Passage]:
         name = tag.removeprefix("/")
         if name in _BLOCKS:
-            self._in_reading = False
-            self._add_readings()
+            self._in_ruby_text = False
+            self._add_ruby_texts()
             level = _HEADINGS.get(tag) or int(tag == "title" and not self._has_text)
             if name in _HEADINGS or name in ("title", "p"):
                 self._end_heading()
@@ -101,8 +101,8 @@ class HtmlParser:
             self._in_pre = tag == "pre" or (self._in_pre and tag != "/pre")
             self._add(_BREAK)
         elif name in ("ruby", "rb", "rp", "rt"):
-            self._in_reading = tag in ("rp", "rt")
-            self._add_text(b" " * self._in_reading)
+            self._in_ruby_text = tag in ("rp", "rt")
+            self._add_text(b" " * self._in_ruby_text)
         elif name == "a":  # a menu's links may have no space between them
             self._add(" " * (self._follows_link and b"href" in source.lower()))
             self._follows_link = tag == "/a"
@@ -117,15 +117,15 @@ class HtmlParser:
         if "&" in text:
             text = _ENTITY.sub(lambda found: html.unescape(found[0]).replace("\n", " "), text)
         self._has_text = self._has_text or bool(text.strip())
-        if self._in_reading:
-            self._readings.append(text.replace("\n", " "))
+        if self._in_ruby_text:
+            self._ruby_texts.append(text.replace("\n", " "))
             self._chars += len(text)
             text = "\n" * text.count("\n")
         self._follows_link = self._follows_link and not text
         self._add(text.replace("\n", _BREAK + "\n") if self._in_pre else text)
 
-    def _add_readings(self) -> None:
-        text, self._readings = "".join(self._readings), []
+    def _add_ruby_texts(self) -> None:
+        text, self._ruby_texts = "".join(self._ruby_texts), []
         self._chars -= len(text)
         self._add(text and text + " ")
 
@@ -142,15 +142,15 @@ class HtmlParser:
 
     def _cut(self) -> Iterator[Passage]:
         text, self._texts, self._chars = "".join(self._texts), [], 0
-        return map(self._as_seen, self._cutter.feed(text.encode()))
+        return map(self._as_displayed, self._cutter.feed(text.encode()))
 
     def _end_passage(self) -> Iterator[Passage]:
-        self._add_readings()
+        self._add_ruby_texts()
         self._end_heading()
         yield from self._cut()
-        yield from map(self._as_seen, self._cutter.close())
+        yield from map(self._as_displayed, self._cutter.close())
 
-    def _as_seen(self, passage: Passage) -> Passage:
+    def _as_displayed(self, passage: Passage) -> Passage:
         lines = (" ".join(line.split()) for line in passage.content.split(_BREAK))
         passage.content = "\n".join(filter(None, lines))
         passage.title = self._trail.title

@@ -1,4 +1,4 @@
-"""HTML syntax: tags, text, and the stretches that a browser does not show.
+"""Splits HTML into tokens: tags, text, and what is not shown (comments, scripts and styles).
 
 The standard library's parser holds a whole script, takes quadratic time on unclosed tags and cuts
 text where the input was cut. Only these three kinds of token are needed here.
@@ -20,7 +20,7 @@ _TAG = re.compile(
     rb"|<(?:!(?!--)|\?|/(?![a-zA-Z]))[^>]*+>"
 )
 _TEXT_STEP = re.compile(rb".+(?=[\s&])|.+(?=[^\x80-\xbf])|.+", re.DOTALL)
-_UNSEEN_END = {
+_SKIPPED_END = {
     "comment": re.compile(rb"--!?>"),
     "script": re.compile(rb"</script[\s/>]", re.IGNORECASE),
     "style": re.compile(rb"</style[\s/>]", re.IGNORECASE),
@@ -39,8 +39,9 @@ class HtmlScanner:
         self._held = bytearray()
         self._wanted_bytes = 0
         self._line = 1
-        self._unseen = ""
-        self._unseen_line = 0
+        self._skipping = ""
+        """`comment`, `script` or `style`, while one is being skipped."""
+        self._skipping_line = 0
 
     @property
     def held_bytes(self) -> int:
@@ -56,18 +57,18 @@ class HtmlScanner:
 
     def close(self) -> Iterator[Token]:
         yield from self._scan(more_follows=False)
-        if self._unseen or self._held:
-            line = self._unseen_line if self._unseen else self._line
+        if self._skipping or self._held:
+            line = self._skipping_line if self._skipping else self._line
             raise BadContent(
                 "bad_document",
-                f"The {self._unseen or 'tag'} at line {line} is never closed. Send the whole "
+                f"The {self._skipping or 'tag'} at line {line} is never closed. Send the whole "
                 "file, or use format=text.",
             )
 
     def _scan(self, *, more_follows: bool) -> Iterator[Token]:
         data, start = bytes(self._held), 0
         while start < len(data):
-            if self._unseen:
+            if self._skipping:
                 token = self._skip(data, start)
             elif _MARKUP_START.match(data, start):
                 token = self._markup(data, start)
@@ -79,21 +80,21 @@ class HtmlScanner:
             start += len(token.source)
             self._line += token.source.count(b"\n")
         del self._held[:start]
-        # Waiting for half as much again keeps the work on a long tag linear.
+        # Scan again only once the held bytes have grown by half, so a long tag takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_tag_bytes + 1)
 
     def _skip(self, data: bytes, start: int) -> Token | None:
-        if found := _UNSEEN_END[self._unseen].search(data, start):
-            end = found.end() if self._unseen == "comment" else found.start()
-            self._unseen = ""
+        if found := _SKIPPED_END[self._skipping].search(data, start):
+            end = found.end() if self._skipping == "comment" else found.start()
+            self._skipping = ""
             return Token("", data[start:end])
         end = len(data) - _END_MARK_BYTES
         return Token("", data[start:end]) if end > start else None
 
     def _markup(self, data: bytes, start: int) -> Token | None:
         if data.startswith(b"<!--", start):
-            self._unseen, self._unseen_line = "comment", self._line
-            return Token("", b"<!")  # the dashes may also be those of its end
+            self._skipping, self._skipping_line = "comment", self._line
+            return Token("", b"<!")  # the dashes stay, since they also end `<!-->`
         found = _TAG.match(data, start, start + self._max_tag_bytes)
         if found is None:
             if len(data) - start > self._max_tag_bytes:
@@ -105,12 +106,12 @@ class HtmlScanner:
             return None
         tag = (found[1] or b"").decode().lower()
         if tag in ("script", "style") and not found[0].endswith(b"/>"):
-            self._unseen, self._unseen_line = tag, self._line
+            self._skipping, self._skipping_line = tag, self._line
         return Token(tag, found[0])
 
 
 def _text(data: bytes, start: int, more_follows: bool) -> Token | None:
-    """Up to the next markup; a long run in steps that end outside words and entities."""
+    """The text up to the next markup. Long text comes in steps that split no word or entity."""
     stop = start + _TEXT_STEP_BYTES
     if found := _MARKUP_START.search(data, start, stop + 1):
         return Token(None, data[start : found.start()])

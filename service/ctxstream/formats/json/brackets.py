@@ -1,4 +1,4 @@
-"""Where does a JSON array or object end? Answered for a whole block at once, without parsing."""
+"""Finds where JSON arrays and objects end without parsing them, by pairing brackets in NumPy."""
 
 from bisect import bisect_left
 
@@ -8,7 +8,7 @@ import numpy as np
 class Brackets:
     """The brackets of `data[start:stop]` that are outside strings.
 
-    `start` is outside a string, and no quote in `data` is an escaped one.
+    `start` must be outside a string, and escaped quotes in `data` must have been masked.
     """
 
     def __init__(self, data: bytes, start: int, stop: int) -> None:

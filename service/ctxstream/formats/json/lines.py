@@ -1,4 +1,4 @@
-"""JSON lines: a readable line for each record, and any other line as it is."""
+"""JSON lines: each line of JSON becomes `key: value` text, and any other line stays as it is."""
 
 import json
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from ctxstream.text.words import without_terminal_codes
 
 _STEP_CHARS = 64 * 1024
 _MAX_CHECKED_CHARS = 1024 * 1024
-"""Parsed JSON takes many times the room of its text, so a longer line is judged by its ends."""
+"""Parsing takes much memory, so a longer line counts as JSON if it starts and ends like JSON."""
 
 _check = json.JSONDecoder(parse_int=str, parse_float=str).decode
 _unescape = json.JSONDecoder(strict=False).decode
@@ -23,7 +23,7 @@ def new_parser(setup: ParserSetup) -> LineParser:
 
 
 class JsonLinesParser:
-    """Packs short records together. A line is held until it ends."""
+    """Packs short lines into one passage. A line is held until it ends."""
 
     def __init__(self, line: int, max_line_bytes: int) -> None:
         self.line = line
@@ -46,7 +46,7 @@ class JsonLinesParser:
             self._lines += self._unfinished + data[:end]
             self._unfinished.clear()
         self._unfinished += data[end:]
-        yield from self._give(keep_bytes=self._pack_bytes)
+        yield from self._pack(keep_bytes=self._pack_bytes)
         if len(self._unfinished) > self._max_line_bytes:
             yield from self.salvage()
             raise self._too_long()
@@ -57,10 +57,10 @@ class JsonLinesParser:
         return self.salvage()
 
     def salvage(self) -> Iterator[Passage]:
-        """Give up the complete lines. Reading may go on afterwards."""
-        return self._give(keep_bytes=0)
+        """Yield the complete lines. Reading may go on afterwards."""
+        return self._pack(keep_bytes=0)
 
-    def _give(self, keep_bytes: int) -> Iterator[Passage]:
+    def _pack(self, keep_bytes: int) -> Iterator[Passage]:
         data, start = self._lines, 0
         try:
             while len(data) - start > keep_bytes:
@@ -101,20 +101,20 @@ def _end_of_pack(data: bytes, start: int, pack_bytes: int) -> int:
 
 def _readable_line(line: bytes) -> str:
     text = without_terminal_codes(line.decode("utf-8", "replace"))
-    # A lone CR ends a record too, though it does not count as a line.
+    # A lone CR ends a JSON value too, though it does not count as a line.
     return "\r".join(map(_readable, text.split("\r"))) if "\r" in text else _readable(text)
 
 
 def _readable(text: str) -> str:
     """`{"a":"b","c":[1]}` as `a: b, c: [1]`, made from the text so that numbers stay exact."""
-    record = text.strip().removeprefix("\ufeff").removesuffix(",")
-    if not _is_json(record):
+    value = text.strip().removeprefix("\ufeff").removesuffix(",")
+    if not _is_json(value):
         return text
-    if record.startswith("{"):
-        record = record[1:-1].strip()
-    # Valid JSON has no control characters, so two of them can stand in for the awkward escapes.
-    record = record.replace("\\\\", "\1").replace('\\"', "\2")
-    unquoted = _without_quotes(record).replace("\1", "\\\\").replace("\2", '\\"')
+    if value.startswith("{"):
+        value = value[1:-1].strip()
+    # Valid JSON has no control characters, so two can stand in for the escapes \\ and \".
+    value = value.replace("\\\\", "\1").replace('\\"', "\2")
+    unquoted = _without_quotes(value).replace("\1", "\\\\").replace("\2", '\\"')
     if "\\" not in unquoted:
         return unquoted
     try:
@@ -135,11 +135,11 @@ def _is_json(text: str) -> bool:
     return True
 
 
-def _without_quotes(record: str) -> str:
+def _without_quotes(value: str) -> str:
     """Drop the quotes, and put one space after each colon and comma that is outside them."""
     pieces, in_string = [], 0
-    for start in range(0, len(record), _STEP_CHARS):
-        parts = record[start : start + _STEP_CHARS].split('"')
+    for start in range(0, len(value), _STEP_CHARS):
+        parts = value[start : start + _STEP_CHARS].split('"')
         if between := parts[in_string::2]:
             spaced = '"'.join(between).replace(":", ": ").replace(",", ", ").replace("  ", " ")
             parts[in_string::2] = spaced.split('"')

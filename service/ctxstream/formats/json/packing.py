@@ -10,14 +10,17 @@ from ctxstream.model.passage import Passage
 
 _PACK_CHARS = 1000
 _MAX_POINTER_CHARS = 2048
-"""Past this, a pointer names the nearest ancestor that fits."""
+"""In place of a longer JSON pointer, a passage gets that of the nearest ancestor that fits."""
 
 
 @dataclass(slots=True)
 class _Place:
+    """Where a value is in the file: its JSON pointer, and its path of keys as a title."""
+
     pointer: str = ""
     title: str = ""
     is_exact: bool = True
+    """False if `pointer` is an ancestor's, because the value's own is too long."""
 
     def within(self, key: str, *, is_name: bool) -> "_Place":
         title = self.title
@@ -40,8 +43,10 @@ class _Container:
 
 
 class JsonPacker:
-    def __init__(self, give: Callable[[Passage], None]) -> None:
-        self._give = give
+    """Is told of containers and values in file order, and emits a passage whenever one is full."""
+
+    def __init__(self, emit: Callable[[Passage], None]) -> None:
+        self._emit = emit
         self._open: list[_Container] = []
 
     def open(self, key: str, is_object: bool) -> None:
@@ -72,7 +77,7 @@ class JsonPacker:
             self.add(container.key, f"{{{text}}}" if container.is_object else f"[{text}]")
 
     def _flush(self, depth: int) -> None:
-        """Write out what a container holds, after what its ancestors hold from before it."""
+        """Emit the members held for the container at `depth`, after its ancestors' earlier ones."""
         first = depth
         while first and not self._open[first].place:
             first -= 1
@@ -85,7 +90,7 @@ class JsonPacker:
                 key = self._open[index + 1].key
                 place = place.within(key, is_name=container.is_object)
                 if container.is_object and len(place.title) > MAX_TITLE_CHARS:
-                    self._write(key, place)  # no title will show it
+                    self._write(key, place)  # the title is too long to show this key
 
     def _write_members(self, container: _Container, place: _Place) -> None:
         text = ("\n" if container.is_object else ",\n").join(container.texts)
@@ -99,7 +104,7 @@ class JsonPacker:
     def _write(self, text: str, place: _Place, members: list[str] | None = None) -> None:
         title = without_surrogates(shortened(place.title))
         for content in passage_contents(text):
-            self._give(Passage(content, title, pointer=place.pointer, members=members))
+            self._emit(Passage(content, title, pointer=place.pointer, members=members))
 
 
 def _escaped(key: str) -> str:

@@ -1,7 +1,8 @@
-"""A JSON file: Figma's nodes become layers, and everything else is packed as plain JSON.
+"""The parser of `json` and `figma`: Figma nodes go to `Layers`, and all else to `JsonPacker`.
 
-Small values arrive whole, so it is plain what they are. A large object arrives member by member and
-may say that it is a node only after its children, so what a node would need is held until it ends.
+The scanner gives a small value whole, so it can be told at once whether it is a node. A large
+object comes member by member, and its id, name and type may come after its children. So the members
+that a node's passage would need are held until the object ends.
 """
 
 from collections.abc import Iterator
@@ -21,22 +22,23 @@ from ctxstream.model.passage import Passage
 _MAX_NODE_BYTES = 4 * WHOLE_BYTES
 """Once this much of a node is held, its further unknown members are packed as plain JSON."""
 _LONG_FIELDS = ("name", "characters")
-"""So is any long string but these."""
+"""A member over `WHOLE_BYTES` is packed as plain JSON too, unless it is one of these."""
 
 
 @dataclass(slots=True)
-class _Large:
-    """An array or object that has been entered."""
+class _Container:
+    """An array or object that is too large to parse whole, and is being read member by member."""
 
     key: str
     is_object: bool
     parent: Parent | None
-    """The node that this is a child of, or the list of children of."""
+    """Set if this is a node's `children` array, or an element of one: that node."""
     fields: Node = field(default_factory=dict)
     unpacked: list[str] = field(default_factory=list)
-    """The fields that still have to be packed if this is no node."""
+    """The keys of `fields` that must still be packed as plain JSON if this is not a node."""
     size_bytes: int = 0
     as_parent: Parent | None = None
+    """Set once this object's own `children` have begun."""
 
 
 def new_parser(setup: ParserSetup) -> Parser:
@@ -54,12 +56,12 @@ class JsonParser:
         self._scanner = JsonScanner(max_string_bytes, max_depth)
         self._packer = JsonPacker(self._ready.append)
         self._layers = Layers(self._ready.append)
-        self._open: list[_Large] = []
+        self._open: list[_Container] = []
         self._skipped_depth = 0
 
     @property
     def held_bytes(self) -> int:
-        return self._scanner.held_bytes + sum(large.size_bytes for large in self._open)
+        return self._scanner.held_bytes + sum(container.size_bytes for container in self._open)
 
     def feed(self, data: bytes) -> Iterator[Passage]:
         return self._read(self._scanner.feed(data))
@@ -110,16 +112,16 @@ class JsonParser:
                 parent = outer.as_parent = self._layers.begin(known, outer.parent)
             else:
                 parent = None
-        self._open.append(_Large(key, is_object, parent))
+        self._open.append(_Container(key, is_object, parent))
         self._packer.open(key, is_object)
 
     def _member(self, key: str, value: Any, size_bytes: int) -> None:
         if not self._open:
-            self._whole(key, value, "", None)
+            self._add_value(key, value, "", None)
             return
         outer = self._open[-1]
         if not outer.is_object:
-            self._whole(key, value, outer.key, outer.parent)
+            self._add_value(key, value, outer.key, outer.parent)
             return
         if key in outer.fields:
             self._pack_fields(outer)
@@ -127,7 +129,7 @@ class JsonParser:
             if not self._looks_like_node(outer):
                 self._pack_fields(outer)
             if not outer.unpacked or size_bytes > WHOLE_BYTES or outer.size_bytes > _MAX_NODE_BYTES:
-                self._whole(key, value, outer.key, None)
+                self._add_value(key, value, outer.key, None)
                 return
         if key not in outer.fields:
             outer.size_bytes += size_bytes + len(key)
@@ -135,11 +137,11 @@ class JsonParser:
         outer.unpacked.append(key)
 
     def _leave(self) -> None:
-        large = self._open.pop()
-        if self._is_node(large.fields, large.parent):
-            self._layers.add(large.fields, large.parent, large.as_parent)
+        container = self._open.pop()
+        if self._is_node(container.fields, container.parent):
+            self._layers.add(container.fields, container.parent, container.as_parent)
         else:
-            self._pack_fields(large)
+            self._pack_fields(container)
         self._packer.close()
 
     def _leave_all(self) -> Iterator[Passage]:
@@ -148,7 +150,7 @@ class JsonParser:
         yield from self._ready
         self._ready.clear()
 
-    def _whole(self, key: str, value: Any, outer_key: str, parent: Parent | None) -> None:
+    def _add_value(self, key: str, value: Any, outer_key: str, parent: Parent | None) -> None:
         if isinstance(value, str):
             self._packer.add(key, value)
         elif not value or value is True:
@@ -156,30 +158,30 @@ class JsonParser:
         elif isinstance(value, list):
             self._packer.open(key, is_object=False)
             for index, item in enumerate(value):
-                self._whole(str(index), item, key, None)
+                self._add_value(str(index), item, key, None)
             self._packer.close()
         elif self._is_node(value, parent):
-            self._scanner.keys_may_repeat = False  # not in what Figma wrote
+            self._scanner.keys_may_repeat = False  # Figma never repeats a key
             self._layers.add(value, parent)
         elif is_library_entry(outer_key, key, value):
             self._ready += library_passages(outer_key, key, value)
         else:
             self._packer.open(key, is_object=True)
             for name, item in value.items():
-                self._whole(name, item, key, None)
+                self._add_value(name, item, key, None)
             self._packer.close()
 
-    def _pack_fields(self, large: _Large) -> None:
-        for key in large.unpacked:
-            self._whole(key, large.fields[key], large.key, None)
-        large.unpacked.clear()
+    def _pack_fields(self, container: _Container) -> None:
+        for key in container.unpacked:
+            self._add_value(key, container.fields[key], container.key, None)
+        container.unpacked.clear()
 
     def _is_node(self, fields: Node, parent: Parent | None) -> bool:
         return is_node(fields, expected=self._expect_figma or bool(parent and parent.is_known))
 
-    def _looks_like_node(self, large: _Large) -> bool:
+    def _looks_like_node(self, container: _Container) -> bool:
         return (
-            "absoluteBoundingBox" in large.fields
-            or self._is_node(large.fields, large.parent)
-            or bool(large.as_parent and large.as_parent.children)
+            "absoluteBoundingBox" in container.fields
+            or self._is_node(container.fields, container.parent)
+            or bool(container.as_parent and container.as_parent.children)
         )

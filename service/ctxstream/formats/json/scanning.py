@@ -1,7 +1,8 @@
-"""JSON syntax, in flat memory.
+"""Turns JSON into events, in memory that does not grow with the file.
 
 A small array or object is parsed whole by the standard library, which is several times faster than
-an event for each token. Only large ones are entered here. Numbers stay as they were written.
+an event for each token. A large one gives `Open`, an event for each member, and `Close`. Numbers
+stay as they were written.
 
 ijson would not do. It holds a string whole before any limit can be checked, respells numbers, names
 no line in its errors, and refuses what real exports hold: NaN, a raw tab, half a surrogate pair.
@@ -21,7 +22,7 @@ from ctxstream.formats.json.brackets import Brackets
 WHOLE_BYTES = 16 * 1024
 """The largest array or object that is parsed whole."""
 _WHOLE_DEPTH = 40
-"""And the deepest, which keeps recursion over one shallow whatever `max_depth` is."""
+"""The deepest value that is parsed whole. It bounds recursion, whatever `max_depth` is."""
 
 _TOKEN = re.compile(rb'\s*+(?:([\[\]{}:,])|("[^"]*+"?)|([^\s\[\]{}:,"]++))?')
 _PUNCTUATION, _STRING, _BARE = 1, 2, 3
@@ -84,7 +85,7 @@ class JsonScanner:
 
     def __init__(self, max_string_bytes: int, max_depth: int) -> None:
         self.keys_may_repeat = True
-        """Watching for a repeated key takes a good part of the time."""
+        """Set it to False to skip the check for repeated keys, which is slow."""
         self._max_string_bytes = max_string_bytes
         self._max_depth = max_depth
         self._whole_bytes = min(WHOLE_BYTES, max_string_bytes)
@@ -117,17 +118,18 @@ class JsonScanner:
 
     def _scan(self, *, more_follows: bool) -> Iterator[Event]:
         data = bytes(self._held)
-        plain = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
+        # With escapes masked, every quote starts or ends a string.
+        masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
         brackets: Brackets | None = None
         start = 0
-        while (found := _TOKEN.match(plain, start)) and found.lastindex:
+        while (found := _TOKEN.match(masked, start)) and found.lastindex:
             kind = found.lastindex
             start, end = found.span(kind)
             token = data[start:end]
             if kind != _PUNCTUATION:
                 if len(token) - (2 if kind == _STRING else 0) > self._max_string_bytes:
                     raise self._too_long(start)
-                closed = kind == _STRING and end - start > 1 and plain[end - 1] == ord('"')
+                closed = kind == _STRING and end - start > 1 and masked[end - 1] == ord('"')
                 if end == len(data) and not closed:
                     break
                 if event := self._scalar(token, start):
@@ -135,7 +137,7 @@ class JsonScanner:
             elif token in b"[{":
                 stop = start + self._whole_bytes
                 if brackets is None or brackets.stop < stop:
-                    brackets = Brackets(plain, start, start + 8 * WHOLE_BYTES)
+                    brackets = Brackets(masked, start, start + 8 * WHOLE_BYTES)
                 span = brackets.span(start, stop)
                 if span is None and more_follows and stop > len(data):
                     break
@@ -148,7 +150,7 @@ class JsonScanner:
             start = len(data)
         self._line += data.count(b"\n", 0, start)
         del self._held[:start]
-        # Waiting for half as much again keeps the work on a long string linear.
+        # Scan again only once the held bytes have grown by half: a long string takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_string_bytes + 3)
 
     def _container(
@@ -163,7 +165,7 @@ class JsonScanner:
             try:
                 return Value(key, parse(data[start:end].decode()), end - start), end
             except ValueError:
-                pass  # entering it keeps what is sound and finds the exact place of what is not
+                pass  # read it member by member, to keep the valid ones and locate the fault
         if room < 1:
             raise TooLarge(
                 "too_deep",

@@ -1,4 +1,4 @@
-"""Which lines of a Markdown file are headings? CommonMark's block structure, a line at a time.
+"""Finds a Markdown file's headings, by following CommonMark's block structure line by line.
 
 markdown-it's block parser would not do: it needs the whole file.
 """
@@ -57,7 +57,7 @@ class Heading(NamedTuple):
     source: bytes
     """Its text, with the inline markup still in it."""
     earlier_bytes: int = 0
-    """How far before the line just read it starts, if that line is its underline."""
+    """For an underlined heading, the size of its lines above the underline."""
 
 
 class HeadingFinder:
@@ -73,7 +73,7 @@ class HeadingFinder:
 
     @property
     def undecided_bytes(self) -> int:
-        """The size of the latest lines, if an underline could still make a heading of them."""
+        """The size of the open paragraph, if an underline could still make a heading of it."""
         return self._paragraph_bytes if self._paragraph_bytes <= MAX_MARKUP_BYTES else 0
 
     def read_line(self, line: bytes) -> Heading | None:
@@ -91,14 +91,14 @@ class HeadingFinder:
                     return None
         if len(line) <= MAX_MARKUP_BYTES:
             return self._read(line.rstrip(), len(line))
-        # The ellipsis keeps the start from passing for a blank line, a rule or a closing fence.
+        # With the ellipsis, the cut line cannot look like a blank line, a rule or a closing fence.
         heading = self._read(line[:MAX_MARKUP_BYTES] + _ELLIPSIS, len(line))
         self._line_tail = b""
         self.read_more_of_line(line[MAX_MARKUP_BYTES - _MAX_HTML_END_BYTES :])
         return heading
 
     def read_more_of_line(self, piece: bytes) -> None:
-        """An HTML block may end anywhere in a line, such as that of a minified script."""
+        """Take more of a long line, and look in it for the end of an open HTML block."""
         if self._html_end:
             text = self._line_tail + piece
             self._line_tail = text[-_MAX_HTML_END_BYTES:]
@@ -183,7 +183,7 @@ class HeadingFinder:
         return b" " * (start.end() if rest else start.end() + 1)
 
     def _end_of_html_block(self, text: bytes) -> re.Pattern[bytes] | None:
-        """What ends the HTML block that `text` starts, if it starts one."""
+        """The pattern that ends the HTML block that `text` starts, if it starts one."""
         for start, end in _HTML_BLOCKS:
             if start.match(text):
                 return end

@@ -1,4 +1,4 @@
-"""Does a Markdown file start with front matter, or only with a rule?"""
+"""Finds the front matter at a Markdown file's start, where `---` may also be a horizontal rule."""
 
 import re
 
@@ -11,7 +11,7 @@ _YAML_CONTINUATION = (b" ", b"\t", b"- ", b"]", b"}")
 
 
 def needs_more_bytes(head: bytes) -> bool:
-    """Whether it is too early for `front_matter_bytes`, unless the file ends here."""
+    """Whether `front_matter_bytes` must wait for more of the file, or for its end."""
     return len(head) < _MAX_BYTES and any(opener.startswith(head[:3]) for opener in _CLOSERS)
 
 
@@ -27,7 +27,7 @@ def front_matter_bytes(head: bytes) -> int:
 
 
 def _looks_like_yaml(lines: list[bytes]) -> bool:
-    """Tells settings from the headings and prose between two rules, and forgives faulty YAML."""
+    """Whether these lines are YAML, even faulty, and not prose between two horizontal rules."""
     first = next(filter(None, lines), b"")
     if first.startswith(b"#") and not lines[0]:
         return False

@@ -11,7 +11,7 @@ from ctxstream.text.words import without_terminal_codes
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 5}).enable("strikethrough")
 """The work on a run of brackets grows with `maxNesting`. A linked image needs 3."""
 _MARKUP = re.compile(r"[\\`*<]|\]\(|~~|&#?\w+;|(?<![^\W_])_")
-"""Most headings have none of this, and are spared the parser."""
+"""Signs of inline markup. Most headings have none, and so need no parsing."""
 _ANCHOR = re.compile(r"\{#[^{}]*+\}\s*+$")
 _LINE_BREAK_TAG = re.compile(r"<br\b", re.IGNORECASE)
 _TYPE_PARAMETER = re.compile(r"<([A-Z]\w*)>")
@@ -38,7 +38,7 @@ def _visible_parts(tokens: list[Token], source: str) -> Iterator[str]:
 
 
 def _tag_text(tag: str, source: str) -> str:
-    """To CommonMark the end of `List<String>` is a tag, but its writer meant it to be read."""
+    """What to show for an HTML tag. `<String>` in `List<String>` parses as one, but is kept."""
     if _LINE_BREAK_TAG.match(tag):
         return " "
     parameter = _TYPE_PARAMETER.fullmatch(tag)

@@ -56,7 +56,7 @@ class MarkdownParser:
     salvage = close
 
     def _skip_blank_lines(self) -> Iterator[Passage]:
-        """After the end of a line and one blank line, further blank ones change no block."""
+        """Pass a run of blank lines on in one step: only the first can affect the blocks."""
         unread = self._unread
         end = unread.rfind(b"\n", 0, len(unread) - len(unread.lstrip(b" \t\r\n"))) + 1
         if unread.count(b"\n", 0, end) > 2:

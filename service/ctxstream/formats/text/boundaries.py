@@ -1,4 +1,7 @@
-"""Where does text divide?
+"""Chooses where a passage of text ends.
+
+The best cut is at a blank line, the next best at the end of a log entry: a line together with its
+continuation lines. Failing those, it is at any line's end, between words, or between characters.
 
 Every rule looks at no more than `WINDOW_BYTES` from the start of a passage, so a stream that holds
 that much is cut exactly as the whole file would be.
@@ -17,21 +20,22 @@ _CONTINUATION = (
     rb"[ \t]|Caused by|Traceback \(|During handling of|The above exception"
     rb"|[A-Za-z][\w.$]{0,120}+(?:(?<=Error)|(?<=Exception))"
 )
-_RECORD_END = rb"\n(?!%b)" % _CONTINUATION
+_ENTRY_END = rb"\n(?!%b)" % _CONTINUATION
 
 
-def _last(ending: bytes, least: int, most: int) -> re.Pattern[bytes]:
+def _up_to_last(ending: bytes, least: int, most: int) -> re.Pattern[bytes]:
+    """Matches up to the last `ending` that starts between `least` and `most` bytes in."""
     return re.compile(rb".{%d,%d}(?:%b)" % (least, most, ending), re.DOTALL)
 
 
-_PARAGRAPH = _last(rb"\n\r?" + _RECORD_END, SHORT_BYTES, TARGET_BYTES)
-_RECORD = _last(_RECORD_END, SHORT_BYTES, TARGET_BYTES)
-_NEXT_RECORD = re.compile(_RECORD_END)
-_EARLY_RECORD = _last(_RECORD_END, 0, SHORT_BYTES)
+_PARAGRAPH = _up_to_last(rb"\n\r?" + _ENTRY_END, SHORT_BYTES, TARGET_BYTES)
+_ENTRY = _up_to_last(_ENTRY_END, SHORT_BYTES, TARGET_BYTES)
+_NEXT_ENTRY = re.compile(_ENTRY_END)
+_EARLY_ENTRY = _up_to_last(_ENTRY_END, 0, SHORT_BYTES)
 
 _SPACES = (b" ", b"\t", b"\r")
 _PUNCTUATION = tuple(mark.encode() for mark in ",|>})。，、　")
-_LESSER_CUTS = (  # after the last of these marks, between these distances from the start
+_FALLBACK_CUTS = (  # after the last of these marks, between these distances from the start
     ((b"\n",), SHORT_BYTES, TARGET_BYTES),
     ((b"\n",), 0, LONG_BYTES),
     (_SPACES, SHORT_BYTES, TARGET_BYTES),
@@ -41,24 +45,24 @@ _LESSER_CUTS = (  # after the last of these marks, between these distances from 
 
 
 def find_cut(data: bytes, start: int) -> int:
-    """Where the passage at `start` ends. `data` holds a whole window, or the end of the text."""
+    """Where the passage at `start` ends. `data` has `WINDOW_BYTES` more, or ends the text."""
     left = len(data) - start
     if left <= TARGET_BYTES:
         return len(data)
-    if found := _PARAGRAPH.match(data, start) or _RECORD.match(data, start):
+    if found := _PARAGRAPH.match(data, start) or _ENTRY.match(data, start):
         return found.end()
-    found = _NEXT_RECORD.search(data, start + TARGET_BYTES, start + WINDOW_BYTES)
+    found = _NEXT_ENTRY.search(data, start + TARGET_BYTES, start + WINDOW_BYTES)
     if found and found.end() <= start + LONG_BYTES:
         return found.end()
     if left <= LONG_BYTES and data.find(b"\n", start) >= 0:
         return len(data)
-    if found := _EARLY_RECORD.match(data, start):
+    if found := _EARLY_ENTRY.match(data, start):
         return found.end()
-    return _cut_within_record(data, start)
+    return _cut_within_entry(data, start)
 
 
-def _cut_within_record(data: bytes, start: int) -> int:
-    for marks, least, most in _LESSER_CUTS:
+def _cut_within_entry(data: bytes, start: int) -> int:
+    for marks, least, most in _FALLBACK_CUTS:
         place, mark = max((data.rfind(mark, start + least, start + most), mark) for mark in marks)
         if place >= 0:
             return place + len(mark)

@@ -1,4 +1,4 @@
-"""Plain text and logs."""
+"""Cuts plain text and logs into passages. Other formats use it for the text that they extract."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def new_parser(setup: ParserSetup) -> LineParser:
 
 
 class TextParser:
-    """Cuts at paragraphs or lines, and knows how many bytes and lines it has given out."""
+    """Holds text until `find_cut` has enough of it, and counts the bytes and lines consumed."""
 
     def __init__(self, line: int = 1, title: str = "") -> None:
         self.line = line
@@ -35,16 +35,16 @@ class TextParser:
 
     def feed(self, data: bytes) -> Iterator[Passage]:
         self._held += data
-        return self._give(self._held, keep_bytes=WINDOW_BYTES)
+        return self._cut(self._held, keep_bytes=WINDOW_BYTES)
 
     def close(self) -> Iterator[Passage]:
-        return self._give(self._held, keep_bytes=0)
+        return self._cut(self._held, keep_bytes=0)
 
     def salvage(self) -> Iterator[Passage]:
-        """Give up the complete lines. Reading may go on afterwards."""
-        return self._give(self._held[: self._held.rfind(b"\n") + 1], keep_bytes=0)
+        """Yield the complete lines. Reading may go on afterwards."""
+        return self._cut(self._held[: self._held.rfind(b"\n") + 1], keep_bytes=0)
 
-    def _give(self, data: bytes, keep_bytes: int) -> Iterator[Passage]:
+    def _cut(self, data: bytes, keep_bytes: int) -> Iterator[Passage]:
         start, stop = 0, len(data) - keep_bytes
         while start < stop:
             end = find_cut(data, start)
@@ -53,9 +53,9 @@ class TextParser:
                 block = block.replace(b"\r\n", b"\n")
             text = block.decode("utf-8", "replace")
             if len(text) * 3 > MAX_PASSAGE_BYTES and len(text.encode()) > MAX_PASSAGE_BYTES:
-                # Each undecodable byte has grown into the three of U+FFFD.
+                # Each undecodable byte has become the three bytes of U+FFFD, so cut it again.
                 again = TextParser(self.line, self._title)
-                yield from again._give(text.encode(), keep_bytes=0)
+                yield from again._cut(text.encode(), keep_bytes=0)
                 self.line = again.line
             elif passage := self._passage(text):
                 yield passage
