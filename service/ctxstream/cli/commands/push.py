@@ -8,6 +8,7 @@ import click
 from ctxstream.cli import flags
 from ctxstream.cli.display.terminal import show, tell
 from ctxstream.cli.running import asynchronous, connect
+from ctxstream.formats.registry import APPENDING_FORMATS
 
 
 @click.command()
@@ -16,7 +17,7 @@ from ctxstream.cli.running import asynchronous, connect
 @click.option("-q", "--query", "q", metavar="QUERY", help="Rank the session while it uploads.")
 @flags.top_k
 @click.option("--name", metavar="NAME", help="The document's name. [default: PATH as given]")
-@click.option("--append", is_flag=True, help="Add to a text or jsonl document.")
+@click.option("--append", is_flag=True, help=f"Add to a {' or '.join(APPENDING_FORMATS)} document.")
 @flags.reading
 @flags.as_json
 @flags.server

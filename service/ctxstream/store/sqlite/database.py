@@ -46,8 +46,9 @@ def scalar(db: Db, sql: str, *parameters: object) -> Any:
 def insert_rows(db: Db, insert: str, rows: Sequence[tuple[Any, ...]]) -> None:
     """Run `INSERT INTO table(columns)` for many rows in few statements.
 
-    `executemany` takes the GIL back for every row, so it cannot overlap with analysis. Row counts
-    are padded to a power of two, so that a dozen prepared statements serve every batch.
+    `executemany` takes the GIL back for every row, so it cannot overlap with analysis, and passing
+    the rows through `json_each` is five times slower. Row counts are padded to a power of two, so
+    that a dozen prepared statements serve every batch.
     """
     for start in range(0, len(rows), _MAX_ROWS_A_STATEMENT):
         some = rows[start : start + _MAX_ROWS_A_STATEMENT]

@@ -49,7 +49,10 @@ class Searcher:
         return ranked
 
     def rank_if_quick(self, db: Db, plan: Plan) -> Ranked | None:
-        """Rank a small, fully cached search, for which a thread would cost as much; else None."""
+        """Rank a small, fully cached search, for which a thread would cost as much; else None.
+
+        This runs on the event loop, so a search that might be slow must return None.
+        """
         is_plain = not plan.filters and plan.order.by == "score" and len(plan.sessions) == 1
         if not is_plain or not plan.query or plan.offset + plan.limit > _QUICK_HITS:
             return None

@@ -151,6 +151,19 @@ class View:
             columns,
         )
 
+    def as_of(self, next_position: int) -> "View":
+        """This view cut back, for a reader whose snapshot is older than the cached one."""
+        if self.next_position == next_position:
+            return self
+        size = int(np.searchsorted(self["position"], np.uint32(next_position)))
+        return replace(
+            self,
+            next_position=next_position,
+            size=size,
+            length=self.length - int(self["length"][size:].sum()),
+            title_length=self.title_length - int(self["title_length"][size:].sum()),
+        )
+
 
 class Views:
     def __init__(self, max_bytes: int) -> None:
@@ -174,7 +187,7 @@ class Views:
             view = self._cache.get(session_id)
             if view and view.epoch == epoch:
                 if view.next_position >= next_position:
-                    return _as_of(view, next_position)
+                    return view.as_of(next_position)
             else:
                 self._cache.discard(session_id)
                 view = View(session, session_id, epoch)
@@ -200,18 +213,3 @@ def _continued(
         column[:filled] = old[:filled]
     column[filled : filled + len(values)] = values
     return column
-
-
-def _as_of(view: View, next_position: int) -> View:
-    """Cut a view back for a reader whose snapshot is older than the cached one."""
-    if view.next_position == next_position:
-        return view
-    size = int(np.searchsorted(view["position"], np.uint32(next_position)))
-    return View(
-        *(view.session, view.session_id, view.epoch, next_position, size),
-        view.length - int(view["length"][size:].sum()),
-        view.title_length - int(view["title_length"][size:].sum()),
-        view.is_weighted,
-        view.is_in_arrival_order,
-        view._columns,
-    )
