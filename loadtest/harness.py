@@ -21,9 +21,9 @@ _IDLE_S = 20
 
 
 @contextmanager
-def fresh_server(**sections: dict[str, Any]) -> Iterator[ServerProcess]:
+def fresh_server(**options: Any) -> Iterator[ServerProcess]:
     with TemporaryDirectory(prefix="ctxstream-load-") as folder:
-        server = ServerProcess(Path(folder), **sections).start()
+        server = ServerProcess(Path(folder), **options).start()
         try:
             yield server
         finally:

@@ -174,8 +174,8 @@ class OpenSearch:
 
 
 @contextmanager
-def ctxstream(**sections: dict[str, Any]) -> Iterator[Ctxstream]:
-    with fresh_server(**sections) as server:
+def ctxstream(**options: Any) -> Iterator[Ctxstream]:
+    with fresh_server(**options) as server:
         yield Ctxstream(server)
 
 
