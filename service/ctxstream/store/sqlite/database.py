@@ -30,6 +30,8 @@ def connect(path: Path, *, read_only: bool, busy_timeout_ms: int = _BUSY_TIMEOUT
     flags = apsw.SQLITE_OPEN_READONLY if read_only else apsw.SQLITE_OPEN_READWRITE
     db = Db(path.as_uri(), flags | apsw.SQLITE_OPEN_URI, statementcachesize=128)
     db.set_busy_timeout(busy_timeout_ms)
+    # Or SQLite plans for the values bound, and so compiles a statement with `LIMIT ?` at every use.
+    db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
     return db
 
 
