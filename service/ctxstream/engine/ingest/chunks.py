@@ -123,7 +123,7 @@ class ChunkFeeder:
         if sum(len(f.data) for f in frames if isinstance(f.data, bytes)) > _LARGE_CHUNK_BYTES:
             async with self._one_large:
                 await self._submit(await asyncio.to_thread(self._parse, frames))
-        else:
+        elif frames:
             await self._submit(self._parse(frames))
         return True
 

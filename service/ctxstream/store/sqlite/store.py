@@ -50,11 +50,12 @@ class SqliteStore:
         """`held` closes the connections and releases the file's lock."""
         self._settings = settings
         self._path = path
+        self._wal_path = wal_of(path)
         self._writer, self._records, self._listings, self._readers, self._inline = connections
         self._held = held
         self._searcher = Searcher(settings)
         self._health = WriteHealth(
-            [self._path, wal_of(self._path)],
+            [self._path, self._wal_path],
             lambda: self._writer.write(about.save_path, self._path),
         )
         # No other process writes to the file, so a record that was committed here stays valid.
@@ -113,7 +114,7 @@ class SqliteStore:
 
     def log_bytes(self) -> int:
         try:
-            return wal_of(self._path).stat().st_size
+            return self._wal_path.stat().st_size
         except FileNotFoundError:
             return 0
 
