@@ -8,6 +8,7 @@ import pytest
 
 from ctxstream.engine.live.mailbox import Mailbox
 from ctxstream.engine.live.ranker import Ranker, RollingTopK
+from ctxstream.errors import Unavailable
 from ctxstream.ranking.rolling import Arrivals
 from ctxstream.request.options import SearchOptions
 from tests.api_calls import PATIENCE_S, chunk
@@ -160,3 +161,41 @@ async def test_no_ranker_runs_in_the_writers_task(api, monkeypatch):
 
     assert {name for name, _ in tasks} == {"add", "invalidate", "make_final"}
     assert api.engine.writer._task not in {task for _, task in tasks}
+
+
+async def test_a_final_ranking_that_failed_is_still_final_when_it_is_retried(api, monkeypatch):
+    present, failures = api.engine.searches.present, [Unavailable("store_down", "Not now.")]
+
+    async def fail_once_when_final(search, ranked, is_final):
+        if is_final and failures:
+            raise failures.pop()
+        return await present(search, ranked, is_final)
+
+    monkeypatch.setattr(api.engine.searches, "present", fail_once_when_final)
+    async with api.watch("walrus") as events:
+        await events.next("ranking")
+        await api.fill(["walrus"])
+
+        assert (await events.next("error"))["error"]["code"] == "store_down"
+        assert (await events.next("ranking", matches=1))["final"]
+
+
+async def test_a_stopping_server_waits_for_a_final_ranking_that_is_under_way(api, monkeypatch):
+    present, has_begun = api.engine.searches.present, asyncio.Event()
+
+    async def slow_when_final(search, ranked, is_final):
+        if is_final:
+            has_begun.set()
+            await asyncio.sleep(0.2)
+        return await present(search, ranked, is_final)
+
+    monkeypatch.setattr(api.engine.searches, "present", slow_when_final)
+    async with api.watch("walrus") as events:
+        await events.next("ranking")
+        await api.fill(["walrus"])
+        await has_begun.wait()
+        await api.engine.drain()
+        *_, ranking, receipt, error = await events.rest()
+
+    assert (ranking["final"], ranking["matches"]) == (True, 1)
+    assert (receipt["state"], error["error"]["code"]) == ("complete", "shutting_down")

@@ -50,6 +50,8 @@ class Ranker:
         self._is_suspended = False
         self._final_sent: asyncio.Future[None] | None = None
         """Exists while someone waits for a final ranking, which then cannot be put off."""
+        self._final_under_way: asyncio.Future[None] | None = None
+        """Exists during a round whose ranking is final."""
         self._recount_timer: asyncio.TimerHandle | None = None
         self._is_recount_due = False
         self._is_round_due.set()
@@ -85,11 +87,13 @@ class Ranker:
             await self.send_owed_final()
 
     async def send_owed_final(self) -> None:
-        """Send a final ranking that is due, and its receipts, whether anyone reads or not."""
+        """Return once any final ranking that is due or under way has gone out with its receipts."""
+        sent = self._final_under_way
         if self.subscribers.is_final_owed:
-            self._final_sent = self._final_sent or asyncio.get_running_loop().create_future()
+            sent = self._final_sent = self._final_sent or asyncio.Future()
             self._is_round_due.set()
-            await asyncio.wait([self._final_sent, self._task], return_when="FIRST_COMPLETED")
+        if sent:
+            await asyncio.wait([sent, self._task], return_when="FIRST_COMPLETED")
 
     def close(self) -> None:
         self._task.cancel()
@@ -116,7 +120,8 @@ class Ranker:
     async def _do_round(self) -> float:
         """Returns how long to pause before the next one."""
         round, began = self.subscribers.begin_round(), time.monotonic()
-        final_sent, self._final_sent = self._final_sent, None
+        if round.owed_final:
+            self._final_under_way, self._final_sent = self._final_sent or asyncio.Future(), None
         is_bulk, self._new_passages = self._new_passages >= _BULK_PASSAGES, 0
         try:
             await self._send(round, await self.top_k.ranked())
@@ -124,12 +129,13 @@ class Ranker:
             # A costly query takes at most a third of the time, however fast commits come.
             pause_s = max(pause_s, 2 * (time.monotonic() - began))
         except Exception as error:
-            self._send_error(error)
+            self._send_error(round, error)
             pause_s = _RETRY_S
         self.subscribers.end_round(round)
-        if final_sent:
-            final_sent.set_result(None)
-        if round.owed_final:  # finalizations skip the pause, and must not take all the time
+        if self._final_under_way:
+            self._final_under_way.set_result(None)
+            self._final_under_way = None
+            # Finalizations skip the pause, and must not take all the time.
             await asyncio.sleep(min(time.monotonic() - began, _PAUSE_S))
         return pause_s
 
@@ -148,13 +154,14 @@ class Ranker:
         if is_final:
             self.final_ranking = ranking
 
-    def _send_error(self, error: Exception) -> None:
+    def _send_error(self, round: Round, error: Exception) -> None:
         if not isinstance(error, CtxstreamError):
             log.error("a ranking failed", exc_info=error)
             error = Unavailable("ranking_failed", "The ranking failed. It will be tried again.")
         self.top_k.reset()
         self.final_ranking = None
         if isinstance(error, Unavailable):
+            self.subscribers.owe_final_again(round)
             self._is_round_due.set()
         self.subscribers.send_error(LiveEvent("error", error_reply(error)))
 

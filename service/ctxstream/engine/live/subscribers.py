@@ -69,6 +69,10 @@ class Subscribers:
         if receipt:
             self._receipts.append((receipt, self.watches))
 
+    def owe_final_again(self, round: Round) -> None:
+        """The round failed and will be retried, so the next ranking is final in its place."""
+        self._owed_final |= round.owed_final
+
     def begin_round(self) -> Round:
         round = Round(set(self._newcomers), self._owed_final, list(self._receipts))
         self._owed_final = set()
