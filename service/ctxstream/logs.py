@@ -14,7 +14,7 @@ _STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 
 
 class JsonFormatter(logging.Formatter):
-    """Other libraries' messages, and any exception's, may quote input: only their place is kept."""
+    """Exceptions and other libraries' messages may quote input, so they log only file and line."""
 
     def format(self, record: logging.LogRecord) -> str:
         entry: dict[str, Any] = {

@@ -13,13 +13,15 @@ class Metrics:
         self.bytes_in = self._counter("bytes_in", "Bytes received, after decompression.")
         self.chunks_in = self._counter("chunks_in", "Chunks committed.")
         self.passages_in = self._counter("passages_in", "Passages committed.")
-        self.finalizations = self._counter("finalizations", "Documents finalized.", "reason")
+        self.finalizations = self._counter(
+            "finalizations", "Versions that became complete or partial.", "reason"
+        )
         self.errors = self._counter("errors", "Errors reported to clients.", "code")
         self.queue_bytes = self._gauge("queue_bytes", "Bytes that wait for the writer.")
         self.held_bytes = self._gauge("held_bytes", "Bytes that uploads hold before the queue.")
         self.wal_bytes = self._gauge("wal_bytes", "Size of the write-ahead log.")
         self.uploads = self._gauge("uploads", "Open uploads.")
-        self.watchers = self._gauge("watchers", "Open watches.")
+        self.watchers = self._gauge("watchers", "Open watches, and live uploads with a query.")
         self.rankers = self._gauge("rankers", "Distinct queries that are watched.")
         self.batch_bytes = self._histogram("batch_bytes", "Bytes in a commit.", _BYTES)
         self.commit_seconds = self._histogram("commit_seconds", "Time to commit.", _SECONDS)

@@ -3,7 +3,7 @@
 import pytest
 
 from ctxstream.errors import CannotStart
-from ctxstream.store.migrations import Format, run_due
+from ctxstream.store.migrations import StoredFormat, run_due
 
 
 async def migrations_run(found):
@@ -15,7 +15,7 @@ async def migrations_run(found):
     async def run(migration, target):
         nonlocal found
         ran.append(migration)
-        found = Format(target)
+        found = StoredFormat(target)
 
     await run_due("a.db", ["to 1", "to 2"], read_format, run)
     return ran
@@ -24,10 +24,10 @@ async def migrations_run(found):
 @pytest.mark.parametrize(
     ("found", "due"),
     [
-        (Format(0), ["to 1", "to 2"]),
-        (Format(1), ["to 2"]),
-        (Format(1, is_migrating=True), ["to 2"]),
-        (Format(2), []),
+        (StoredFormat(0), ["to 1", "to 2"]),
+        (StoredFormat(1), ["to 2"]),
+        (StoredFormat(1, is_migrating=True), ["to 2"]),
+        (StoredFormat(2), []),
     ],
 )
 async def test_unfinished_migrations_run_in_order_and_all_but_creation_are_logged(
@@ -39,7 +39,10 @@ async def test_unfinished_migrations_run_in_order_and_all_but_creation_are_logge
 
 @pytest.mark.parametrize(
     ("found", "message"),
-    [(Format(3), "has format 3"), (Format(2, is_migrating=True), "is partly migrated to format 3")],
+    [
+        (StoredFormat(3), "has format 3"),
+        (StoredFormat(2, is_migrating=True), "is partly migrated to format 3"),
+    ],
 )
 async def test_a_later_releases_format_is_refused(found, message):
     with pytest.raises(CannotStart, match=f"a.db {message}, newer than this ctxstream's 2"):
@@ -47,7 +50,7 @@ async def test_a_later_releases_format_is_refused(found, message):
 
 
 @pytest.mark.parametrize(
-    ("found", "stored"), [(Format(1), 1), (Format(1, is_migrating=True), 1_000_001)]
+    ("found", "stored"), [(StoredFormat(1), 1), (StoredFormat(1, is_migrating=True), 1_000_001)]
 )
 def test_the_stored_form_of_a_format_never_changes(found, stored):
-    assert (found.encode(), Format.decode(stored)) == (stored, found)
+    assert (found.encode(), StoredFormat.decode(stored)) == (stored, found)

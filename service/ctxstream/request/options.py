@@ -117,7 +117,10 @@ SEARCH_OPTION_PURPOSES: Mapping[str, Purpose] = {
     "all_sessions": "scope",
     "mode": "preset",
 }
-"""What each of `SearchOptions` affects. Planning reads this to tell whether a watch can roll."""
+"""What each of `SearchOptions` affects.
+
+Planning reads this to tell whether a watch can roll, and whether `q` may be left out.
+"""
 
 
 class SearchRequest(SearchOptions):

@@ -23,7 +23,7 @@ half-changed data, even if it does not know of this offset.
 """
 
 
-class Format(NamedTuple):
+class StoredFormat(NamedTuple):
     """How far a store has been migrated. A later state compares as greater."""
 
     number: int
@@ -38,9 +38,9 @@ class Format(NamedTuple):
         return self.number + _MIGRATING * self.is_migrating
 
 
-def require_known(name: str, found: Format, latest: int) -> None:
+def require_known(name: str, found: StoredFormat, latest: int) -> None:
     """Refuse a store that a later release has migrated, or begun to migrate."""
-    if found > Format(latest):
+    if found > StoredFormat(latest):
         state = "is partly migrated to" if found.is_migrating else "has"
         raise CannotStart(
             "newer_format",
@@ -52,7 +52,7 @@ def require_known(name: str, found: Format, latest: int) -> None:
 async def run_due(
     name: str,
     migrations: Sequence[M],
-    read_format: Callable[[], Awaitable[Format]],
+    read_format: Callable[[], Awaitable[StoredFormat]],
     run: Callable[[M, int], Awaitable[None]],
 ) -> None:
     """Run, in order, the migrations that the store called `name` has not finished.

@@ -85,7 +85,7 @@ def _take(fields: Json, names: tuple[str, ...]) -> Json:
 
 
 def _check_whole_document(chunk: Json, options: ExecuteOptions) -> None:
-    """A faulty one fails the request, where a faulty chunk of a stream is only rejected."""
+    """Validate a first object that has no `chunk_id`. A fault in it fails the whole request."""
     if chunk.get("content") is None:
         raise BadRequest("bad_parameter", 'There is no content. Send {"context": {"content": …}}.')
     _check_fields(chunk, options)
@@ -103,6 +103,6 @@ def _fresh_name(chunk: Json, options: ExecuteOptions) -> str:
 
 
 def _check_fields(chunk: Json, options: ExecuteOptions) -> None:
-    """Without the content, which may be large and is split later."""
+    """Validate a chunk's fields except `content`, which may be large and is split later."""
     fields = chunk | {"content": ""} if isinstance(chunk.get("content"), str) else chunk
     chunk_from(fields, mode_named(options.mode).keeps)

@@ -25,7 +25,7 @@ def require_safe_settings(settings: Settings) -> None:
 
 
 def require_known_origin(settings: Settings, host: str | None, origin: str | None) -> None:
-    """Otherwise any web page could reach a local server, directly or by DNS rebinding."""
+    """Refuse a foreign Host or Origin, by which any web page could reach a local server."""
     if host and not settings.auth.tokens and not is_loopback(_host_name(host)):
         raise Forbidden(
             "foreign_host", "With no tokens set, the server answers only to localhost or 127.0.0.1."

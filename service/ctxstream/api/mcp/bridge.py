@@ -14,7 +14,7 @@ Message = MutableMapping[str, Any]
 
 
 async def answer(request: web.Request, body: bytes, run: Run) -> web.StreamResponse:
-    """The host, the origin, the token and the body's size have been checked by now."""
+    """Run one MCP request through the SDK. The caller has checked host, origin, token and size."""
     manager = StreamableHTTPSessionManager(
         make_server(run, reads_files=False),
         stateless=True,

@@ -61,7 +61,7 @@ async def running(
                 yield Server(url, service, connections)
             finally:
                 accepting.close()
-                await service.drain()  # first, since the cleanup discards bytes in flight
+                await service.drain()  # first: `runner.cleanup` discards unread request bytes
                 await runner.cleanup()
 
 

@@ -72,7 +72,7 @@ class RunningUploads:
         return [upload for uploads in self._by_document.values() for upload in uploads]
 
     async def wait_for_older_appends(self, upload: RunningUpload) -> None:
-        """Appends to a document run one by one. One that keeps the next waiting is superseded."""
+        """Appends to a document run one by one. After too long a wait, the newer one takes over."""
         if self._by_document[upload.address][upload].is_append:
             with suppress(TimeoutError):
                 for older in self._older_than(upload).values():

@@ -1,4 +1,4 @@
-"""The one task that writes: it commits whatever is queued as one batch, and then reports."""
+"""The one task that writes: it commits queued operations in batches, and reports each outcome."""
 
 import asyncio
 import logging
@@ -44,7 +44,7 @@ class Writer:
         self, store: Store, watches: Watches, settings: Settings, metrics: Metrics
     ) -> None:
         self.on_commit: Callable[[list[Change], list[Effect]], None] = lambda *_: None
-        """The finalizer's hook. It has run before any upload goes on from its outcome."""
+        """Set by `Finalizer`. Called after each commit, before any waiting upload resumes."""
         self._store = store
         self._watches = watches
         self._settings = settings
@@ -201,7 +201,7 @@ class Writer:
 
 
 class _Batch:
-    """Applies operations one after another, and folds their effects into a change a document."""
+    """Applies operations in order, and merges their effects into one `Change` per document."""
 
     def __init__(
         self, found: dict[Address, Document], store: Store, limits: Limits, clock: "_ArrivalClock"

@@ -16,6 +16,7 @@ from ctxstream.model.document import Address, Document, FileProgress, Version
 from ctxstream.model.file import Checkpoint, FileSpec
 
 _PLANNED = re.compile(r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})")
+_APPENDING = " and ".join(APPENDING_FORMATS)
 
 
 class VersionChoice(Protocol):
@@ -89,10 +90,9 @@ class ForAppend:
             )
         if document is None or version is None:
             if self.spec.format not in APPENDING_FORMATS:
-                names = " and ".join(APPENDING_FORMATS)
                 raise BadRequest(
                     "cannot_append",
-                    f"Only {names} take append, not {self.spec.format}. Add format=text.",
+                    f"Only {_APPENDING} take append, not {self.spec.format}. Add format=text.",
                 )
             file = FileProgress(self.spec, self.upload_id, appended=True)
             new = Version(self.upload_id, f"{self.upload_id:x}", file=file)
@@ -103,8 +103,8 @@ class ForAppend:
         if format not in APPENDING_FORMATS or is_other_format:
             raise Conflict(
                 "kind_mismatch",
-                f"The document was read as {format}. Only text can be appended to text, and jsonl"
-                " to jsonl. Replace it with PUT.",
+                f"The document was read as {format}. Only {_APPENDING} take append, each in its"
+                " own format. Replace it with PUT.",
             )
         is_cut_short = version.state != "complete" and not file.appended
         if document.pending or is_cut_short or file.checkpoint is None:

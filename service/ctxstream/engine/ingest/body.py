@@ -85,7 +85,10 @@ class BodyReader:
         return data
 
     def pieces(self, data: bytes) -> Iterator[bytes]:
-        """What `read` gave, decompressed and cut so small that parsing cannot block the loop."""
+        """What `read` gave, decompressed and cut so small that parsing cannot block the loop.
+
+        A WebSocket message stays whole.
+        """
         for piece in [data] if self.body.is_messages else self._inflater.feed(data):
             self.receiver.raise_failure()
             self.offset += len(piece)

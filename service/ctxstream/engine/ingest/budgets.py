@@ -1,7 +1,7 @@
 """The upload slots and the memory that all requests share while their bodies arrive.
 
 A stalled request keeps both until another needs them. It then loses its slot but stays open, so a
-quiet `tail -f` is not cut off. Its memory can be had only by ending it.
+quiet `tail -f` is not cut off. Its memory is freed only by aborting it.
 """
 
 import asyncio

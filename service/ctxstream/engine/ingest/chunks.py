@@ -100,7 +100,7 @@ class ChunkFeeder:
     def __init__(
         self, frames: FrameReader, keeps: Keeps, tracker: WriteTracker, one_large: asyncio.Lock
     ) -> None:
-        """All uploads share the lock `one_large`: analysis multiplies a large chunk's memory."""
+        """`one_large` lets one upload at a time analyze a large chunk, which takes much memory."""
         self._frames = frames
         self._keeps = keeps
         self._tracker = tracker

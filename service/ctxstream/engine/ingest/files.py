@@ -24,8 +24,8 @@ _OPERATION_BYTES = 128 * 1024
 class FileFeeder:
     """Submits a file's passages in order, from where the version's checkpoint stands.
 
-    Nothing is submitted until the first bytes have been found fit, so a file that is refused
-    outright disturbs no earlier version.
+    Nothing is submitted until the first bytes have parsed without an error. So a file that is
+    refused at once, such as a binary one, leaves the earlier version as it was.
     """
 
     def __init__(
@@ -61,7 +61,7 @@ class FileFeeder:
                 await self._parse(data)
             await self._collect(self._file.close())
         except (ConnectionError, CtxstreamError) as error:
-            if not isinstance(error, Conflict):  # then the version is no longer this upload's
+            if not isinstance(error, Conflict):  # the version is gone, or another upload has it
                 await self._submit_what_is_whole()
             raise
         await self._submit(is_end=True)
@@ -81,7 +81,7 @@ class FileFeeder:
         return await self._reader.read() or b""
 
     async def _parse(self, data: bytes) -> None:
-        """One operation may cover many pieces, since a piece of a design has little text."""
+        """Submit by the size of the passages, not for each piece: Figma's JSON has little text."""
         for piece in self._reader.pieces(data):
             self._reader.hold(self._file.held_bytes + len(piece))
             await self._reader.wait_to_parse(len(piece))

@@ -61,7 +61,8 @@ class WriteTracker:
     async def submit(self, operation: Operation, size_bytes: int) -> None:
         """Queue an operation. Only the first is waited for: it decides the version for the rest."""
         if not self.has_written:
-            self._receiver.raise_failure()  # or it would bring back a document that was deleted
+            # An aborted upload must not write: that could create a deleted document again.
+            self._receiver.raise_failure()
             self._running.supersede_older_files(self)
         await self._writer.submit(self.address, operation, size_bytes, self._note_outcome)
         self._uncommitted += 1

@@ -25,7 +25,7 @@ _BULK_PAUSE_S = 0.2
 costs about the same however many passages it takes in, and slows the upload by that much."""
 _BULK_PASSAGES = 32
 _RECOUNT_S = 3.0
-"""How long new counts wait to be sent, while the hits stay the same."""
+"""How long to delay a ranking in which only the totals, `passages` and `matches`, have changed."""
 _RETRY_S = 1.0
 _MAX_BACKLOG_COMMITS = 8
 _MAX_K_ON_LOOP = 50
@@ -81,7 +81,7 @@ class Ranker:
         self._skip_pause.set()
 
     async def finalize(self, receipt: LiveEvent) -> None:
-        """`make_final`, and wait for that ranking, unless it is only for watches that lag."""
+        """`make_final`, and wait for it unless all subscribers are watches that do not read."""
         self.make_final(receipt)
         if self.subscribers.is_anyone_reading or self.subscribers.has_upload:
             await self.send_owed_final()
@@ -211,7 +211,7 @@ class RollingTopK:
         pool.add(*commits)
 
     async def _from_store(self) -> Ranked:
-        """The exact ranking. Its best hits start a new pool, and commits meanwhile are kept."""
+        """The exact ranking, whose hits start a new pool. Commits meanwhile go to the backlog."""
         self._is_stale, self._backlog = False, []
         if not self.features:
             return await self._rank(self._search)

@@ -14,7 +14,7 @@ from ctxstream.ranking.plan import Ranked
 
 
 class Round(NamedTuple):
-    """What was owed when the ranker began a ranking. What falls due later waits for the next."""
+    """Who was owed a ranking or a receipt when a round began. Later ones wait for the next."""
 
     newcomers: set[Mailbox]
     owed_final: set[Mailbox]
@@ -80,7 +80,7 @@ class Subscribers:
         return round
 
     def is_news(self, round: Round, ranked: Ranked) -> bool:
-        """Whether all subscribers should get this ranking at once. New counts alone can wait."""
+        """Whether all subscribers should get this ranking at once. New totals alone can wait."""
         return (
             bool(round.owed_final)
             or _hit_ids(ranked) != self._sent_hits
@@ -131,5 +131,5 @@ def _counts(ranked: Ranked) -> tuple[int, int]:
 
 
 def _has_ended(ranked: Ranked) -> bool:
-    """An empty session is complete too, but its upload is still to come."""
+    """Whether all documents are complete. An empty session does not count."""
     return ranked.complete and ranked.statistics.passages > 0

@@ -3,19 +3,19 @@
 from typing import NamedTuple
 
 from ctxstream.errors import CannotStart
-from ctxstream.store.migrations import Format
+from ctxstream.store.migrations import StoredFormat
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.text.analysis import ANALYZER_VERSION
 
 
 class About(NamedTuple):
-    format: Format
+    format: StoredFormat
     analyzer: str
     """The version of the analyzer that made the terms. Only the passages index keeps it current."""
 
 
 def of_new_index() -> Json:
-    return _as_meta(About(Format(1), ANALYZER_VERSION))
+    return _as_meta(About(StoredFormat(1), ANALYZER_VERSION))
 
 
 async def read(cluster: Cluster) -> dict[str, About]:
@@ -28,7 +28,7 @@ async def read(cluster: Cluster) -> dict[str, About]:
                 raise CannotStart(
                     "bad_database", f"{alias} is another program's index. Change the URL's prefix."
                 )
-            found[alias] = About(Format.decode(meta["format"]), meta.get("analyzer", ""))
+            found[alias] = About(StoredFormat.decode(meta["format"]), meta.get("analyzer", ""))
     return found
 
 

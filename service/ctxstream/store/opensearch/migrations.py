@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 
 from ctxstream.errors import Unavailable
 from ctxstream.settings import OpenSearchSettings
-from ctxstream.store.migrations import Format, require_known, run_due
+from ctxstream.store.migrations import StoredFormat, require_known, run_due
 from ctxstream.store.opensearch import about
 from ctxstream.store.opensearch.cluster import REPLICATION_TYPE, Cluster, Json
 
@@ -128,21 +128,21 @@ async def migrate(cluster: Cluster, settings: OpenSearchSettings) -> None:
     """Bring both indexes to the latest format."""
 
     async def run(migration: Migration, target: int) -> None:
-        await _advance_format(cluster, Format(target - 1, is_migrating=True))
+        await _advance_format(cluster, StoredFormat(target - 1, is_migrating=True))
         await migration(cluster, settings)
-        await _advance_format(cluster, Format(target))
+        await _advance_format(cluster, StoredFormat(target))
 
     name = f"{cluster.records} and {cluster.passages}"
     await run_due(name, MIGRATIONS, lambda: _read_format(cluster), run)
 
 
-async def _read_format(cluster: Cluster) -> Format:
+async def _read_format(cluster: Cluster) -> StoredFormat:
     """The format of the index that is further behind. It is 0 if either is missing."""
     found = await _read_known(cluster)
-    return min(each.format for each in found.values()) if len(found) == 2 else Format(0)
+    return min(each.format for each in found.values()) if len(found) == 2 else StoredFormat(0)
 
 
-async def _advance_format(cluster: Cluster, reached: Format) -> None:
+async def _advance_format(cluster: Cluster, reached: StoredFormat) -> None:
     """Store `reached` in each index that is not further already.
 
     `_meta` has no compare-and-set, so a slow front end can still overwrite a faster one's format.

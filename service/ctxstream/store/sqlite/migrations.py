@@ -6,7 +6,7 @@ To change the format, append a function to `MIGRATIONS` and describe the result 
 from collections.abc import Callable
 from pathlib import Path
 
-from ctxstream.store.migrations import Format, run_due
+from ctxstream.store.migrations import StoredFormat, run_due
 from ctxstream.store.sqlite import about
 from ctxstream.store.sqlite.connections import Connection
 from ctxstream.store.sqlite.database import Db, scalar
@@ -64,8 +64,8 @@ MIGRATIONS: list[Migration] = [_create_tables]
 """Item n makes format n + 1 from format n. A released migration never changes."""
 
 
-def read_format(db: Db) -> Format:
-    return Format.decode(scalar(db, "PRAGMA user_version"))
+def read_format(db: Db) -> StoredFormat:
+    return StoredFormat.decode(scalar(db, "PRAGMA user_version"))
 
 
 async def migrate(writer: Connection, path: Path) -> None:
@@ -82,6 +82,10 @@ def _run_part(db: Db, migration: Migration, target: int) -> bool:
     """Make the migration's next call, and save how far it got. True if more calls are due."""
     resume_point = migration(db, about.resume_point(db) if read_format(db).is_migrating else None)
     about.save_resume_point(db, resume_point)
-    reached = Format(target) if resume_point is None else Format(target - 1, is_migrating=True)
+    reached = (
+        StoredFormat(target)
+        if resume_point is None
+        else StoredFormat(target - 1, is_migrating=True)
+    )
     db.execute(f"PRAGMA user_version = {reached.encode()}")
     return reached.is_migrating
