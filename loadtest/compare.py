@@ -10,13 +10,8 @@ import click
 from loadtest.bench import trials
 from loadtest.bench.contenders import Ctxstream, ctxstream
 from loadtest.corpus import corpus_option, figma_export, load_corpus, log_blocks
-from loadtest.harness import MB, hardware, pieces, seconds
+from loadtest.harness import MB, hardware
 from tests.process import COMMAND
-
-
-def file_rate(server: Ctxstream, name: str, data: bytes) -> float:
-    path = f"/v1/sessions/{name}/documents/{name}"
-    return len(data) / MB / seconds(server.http.call, "PUT", path, pieces(data))
 
 
 @click.command()
@@ -37,7 +32,9 @@ def main(python: str, folder: Path | None, passages: int, rounds: int) -> None:
             servers = {who: stack.enter_context(ctxstream(command=how)) for who, how in commands}
             for who, figures in trials.head_to_head(servers, texts, corpus.queries).items():
                 for name, data in files.items():
-                    figures[f"Ingest of {name}, MB/s"] = file_rate(servers[who], name, data)
+                    empty_session = Ctxstream(servers[who].server, session=name)
+                    rate = trials.ingest_file(empty_session, name, data)
+                    figures[f"Ingest of {name}, MB/s"] = rate
                 for what, value in figures.items():
                     samples[what][who].append(value)
 

@@ -14,7 +14,7 @@ from loadtest.bench import contenders, trials
 from loadtest.bench.contenders import Contender, Ctxstream
 from loadtest.bench.results import OPENSEARCH, STOCK, TANTIVY, US, Results
 from loadtest.corpus import Corpus, corpus_option, figma_export, load_corpus, log_blocks
-from loadtest.harness import MB, hardware, pieces, seconds, size_mb
+from loadtest.harness import hardware, seconds, size_mb
 from scripts.opensearch import Cluster, default_home, install
 
 Start = Callable[[], AbstractContextManager[Contender]]
@@ -59,11 +59,8 @@ def main(
         results.add(US, trials.many_uploaders(texts))
         results.add(US, trials.durable(texts))
         with contenders.ctxstream() as ours:
-            design = b"".join(figma_export(25_000))
-            elapsed = seconds(
-                ours.http.call, "PUT", f"{ours.path}/documents/a.json", pieces(design)
-            )
-            results.add(US, {"Ingest of a Figma export, MB/s": len(design) / MB / elapsed})
+            rate = trials.ingest_file(ours, "a.json", b"".join(figma_export(25_000)))
+            results.add(US, {"Ingest of a Figma export, MB/s": rate})
     if scale:
         results.add(US, trials.at_scale(corpus, texts))
     click.echo(f"\n{results.write(out)}\n\nWritten to {out}/.")

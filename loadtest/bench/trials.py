@@ -13,7 +13,7 @@ import psutil
 
 from loadtest.bench.contenders import Contender, Ctxstream, ctxstream, key_words
 from loadtest.corpus import Corpus
-from loadtest.harness import Http, chunk_lines, percentile, pieces, seconds, size_mb
+from loadtest.harness import MB, Http, chunk_lines, percentile, pieces, seconds, size_mb
 
 Figures = dict[str, float]
 T = TypeVar("T")
@@ -45,6 +45,11 @@ def ingest(contender: Contender, texts: Sequence[str]) -> float:
     rate = size_mb(texts) / seconds(contender.prepare(texts))
     assert contender.count() == len(texts), "not every passage is searchable"
     return rate
+
+
+def ingest_file(ours: Ctxstream, name: str, data: bytes) -> float:
+    path = f"{ours.path}/documents/{name}"
+    return len(data) / MB / seconds(ours.http.call, "PUT", path, pieces(data))
 
 
 def search_ms(contender: Contender, queries: Sequence[str]) -> float:
