@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+SCANNER := $(wildcard $(addprefix service/ctxstream/text/compiled/*.,pyx pxi))
 
 .PHONY: install dev demo test lint bench clean
 
@@ -24,11 +25,11 @@ bench: .venv/.bench  ## CORPUS= chooses a folder of text; see docs/performance.m
 	$(BIN)/python -m loadtest.bench $(if $(CORPUS),--corpus "$$CORPUS")
 
 clean:
-	rm -rf .venv build dist
+	rm -rf .venv build dist service/*.egg-info service/ctxstream/text/compiled/*.so
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.%: pyproject.toml setup.py constraints.txt $(SCANNER) | $(BIN)/python
 	$(INSTALL) '.[$*]'
 	@touch $@ $(if $(filter dev,$*),.venv/.test)

@@ -20,6 +20,7 @@ class Metrics:
         self.queue_bytes = self._gauge("queue_bytes", "Bytes that wait for the writer.")
         self.held_bytes = self._gauge("held_bytes", "Bytes that uploads hold before the queue.")
         self.wal_bytes = self._gauge("wal_bytes", "Size of the write-ahead log.")
+        self.unindexed = self._gauge("unindexed", "Passages that the index has yet to take in.")
         self.uploads = self._gauge("uploads", "Open uploads.")
         self.watchers = self._gauge("watchers", "Open watches, and live uploads with a query.")
         self.rankers = self._gauge("rankers", "Distinct queries that are watched.")

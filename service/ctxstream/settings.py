@@ -48,6 +48,7 @@ class StoreSettings(Section):
     durability: Literal["process", "power"] = "process"
     session_ttl_s: NonNegativeFloat = 0
     cache_bytes: PositiveInt = 64 * MiB
+    max_unindexed_bytes: NonNegativeInt = 256 * MiB
     max_wal_bytes: PositiveInt = 64 * MiB
     readers: int = Field(3, ge=1, le=64)
     page_bytes: int = Field(8192, ge=4096, le=65536)

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ctxstream.model.passage import Passage
-from ctxstream.ranking.counting import count_features
+from ctxstream.ranking.counting import Searchable, count_features
 from ctxstream.text.analysis import analyze
 from ctxstream.text.query import Feature
 
@@ -19,7 +19,7 @@ def test_each_passage_gets_its_own_counts(count):
     wanted = ["cat", "1234567890123456", "锁"]
     features = [Feature(field, (w.encode(),)) for field in ("content", "title") for w in wanted]
 
-    counts = count_features(features, analyze(passages))
+    counts = count_features(features, [Searchable(analyze(passages))])
 
     assert counts.tolist() == [
         [words.count(word) for words in both for word in wanted]

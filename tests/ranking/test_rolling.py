@@ -13,7 +13,7 @@ from ctxstream.ranking.rolling import Arrivals, Pool
 from ctxstream.text.query import parse_query
 
 
-def commits_of(batches, features):
+def commits_of(batches):
     place = 0
     for texts in batches:
         stored = [
@@ -21,7 +21,7 @@ def commits_of(batches, features):
             for n, text in enumerate(texts, place)
         ]
         place += len(texts)
-        yield Arrivals.of(stored, features)
+        yield Arrivals.of(stored)
 
 
 def new_pool(q, size, newest_us=0):
@@ -31,7 +31,7 @@ def new_pool(q, size, newest_us=0):
 
 def rolled(q, batches, size):
     pool = new_pool(q, size)
-    for commit in commits_of(batches, pool.features):
+    for commit in commits_of(batches):
         pool.add(commit)
     return pool
 
@@ -72,7 +72,7 @@ def test_the_pool_applies_any_filter_that_the_passage_alone_decides():
 
     plan = Plan(("s",), parse_query("ant"), 10, filters=(IsLong(), InDocuments({"doc"})))
     pool = Pool(plan, Ranked([], 0, Statistics(), False))
-    pool.add(*commits_of([["ant", "ant hill"], ["yak", "ant"]], pool.features))
+    pool.add(*commits_of([["ant", "ant hill"], ["yak", "ant"]]))
 
     assert (places(pool, 10), pool.matches, pool.statistics.passages) == ([1], 1, 4)
 
@@ -84,7 +84,7 @@ def test_the_pool_applies_any_filter_that_the_passage_alone_decides():
 def test_a_ranking_stays_complete_only_while_other_documents_grow(filters, expected):
     plan = Plan(("s",), parse_query("ant"), 10, filters=filters)
     pool = Pool(plan, Ranked([], 0, Statistics(), complete=True))
-    pool.add(*commits_of([["yak"]], pool.features))
+    pool.add(*commits_of([["yak"]]))
 
     assert pool.ranked(10).complete == expected
 
@@ -98,14 +98,13 @@ def test_the_pool_stays_bounded_and_counts_all_matches():
 @given(st.lists(st.lists(st.text("ab ", max_size=6), min_size=1, max_size=4), max_size=4))
 def test_commits_together_rank_as_they_do_one_by_one(batches):
     together, single = new_pool("a b", 20), rolled("a b", batches, 20)
-    counted_for_several_queries = parse_query("yak").features + together.features
-    together.add(*commits_of(batches, counted_for_several_queries))
+    together.add(*commits_of(batches))
 
     assert (together.top(20), together.matches) == (single.top(20), single.matches)
 
 
 def test_commits_that_the_exact_ranking_saw_are_not_counted_twice():
     pool = new_pool("ant", 10, newest_us=2)
-    pool.add(*commits_of([["ant", "ant"], ["yak", "ant"], ["ant ant"]], pool.features))
+    pool.add(*commits_of([["ant", "ant"], ["yak", "ant"], ["ant ant"]]))
 
     assert (places(pool, 10), pool.matches) == ([4, 3], 2)

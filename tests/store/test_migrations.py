@@ -34,7 +34,9 @@ async def test_unfinished_migrations_run_in_order_and_all_but_creation_are_logge
     found, due, caplog
 ):
     assert await migrations_run(found) == due
-    assert caplog.messages == (["migrating a.db from format 1 to 2"] if due else [])
+    assert caplog.messages == (
+        ["migrating a.db from format 1 to 2"] if due and found.number else []
+    )
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@ from hypothesis import strategies as st
 
 from ctxstream.model.passage import Passage
 from ctxstream.text.analysis import analyze, terms_of, token_terms
-from ctxstream.text.tokens import MIN_BULK_BYTES, SLOTS
 from ctxstream.text.words import words_of
 
 PIECES = [
@@ -48,14 +47,14 @@ def test_a_word_of_any_length_is_one_short_term():
 def test_a_passage_has_the_same_terms_alone_and_among_many(texts):
     passages = [Passage(text, title=text[:5], keywords=text[5:]) for text in texts]
     alone = [terms for passage in passages for terms in analyze([passage])]
-    filler = Passage("word " * MIN_BULK_BYTES)
+    filler = Passage("word " * 6000)
 
     for _ in range(2):  # the second time, from the lexicon's table
         assert analyze([*passages, filler, *passages]) == [*alone, *analyze([filler]), *alone]
 
 
 def test_words_that_share_a_slot_of_the_lexicon_keep_their_own_terms():
-    words = [f"{n}z" for n in range(SLOTS // 2)]
+    words = [f"{n}z" for n in range(130_000)]
     passages = [Passage(" ".join(words[n : n + 999])) for n in range(0, len(words), 999)]
 
     for _ in range(2):

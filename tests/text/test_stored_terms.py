@@ -10,8 +10,8 @@ import hashlib
 import pytest
 
 from ctxstream.model.passage import Passage
+from ctxstream.text import analysis, reference
 from ctxstream.text.analysis import ANALYZER_VERSION, analyze, token_terms
-from ctxstream.text.tokens import MIN_BULK_BYTES
 from ctxstream.text.words import without_terminal_codes, words_of
 from tests.text.generated_texts import each_character, edge_cases, mixtures
 
@@ -117,11 +117,13 @@ RULES = {
 
 
 def word_by_word(passages):
-    return [terms for passage in passages for terms in analyze([passage])]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(analysis, "_scanner", reference.Scanner(analysis.encoded_terms, 2**24))
+        return analyze(passages)
 
 
 def in_bulk(passages):
-    return analyze([Passage("word " * MIN_BULK_BYTES), *passages])[1:]
+    return analyze(passages)
 
 
 both_paths = pytest.mark.parametrize("path", [word_by_word, in_bulk])

@@ -119,8 +119,10 @@ async def _repeat(chore: Callable[[], Awaitable[None]], interval_s: float) -> No
 
 
 @asynccontextmanager
-async def open_engine(settings: Settings, url: str) -> AsyncIterator[Engine]:
-    store = await open_store(settings, url)
+async def open_engine(
+    settings: Settings, url: str, is_scratch: bool = False
+) -> AsyncIterator[Engine]:
+    store = await open_store(settings, url, is_scratch)
     try:
         engine = Engine(store, settings)
         try:

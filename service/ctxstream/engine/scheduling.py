@@ -1,14 +1,19 @@
 """How concurrent requests share the process: who runs next, and how many may run at once."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 from ctxstream.engine.refusals import at_limit
 
 _SMALL_PIECE_BYTES = 4096
 _LONGEST_WAIT_FOR_SEARCHES_S = 0.1
 """Without this wait, the p95 of searches during an upload is three times as long."""
+
+_LONGEST_TURN_S = 0.02
+_REST_FOR_EACH_TURN = 3
+_WRITING_FOR_S = 0.1
 
 
 class Scheduler:
@@ -43,6 +48,52 @@ class Scheduler:
             if self._searches:
                 running, self._searches = self._searches, set()
                 await asyncio.wait(running, timeout=_LONGEST_WAIT_FOR_SEARCHES_S)
+
+
+class RankerTurns:
+    """Starts the rounds of watched queries one after another, so that writes keep their speed.
+
+    While commits come, each turn is followed by a rest, which leaves the rankers a quarter of the
+    time however many they are. A round that is slow goes on beside the next ones.
+    """
+
+    def __init__(self) -> None:
+        self._one_at_a_time = asyncio.Lock()
+        self._holders: set[asyncio.Task[None]] = set()
+        self._committed_at = 0.0
+
+    def note_commit(self) -> None:
+        self._committed_at = time.monotonic()
+
+    @asynccontextmanager
+    async def turn(self, skip: asyncio.Event) -> AsyncIterator[None]:
+        """Wait for a turn, or until `skip` is set."""
+        if skip.is_set():
+            yield
+            return
+        has_begun, has_ended = asyncio.Event(), asyncio.Event()
+        holding = asyncio.create_task(self._hold(has_begun, has_ended))
+        self._holders.add(holding)
+        holding.add_done_callback(self._holders.discard)
+        skipping = asyncio.create_task(skip.wait())
+        skipping.add_done_callback(lambda _: has_begun.set())
+        try:
+            await has_begun.wait()
+            yield
+        finally:
+            skipping.cancel()
+            has_ended.set()
+
+    async def _hold(self, has_begun: asyncio.Event, has_ended: asyncio.Event) -> None:
+        """Keep the next ranker waiting during this one's turn, and the rest after it."""
+        async with self._one_at_a_time:
+            began = time.monotonic()
+            has_begun.set()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LONGEST_TURN_S):
+                    await has_ended.wait()
+            if (now := time.monotonic()) - self._committed_at < _WRITING_FOR_S:
+                await asyncio.sleep(_REST_FOR_EACH_TURN * min(now - began, _LONGEST_TURN_S))
 
 
 class ConcurrencyLimit:

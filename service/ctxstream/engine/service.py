@@ -3,8 +3,14 @@
 Transports import nothing else from the engine.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import AbstractAsyncContextManager, AbstractContextManager, asynccontextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    suppress,
+)
 from pathlib import Path
 
 from ctxstream.engine.access import audit
@@ -25,7 +31,7 @@ from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.refusals import deleted, no_such_document, no_such_session
 from ctxstream.engine.search import cursors
 from ctxstream.engine.search.planning import Search
-from ctxstream.errors import BadRequest, Conflict, TooLarge
+from ctxstream.errors import BadRequest, Conflict, CtxstreamError, TooLarge
 from ctxstream.formats.registry import choose_spec, is_format_declared
 from ctxstream.model.document import Address
 from ctxstream.model.replies import (
@@ -36,7 +42,7 @@ from ctxstream.model.replies import (
     RebuildReport,
     Receipt,
     SessionList,
-    SessionTotals,
+    SessionState,
 )
 from ctxstream.request.modes import mode_named, with_preset
 from ctxstream.request.options import (
@@ -56,12 +62,15 @@ from ctxstream.settings import Right, Settings
 __all__ = ["Body", "LiveEvent", "Mailbox", "Service", "Upload", "digest_of", "open_service"]
 
 _MAX_HISTORY_SESSIONS = 10_000
+_LONGEST_METRICS_WAIT_S = 2.0
 
 
 @asynccontextmanager
-async def open_service(settings: Settings, url: str) -> AsyncIterator["Service"]:
+async def open_service(
+    settings: Settings, url: str, is_scratch: bool = False
+) -> AsyncIterator["Service"]:
     """Run an engine for as long as the context lasts. The service that it gives has no rights."""
-    async with open_engine(settings, url) as engine:
+    async with open_engine(settings, url, is_scratch) as engine:
         yield Service(engine, NOBODY)
 
 
@@ -196,11 +205,11 @@ class Service:
             raise no_such_document(address)
         return receipt_of(found[address])
 
-    async def session(self, session: str) -> SessionTotals:
+    async def session(self, session: str) -> SessionState:
         self._admit("read", session)
         if (totals := await self._store.session(session)) is None:
             raise no_such_session(session)
-        return totals
+        return {**totals, "unindexed": await self._store.unindexed(session)}
 
     async def list_sessions(self, options: ListOptions) -> SessionList:
         self._grant.require("read")
@@ -238,6 +247,12 @@ class Service:
 
     async def require_healthy(self) -> None:
         await self._engine.require_healthy()
+
+    async def refresh_metrics(self) -> None:
+        """Set the gauges that only the store can give. They stay as they were if it is down."""
+        with suppress(CtxstreamError, TimeoutError):
+            async with asyncio.timeout(_LONGEST_METRICS_WAIT_S):
+                self.metrics.unindexed.set(await self._store.unindexed())
 
     async def drain(self) -> None:
         """Refuse new work, let running uploads end, and close all watches."""

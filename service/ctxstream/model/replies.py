@@ -125,6 +125,11 @@ class SessionTotals(TypedDict):
     complete: bool
 
 
+class SessionState(SessionTotals):
+    unindexed: int
+    """Passages that the index has yet to take in. Searches find them all the same."""
+
+
 class SessionList(TypedDict):
     sessions: list[SessionTotals]
     next_cursor: str | None

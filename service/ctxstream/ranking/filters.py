@@ -14,6 +14,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, final
 
+import orjson
+from xxhash import xxh3_64_intdigest
+
 from ctxstream.errors import BadRequest
 from ctxstream.model.passage import Kind, Passage, PassageId, Role, StoredPassage
 from ctxstream.request.options import SearchOptions
@@ -240,6 +243,29 @@ def overlaps_any(pointers: Iterable[str], others: list[str]) -> bool:
         for pointer in pointers
         for other in others
     )
+
+
+def meta_value_hash(value: Any) -> int:
+    """A 64-bit hash that is the same for the values that `HasMeta` takes as equal."""
+    if value is None:
+        return 0
+    return xxh3_64_intdigest(orjson.dumps(canonical_json(value), option=orjson.OPT_SORT_KEYS))
+
+
+def canonical_json(value: Any) -> Any:
+    """One form for all values that `HasMeta` takes as equal, such as 1 and 1.0.
+
+    The OpenSearch store keeps hashes of it, so a change needs a migration.
+    """
+    if isinstance(value, str):
+        return f"s{value}"
+    if isinstance(value, dict):
+        return {key: canonical_json(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [canonical_json(each) for each in value]
+    if isinstance(value, bool | None):
+        return value
+    return f"n{int(value) if value == int(value) else value}"
 
 
 def _equal_as_json(one: Any, other: Any) -> bool:

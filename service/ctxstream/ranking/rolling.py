@@ -2,7 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 
 from ctxstream.model.passage import StoredPassage
 from ctxstream.ranking.bm25 import Floats
-from ctxstream.ranking.counting import Counts, count_features
+from ctxstream.ranking.counting import Counts, Searchable, count_features
 from ctxstream.ranking.filters import DocumentState, PassageFilter, covers
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.text.analysis import Terms, analyze
-from ctxstream.text.query import Feature
+from ctxstream.text.query import Feature, are_repetitive
 
 
 def pool_size(k: int) -> int:
@@ -26,6 +27,7 @@ def can_roll(plan: Plan) -> bool:
     """Whether a `Pool` can follow the plan: new passages alone tell how its answer changes."""
     return (
         plan.query is not None
+        and not are_repetitive(plan.query.features)  # which may take long to count
         and not plan.order.reads_passages
         and all(isinstance(rule, PassageFilter) for rule in plan.filters)
     )
@@ -42,54 +44,44 @@ def row_locator(lengths: Iterable[int]) -> Callable[[int], tuple[int, int]]:
     return locate
 
 
-@dataclass(frozen=True, slots=True)
 class Arrivals:
-    """A commit's passages with their feature counts, shared by all the queries on a session."""
+    """A commit's passages, shared by all the queries on a session.
 
-    stored: Callable[[int], StoredPassage]
-    """Gives a row's passage. It is built on demand, since few rows ever become hits."""
-    columns: dict[Feature, int]
-    """Each feature's column in `counts`."""
-    counts: Counts
-    sizes: Floats
-    """A row for each passage: its length, its title's length and its weight."""
+    What counting needs is made when a query first asks for it, and so not at all if none does.
+    """
 
-    @classmethod
-    def count(
-        cls,
+    def __init__(
+        self,
         stored: Callable[[int], StoredPassage],
         terms: Sequence[Terms],
         weights: Sequence[float],
-        features: Sequence[Feature],
-    ) -> "Arrivals":
-        lengths = [each.length for each in terms], [each.title_length for each in terms]
-        sizes = np.array([*lengths, weights], np.float64).T
-        columns = {feature: column for column, feature in enumerate(features)}
-        return cls(stored, columns, count_features(features, terms), sizes)
+    ) -> None:
+        self.stored = stored
+        """Gives a row's passage. It is built on demand, since few rows ever become hits."""
+        self._terms = terms
+        self._weights = weights
 
     @classmethod
-    def of(cls, passages: Sequence[StoredPassage], features: Sequence[Feature]) -> "Arrivals":
-        """Like `count`, for passages that have yet to be analysed."""
+    def of(cls, passages: Sequence[StoredPassage]) -> "Arrivals":
+        """For passages that have yet to be analysed."""
         terms = analyze(stored.passage for stored in passages)
-        weights = [stored.passage.weight for stored in passages]
-        return cls.count(passages.__getitem__, terms, weights, features)
+        return cls(passages.__getitem__, terms, [stored.passage.weight for stored in passages])
 
-    @classmethod
-    def join(cls, parts: Sequence["Arrivals"], features: Sequence[Feature]) -> "Arrivals":
-        """Concatenate several commits, keeping only the columns of these features."""
-        locate = row_locator(len(part.counts) for part in parts)
+    @cached_property
+    def searchable(self) -> Searchable:
+        return Searchable(self._terms)
 
-        def stored(row: int) -> StoredPassage:
-            which, index = locate(row)
-            return parts[which].stored(index)
+    @cached_property
+    def sizes(self) -> Floats:
+        """A row for each passage: its length, its title's length and its weight."""
+        lengths = [t.length for t in self._terms], [t.title_length for t in self._terms]
+        return np.array([*lengths, self._weights], np.float64).T
 
-        columns = {feature: column for column, feature in enumerate(features)}
-        counts = [part.counts[:, [part.columns[feature] for feature in features]] for part in parts]
-        sizes = [part.sizes for part in parts]
-        return cls(stored, columns, np.concatenate(counts), np.concatenate(sizes))
+    def __len__(self) -> int:
+        return len(self._terms)
 
     def __iter__(self) -> Iterator[StoredPassage]:
-        return map(self.stored, range(len(self.counts)))
+        return map(self.stored, range(len(self)))
 
 
 class Pool:
@@ -112,8 +104,8 @@ class Pool:
         self._in_title = np.array([feature.field == "title" for feature in self.features], np.intp)
 
         self._passages = sorted((hit.stored for hit in exact.hits), key=lambda s: s.arrived_us)
-        seeds = Arrivals.of(self._passages, self.features)
-        self._counts, self._sizes = seeds.counts, seeds.sizes
+        seeds = Arrivals.of(self._passages)
+        self._counts, self._sizes = count_features(self.features, [seeds.searchable]), seeds.sizes
         self._scores = self._score()
 
     def add(self, *commits: Arrivals) -> None:
@@ -123,24 +115,30 @@ class Pool:
         self._is_complete = self._is_complete and not any(
             covers(self._filters, DocumentState(name, is_complete=False)) for name, _ in names
         )
-        unseen = [c for c in commits if c.stored(len(c.counts) - 1).arrived_us > self._newest_us]
+        unseen = [c for c in commits if c.stored(len(c) - 1).arrived_us > self._newest_us]
         if not unseen:
             return
-        arrivals = Arrivals.join(unseen, self.features)
-        counts = arrivals.counts
-        self._update_statistics(counts, arrivals.sizes)
+        locate = row_locator(map(len, unseen))
+
+        def stored(row: int) -> StoredPassage:
+            which, index = locate(row)
+            return unseen[which].stored(index)
+
+        counts = count_features(self.features, [commit.searchable for commit in unseen])
+        sizes = np.concatenate([commit.sizes for commit in unseen])
+        self._update_statistics(counts, sizes)
         rows = np.flatnonzero(self._matching(counts))
         for rule in self._filters:
-            rows = rows[[rule.admits(arrivals.stored(row)) for row in rows.tolist()]]
+            rows = rows[[rule.admits(stored(row)) for row in rows.tolist()]]
         self.matches += len(rows)
         self._counts = np.concatenate([self._counts, counts[rows]])
-        self._sizes = np.concatenate([self._sizes, arrivals.sizes[rows]])
+        self._sizes = np.concatenate([self._sizes, sizes[rows]])
         scores, old = self._score(), self._passages
         kept = np.sort(self._best(scores, self._plan.limit))
         self._counts, self._sizes = self._counts[kept], self._sizes[kept]
         self._scores = scores[kept]
         self._passages = [
-            old[row] if row < len(old) else arrivals.stored(int(rows[row - len(old)]))
+            old[row] if row < len(old) else stored(int(rows[row - len(old)]))
             for row in kept.tolist()
         ]
 

@@ -60,9 +60,12 @@ async def run_due(
     `run(migration, target)` finishes one and stores `target` as the format. The format is read
     again after each, because another process may be migrating too.
     """
-    while (found := await read_format()).number < len(migrations):
+    found = await read_format()
+    is_new = not found.number
+    while found.number < len(migrations):
         target = found.number + 1
-        if found.number:  # creating a store is not worth a warning
+        if not is_new:  # creating a store is not worth a warning
             log.warning("migrating %s from format %d to %d", name, found.number, target)
         await run(migrations[found.number], target)
+        found = await read_format()
     require_known(name, found, len(migrations))

@@ -10,10 +10,13 @@ from ctxstream.store.sqlite import ownership
 from ctxstream.store.sqlite.opening import database_path, open_file
 
 
-async def open_store(settings: Settings, owner: str) -> Store:
-    """`owner` is this server's URL. A process that finds the database file locked is given it."""
+async def open_store(settings: Settings, owner: str, is_scratch: bool = False) -> Store:
+    """`owner` is this server's URL. A process that finds the database file locked is given it.
+
+    A file that `is_scratch` will be searched a few times and deleted, so it is never indexed.
+    """
     if "://" not in settings.store.db:
-        return await open_file(settings, owner)
+        return await open_file(settings, owner, is_scratch)
     location = parse_location(settings.store.db)
     if find_spec("opensearchpy") is None:
         raise CannotStart(

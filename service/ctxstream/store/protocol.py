@@ -100,7 +100,7 @@ class Store(Protocol):
         """Hide a session at once, and leave its rows to `tidy`. False if there is no such one."""
 
     async def tidy(self, is_idle: bool) -> bool:
-        """Do one short step of background work, such as freeing space. True if more is due.
+        """Do one short step of background work, such as indexing. True if more is due.
 
         Work may also fall due with time, or be left by another process, so call it now and then.
         """
@@ -123,6 +123,9 @@ class Store(Protocol):
 
     async def session(self, session: str) -> SessionTotals | None:
         """`bytes` counts staged versions too; `passages` and `complete` do not."""
+
+    async def unindexed(self, session: str | None = None) -> int:
+        """How many passages the index has yet to take in, in one session or in all."""
 
     async def open_documents(self, before_us: int) -> list[Document]:
         """Some documents whose newest version is open and was last updated before `before_us`."""

@@ -1,5 +1,5 @@
 """Turns text into terms, queries and snippets. Nothing here does I/O.
 
-`analysis` gives a passage's terms, by the rules in `words`. `tokenizing`, `tokens`, `lexicon` and
-`unspaced` do that fast. `query` parses a query, and `highlights` and `snippets` show its matches.
+`analysis` gives a passage's terms, by the rules in `words`, through the scanner that `scanning`
+chooses. `query` parses a query, and `highlights` and `snippets` show its matches.
 """

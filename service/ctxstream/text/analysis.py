@@ -11,17 +11,16 @@ A text is split into *tokens* at white space and most punctuation. A token is on
 Terms are passed on as one bytes object with a space before each term, as the index takes them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from operator import add
 from typing import NamedTuple
 
 import xxhash
 
 from ctxstream.model.passage import Passage
-from ctxstream.text.lexicon import EncodedTerms, Lexicon
-from ctxstream.text.tokenizing import PLAIN_TOKEN, split_compounds, split_tokens
-from ctxstream.text.tokens import MIN_BULK_BYTES
-from ctxstream.text.unspaced import characters_and_pairs
+from ctxstream.text.reference import GAP, EncodedTerms, spaced
+from ctxstream.text.scanning import Scanner
+from ctxstream.text.tokenizing import PLAIN_TOKEN
 from ctxstream.text.words import (
     CONNECTORS,
     MAX_CONNECTOR_CHARS,
@@ -40,11 +39,7 @@ from ctxstream.text.words import (
 ANALYZER_VERSION = f"1+snowball-{STEMMER_VERSION}"
 """Stored with an index. Raise it whenever any text would get other terms."""
 
-# Many texts are analyzed as one. These bytes, which UTF-8 never has, mark the end of each text and
-# the place of each run of an unspaced script. `_MARKS` says what they become among the terms.
-_TEXT_END, _RUN = b"\xfe", b"\xff"
-_MARKS = {_TEXT_END: (b"\n", b"\n", b" " + _TEXT_END), _RUN: (_RUN, b"", b"")}
-_GAP = b" ."  # no word has this term, so no phrase runs from the sequence into the extras
+_LEXICON_BYTES = 24 * 2**20
 _SLICE_CHARS = 128 * 1024
 
 
@@ -93,7 +88,7 @@ def _analyze(passages: list[Passage]) -> Iterator[Terms]:
     terms_by_title = {title: _as_title(title, *terms_by_text[title]) for title in titles}
     for passage, (content, length) in zip(passages, found, strict=False):
         if passage.keywords:
-            content += _GAP + terms_by_text[passage.keywords][0]
+            content += GAP + terms_by_text[passage.keywords][0]
         yield Terms(content, length, *terms_by_title.get(passage.title, ()))
 
 
@@ -106,38 +101,21 @@ def terms_of(text: str) -> tuple[bytes, int]:
     return _terms_of_all([text])[0]
 
 
-def _terms_of_all(texts: Sequence[str]) -> list[tuple[bytes, int]]:
-    encoded: list[bytes] = []
-    unspaced: dict[int, list[str]] = {}
-    for text in texts:
-        if "\x1b" in text:
-            text = without_terminal_codes(text)
-        if text.isascii() or not UNSPACED_RUN.search(text):
-            encoded.append(text.encode())
-        else:  # unspaced runs are whole clauses that seldom repeat, so they bypass the lexicon
-            segments = UNSPACED_RUN.split(normalized(text))
-            if len(segments) > 1:
-                unspaced[len(encoded)] = segments[1::2]
-            encoded.append(_RUN.center(3).join(map(str.encode, segments[::2])))
-    sequence, extras, joined_pairs = _look_up_tokens(_TEXT_END.center(3).join(encoded))
-    all_extras = list(map(add, extras.split(b"\n"), joined_pairs.split(b" " + _TEXT_END)))
-    if unspaced:
-        characters, all_pairs = characters_and_pairs([*unspaced.values()])
-        sequence = sequence.replace(_RUN, b"%s") % tuple(characters)
-        for index, pairs in zip(unspaced, all_pairs, strict=True):
-            all_extras[index] += pairs
-    return [
-        (terms + _GAP + more if more else terms, terms.count(b" "))
-        for terms, more in zip(sequence.split(b"\n"), all_extras, strict=True)
-    ]
+def _terms_of_all(texts: list[str]) -> list[tuple[bytes, int]]:
+    return _scanner.terms_of(list(map(scannable, texts)))
 
 
-def _look_up_tokens(text: bytes) -> Sequence[bytes]:
-    """The sequence, the parts and the joined pairs of a text, as in `EncodedTerms`."""
-    if len(text) < MIN_BULK_BYTES:
-        return _lexicon.look_up_few(split_tokens(text))
-    words, joined_pairs = split_compounds(text, _TEXT_END)
-    return *_lexicon.look_up_many(words), joined_pairs
+def scannable(text: str) -> bytes:
+    """The text as the scanner takes it.
+
+    The rules normalise each token that they are asked about. They are not asked about runs of an
+    unspaced script, so a text that has one is normalised here.
+    """
+    if "\x1b" in text:
+        text = without_terminal_codes(text)
+    if not text.isascii() and UNSPACED_RUN.search(text):
+        text = normalized(text)
+    return text.encode()
 
 
 def whole_title_term(title: str) -> bytes:
@@ -168,22 +146,16 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
     return terms
 
 
-def _encoded_terms(token: bytes) -> EncodedTerms:
+def encoded_terms(token: bytes) -> EncodedTerms:
+    """The rules, as the scanner asks them."""
     if token.isalnum():  # the commonest case: one ASCII word
         word = token.decode()
         parts = parts_of(word)
-        return b" " + stem(word).encode(), _spaced(list(map(stem, parts))) if parts else b"", b""
-    if token in _MARKS:
-        return _MARKS[token]
+        return b" " + stem(word).encode(), spaced(list(map(stem, parts))) if parts else b"", b""
     sequence, parts, joined_pairs = token_terms(words_of(token.decode()))
-    # `split_compounds` puts a plain token's joined pairs after all other extras. Keep that order.
     if PLAIN_TOKEN.fullmatch(token):
-        return _spaced(sequence), _spaced(parts), _spaced(joined_pairs)
-    return _spaced(sequence), _spaced(parts + joined_pairs), b""
+        return spaced(sequence), spaced(parts), spaced(joined_pairs)
+    return spaced(sequence), spaced(parts + joined_pairs), b""
 
 
-def _spaced(terms: list[str]) -> bytes:
-    return b" " + " ".join(terms).encode() if terms else b""
-
-
-_lexicon = Lexicon(_encoded_terms)
+_scanner = Scanner(encoded_terms, _LEXICON_BYTES)

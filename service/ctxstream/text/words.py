@@ -5,10 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
 import regex
 import Stemmer
-from numpy.typing import NDArray
 
 CONNECTORS = "._-/:@=+#\\"
 """Punctuation that joins words into a compound such as `foo.bar` or `10.0.0.1`."""
@@ -16,7 +14,10 @@ CONNECTORS = "._-/:@=+#\\"
 MAX_CONNECTOR_CHARS = 3
 """The most connectors in a row that still join two words, as in `://`."""
 MAX_TERM_CHARS = 128
+MAX_HEX_CHARS = 64
+"""Up to this length, hexadecimal digits with a decimal one among them surely match `_HEX`."""
 
+_RANGE = re.compile("(.)(?:-(.))?")
 _UNSPACED = (
     "[\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece"  # Thai and Lao
     "\u1000-\u103f\u1050-\u108f\u1780-\u17d3"  # Burmese and Khmer
@@ -24,6 +25,9 @@ _UNSPACED = (
     "\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe\uff66-\uff9d"  # kana
     "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"  # Han
 )
+UNSPACED_RANGES = [
+    (ord(first), ord(last or first)) for first, last in _RANGE.findall(_UNSPACED[1:-1])
+]
 UNSPACED_RUN = re.compile(f"({_UNSPACED}{_UNSPACED}*)")
 _LETTER = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
 WORD_CHARACTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
@@ -34,9 +38,6 @@ _WORD = regex.compile(
 )
 _HEX = re.compile(r"(?!20[a-f]{3})[a-f]{0,64}+[0-9][0-9a-f]{0,63}+")
 """A decimal or hexadecimal number, which is not stemmed. `20face` is a word after `%20`."""
-_DIGIT, _HEX_LETTER, _NOT_HEX = 1, 2, 4
-_HEX_KINDS = np.full(256, _NOT_HEX, np.uint8)
-_HEX_KINDS[list(b"0123456789")], _HEX_KINDS[list(b"abcdef\0")] = _DIGIT, _HEX_LETTER
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
 _MEASURE = re.compile(
@@ -128,14 +129,6 @@ def stem(word: str) -> str:
         return word.lower()
     stemmed: str = _ENGLISH.stemWord(fold(word))
     return stemmed or word
-
-
-def are_hex_numbers(words: NDArray[np.bytes_]) -> NDArray[np.bool_]:
-    """Which words surely match `_HEX`. Not one that fills the array's width: it may be cut off."""
-    codes = words.view(np.uint8).reshape(len(words), words.itemsize)
-    kinds = np.bitwise_or.reduce(_HEX_KINDS.take(codes), axis=1)
-    is_escape = np.strings.startswith(words, b"20") & (codes[:, 2] >= ord("a"))
-    return np.asarray((kinds == _DIGIT | _HEX_LETTER) & (codes[:, -1] == 0) & ~is_escape)
 
 
 def parts_of(word: str) -> list[str]:

@@ -85,7 +85,9 @@ async def test_a_finalization_that_fails_at_any_step_still_ends(serve, monkeypat
     await assert_sound(api)
 
 
-@pytest.mark.parametrize(("owner", "step"), [(Arrivals, "count"), (Ranker, "add"), (Pool, "add")])
+@pytest.mark.parametrize(
+    ("owner", "step"), [(Arrivals, "__init__"), (Ranker, "add"), (Pool, "add")]
+)
 async def test_a_fault_in_a_ranker_stops_neither_writes_nor_the_watch(
     api, monkeypatch, owner, step
 ):

@@ -42,7 +42,7 @@ class Following:
         self._count += 1
         newest = await self._api.engine.searches.prepare(["s"], SearchOptions(order="newest", k=1))
         (hit,) = (await self._api.engine.searches.rank(newest)).hits
-        self.top_k.add(Arrivals.of([hit.stored], self.top_k.features))
+        self.top_k.add(Arrivals.of([hit.stored]))
 
     async def assert_exact(self):
         found, exact = await self.top_k.ranked(), await self._api.engine.searches.rank(self._search)
@@ -76,7 +76,10 @@ async def test_the_store_is_asked_again_only_if_new_passages_do_not_suffice(
 
 
 @pytest.mark.parametrize(("commits", "store_calls"), [(1, 1), (8, 1), (9, 2)])
-async def test_commits_while_the_store_is_asked_are_not_lost(api, commits, store_calls):
+async def test_commits_while_the_store_is_asked_are_not_lost(
+    api, monkeypatch, commits, store_calls
+):
+    monkeypatch.setattr("ctxstream.engine.live.ranker._MAX_BACKLOG_PASSAGES", 8)
     following = await Following.start(api, q="walrus")
 
     async def commit():

@@ -67,14 +67,15 @@ async def assert_this_release_refuses(db):
 async def test_the_first_migration_makes_the_first_releases_tables(db, tmp_path):
     new = str(tmp_path / "new.db")
 
-    await open_with(new, RELEASED[:1])
+    Path(new).touch()
+    with closing(connect(Path(new), read_only=False)) as connection:
+        migrations._run_part(connection, RELEASED[0], 1)
 
     tables = "SELECT type, name, sql FROM sqlite_schema"
     for sql in (
         tables,
         "PRAGMA user_version",
         "PRAGMA application_id",
-        "SELECT * FROM terms_config",
     ):
         assert rows(new, sql) == rows(db, sql)
 

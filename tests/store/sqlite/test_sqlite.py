@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ctxstream.errors import CannotStart, Unavailable
-from ctxstream.store.sqlite import about, migrations, repair
+from ctxstream.store.sqlite import marks, migrations
 from ctxstream.store.sqlite.database import connect, scalar
 from ctxstream.store.sqlite.search import Searcher
 from tests.api_calls import PATIENCE_S, eventually, ids
@@ -105,42 +105,30 @@ async def test_an_index_from_another_analyzer_is_made_anew(serving, db):
 
 def stop_reindexing_halfway(monkeypatch):
     """Each step is a transaction, so this leaves the file as a kill after the first step would."""
-    reindex_some = repair.reindex_some
+    take_step = marks.take_step
 
-    def first_step_only(db, after_id, version):
-        if after_id:
+    def first_step_only(db, step):
+        if step.start:
             raise OSError("stopped")
-        return reindex_some(db, after_id, version)
+        return take_step(db, step)
 
-    monkeypatch.setattr(repair, "reindex_some", first_step_only)
-
-
-async def test_an_upgrade_that_stops_halfway_is_redone_by_the_earlier_analyzer(
-    serving, monkeypatch
-):
-    async with serving() as api:
-        await api.fill(["walrus"] * 2000)
-    with monkeypatch.context() as later:
-        later.setattr(about, "ANALYZER_VERSION", "later")
-        stop_reindexing_halfway(later)
-        with pytest.raises(CannotStart, match="stopped"):
-            async with serving():
-                pass
-
-    async with serving() as api:
-        assert (await api.search("walrus"))["matches"] == 2000
+    monkeypatch.setattr(marks, "take_step", first_step_only)
+    monkeypatch.setattr("ctxstream.store.sqlite.indexer._STEP_BYTES", 1)
 
 
 async def test_a_rebuild_that_stops_halfway_is_finished_at_the_next_start(serving, db, monkeypatch):
     async with serving() as api:
         await api.fill(["walrus"] * 2000)
+        await api.until_metric("unindexed", 0)
     run_sql(db, "UPDATE terms_data SET block = zeroblob(length(block)) WHERE id > 10")
     with monkeypatch.context() as patch:
         stop_reindexing_halfway(patch)
         async with serving() as api:
             assert (await api.request("POST", "/v1/admin/rebuild")).status == 500
+            assert (await api.search("walrus"))["matches"] == 2000
 
     async with serving() as api:
+        await api.until_metric("unindexed", 0)
         assert (await api.search("walrus"))["matches"] == 2000
 
 
@@ -181,6 +169,7 @@ async def test_a_search_that_is_given_up_stops_and_holds_up_no_write(serve, monk
 async def test_check_finds_damage_and_rebuild_mends_it(serving, db, damage):
     async with serving() as api:
         await api.fill(["a walrus", "a seal on ice"])
+        await api.until_metric("unindexed", 0)
         assert await check(api) == {"ok": True, "passages": 2, "problems": []}
     run_sql(db, damage)
 
@@ -195,6 +184,7 @@ async def test_check_finds_damage_and_rebuild_mends_it(serving, db, damage):
 async def test_a_wrecked_page_is_named_as_damage(serving, db, table):
     async with serving() as api:
         await api.put(TEXT)
+        await api.until_metric("unindexed", 0)
     page = run_sql(db, f"SELECT rootpage FROM sqlite_schema WHERE name = '{table}'")
     page_bytes = run_sql(db, "PRAGMA page_size")
     with Path(db).open("r+b") as file:

@@ -28,7 +28,7 @@ from ctxstream.model.replies import (
     RebuildReport,
     Receipt,
     SessionList,
-    SessionTotals,
+    SessionState,
 )
 from ctxstream.request.options import (
     ChunkOptions,
@@ -148,7 +148,7 @@ async def list_sessions(call: Call, options: ListOptions) -> SessionList:
     return await call.service.list_sessions(options)
 
 
-async def get_session(call: Call, _: Options) -> SessionTotals:
+async def get_session(call: Call, _: Options) -> SessionState:
     """One session's totals."""
     return await call.service.session(call.session)
 
@@ -193,6 +193,7 @@ async def health(call: Call, _: Options) -> dict[str, str]:
 
 async def metrics(call: Call, _: Options) -> web.Response:
     """Metrics for Prometheus."""
+    await call.service.refresh_metrics()
     text = generate_latest(call.service.metrics.registry)
     return web.Response(body=text, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
@@ -219,7 +220,7 @@ ROUTES = [
     ),
     Route("GET", S + "/passages/{passage_id}", read_passage, ReadOptions, PassageList),
     Route("GET", "/v1/sessions", list_sessions, ListOptions, SessionList),
-    Route("GET", S, get_session, reply=SessionTotals),
+    Route("GET", S, get_session, reply=SessionState),
     Route("DELETE", S, delete_session),
     Route("GET", f"{S}/documents", list_documents, ListOptions, DocumentList),
     Route("POST", "/v1/admin/backup", backup, other_replies=(_SQLITE,)),

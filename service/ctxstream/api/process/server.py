@@ -23,11 +23,17 @@ from ctxstream.errors import CannotStart
 from ctxstream.logs import log_to_stderr
 from ctxstream.settings import ServerSettings, Settings
 from ctxstream.store.opening import owner_of
+from ctxstream.text.scanning import IS_COMPILED
 
 log = logging.getLogger(__name__)
 
 # SQLite's threads need the GIL between statements, and by default wait 5 ms for it each time.
 _SWITCH_INTERVAL_S = 0.0002
+
+_NO_SCANNER = (
+    "ctxstream was installed without its compiled scanner, and ingests several times slower."
+    " Install a C compiler and Python's headers, then install ctxstream again."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +97,8 @@ def run_until_stopped(
             for each in (signal.SIGTERM, signal.SIGINT):
                 with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels this task instead
                     asyncio.get_running_loop().add_signal_handler(each, stop.set)
+            if not IS_COMPILED:
+                log.warning(_NO_SCANNER)
             log.info("listening", extra={"url": server.url})
             on_ready(server)
             if until:

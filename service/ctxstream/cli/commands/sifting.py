@@ -16,6 +16,8 @@ from ctxstream.request.options import FileOptions, SearchOptions, parse_options
 from ctxstream.settings import load_settings
 
 _SESSION = "default"
+_NO_TIMEOUT_S = 1e6
+"""Nothing is indexed, so a search of a large file takes as long as reading much of it again."""
 
 
 async def sift_file(
@@ -28,8 +30,12 @@ async def sift_file(
     rolling = {"live": True, "q": search.q or None, "k": search.k} if progress else {}
     options = parse_options(FileOptions, {**reading, **rolling})
     with TemporaryDirectory(prefix="ctxstream-") as folder:
-        settings = load_settings(None, {"store": {"db": str(Path(folder, "sift.db"))}})
-        async with open_service(settings, "sift") as opened, open_source(file.source) as source:
+        store, limits = {"db": str(Path(folder, "sift.db"))}, {"search_timeout_s": _NO_TIMEOUT_S}
+        settings = load_settings(None, {"store": store, "limits": limits})
+        async with (
+            open_service(settings, "sift", is_scratch=True) as opened,
+            open_source(file.source) as source,
+        ):
             service = opened.with_local_rights()
             body = Body(_Reader(source).read)
             async with service.send_file(Address(_SESSION, file.name), options, body) as upload:

@@ -24,6 +24,8 @@ Outcome = Effect | CtxstreamError
 
 _JOB_OVERHEAD_BYTES = 1024
 _IDLE_AFTER_S = 0.25
+_IDLE_AFTER_ENDING_S = 0.02
+"""After a version has ended, no more of it is on its way, and the store can index it sooner."""
 _TIDY_EVERY_S = 15.0
 _MAX_LOST_RACES = 50
 
@@ -55,6 +57,7 @@ class Writer:
         self._unreported: dict[int, _Job] = {}
         self._has_work = asyncio.Event()
         self._is_closing = False
+        self._idle_after_s = _IDLE_AFTER_S
         self._task = asyncio.create_task(self._run())
         metrics.queue_bytes.set_function(lambda: self._queue_budget.used_bytes)
 
@@ -113,7 +116,9 @@ class Writer:
                 else:
                     self._has_work.clear()
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(_IDLE_AFTER_S if is_untidy else _TIDY_EVERY_S):
+                        async with asyncio.timeout(
+                            self._idle_after_s if is_untidy else _TIDY_EVERY_S
+                        ):
                             await self._has_work.wait()
                     is_untidy = is_idle = True
         except Exception:
@@ -189,6 +194,8 @@ class Writer:
     def _publish(self, changes: list[Change], effects: list[Effect]) -> None:
         self._metrics.chunks_in.inc(sum(len(effect.digests) for effect in effects))
         self._metrics.passages_in.inc(sum(len(effect.entries) for effect in effects))
+        has_ending = any(effect.ends_version for effect in effects)
+        self._idle_after_s = _IDLE_AFTER_ENDING_S if has_ending else _IDLE_AFTER_S
         self._watches.publish(changes)
         self.on_commit(changes, effects)
 

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.subscribers import Round, Subscribers
+from ctxstream.engine.scheduling import RankerTurns
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError, Unavailable
 from ctxstream.model.replies import Ranking, error_reply
 from ctxstream.ranking.plan import Ranked
 from ctxstream.ranking.rolling import Arrivals, Pool, pool_size
-from ctxstream.text.query import Feature
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,8 @@ _BULK_PASSAGES = 32
 _RECOUNT_S = 3.0
 """How long to delay a ranking in which only the totals, `passages` and `matches`, have changed."""
 _RETRY_S = 1.0
-_MAX_BACKLOG_COMMITS = 8
+_MAX_BACKLOG_PASSAGES = 2048
+"""Past this many, asking the store costs less than counting in them, and holds no memory."""
 _MAX_K_ON_LOOP = 50
 
 
@@ -37,13 +38,16 @@ class Ranker:
     While every subscriber has a ranking unread, it frees its memory and ranks nothing.
     """
 
-    def __init__(self, searches: Searches, search: Search) -> None:
+    def __init__(self, searches: Searches, search: Search, turns: RankerTurns) -> None:
         self.subscribers = Subscribers()
         self.top_k = RollingTopK(search, searches.rank)
         self.final_ranking: Ranking | None = None
         """The latest final ranking, for the receipts of live uploads."""
         self._searches = searches
         self._search = search
+        self._turns = turns
+        self._is_awaited = asyncio.Event()
+        """Set while a client waits for the next round, which then need not wait for its turn."""
         self._new_passages = 0
         self._is_round_due = asyncio.Event()
         self._skip_pause = asyncio.Event()
@@ -60,13 +64,14 @@ class Ranker:
     def subscribe(self, mailbox: Mailbox, is_watch: bool) -> None:
         self.subscribers.add(mailbox, is_watch)
         mailbox.on_read = self._resume
+        self._is_awaited.set()
         if is_watch:
             self.invalidate()
 
     def add(self, arrivals: Arrivals) -> None:
         """Take in a commit's new passages."""
         self.top_k.add(arrivals)
-        self._new_passages += len(arrivals.counts)
+        self._new_passages += len(arrivals)
         self._is_round_due.set()
 
     def invalidate(self) -> None:
@@ -81,9 +86,9 @@ class Ranker:
         self._skip_pause.set()
 
     async def finalize(self, receipt: LiveEvent) -> None:
-        """`make_final`, and wait for it unless all subscribers are watches that do not read."""
+        """`make_final`, and wait for it if a live upload needs it for its receipt."""
         self.make_final(receipt)
-        if self.subscribers.is_anyone_reading or self.subscribers.has_upload:
+        if self.subscribers.has_upload:
             await self.send_owed_final()
 
     async def send_owed_final(self) -> None:
@@ -92,6 +97,7 @@ class Ranker:
         if self.subscribers.is_final_owed:
             sent = self._final_sent = self._final_sent or asyncio.Future()
             self._is_round_due.set()
+            self._is_awaited.set()
         if sent:
             await asyncio.wait([sent, self._task], return_when="FIRST_COMPLETED")
 
@@ -111,8 +117,12 @@ class Ranker:
             if self._is_suspended:
                 self.top_k.reset()
                 continue
-            self._skip_pause.clear()
-            pause_s = await self._do_round()
+            async with self._turns.turn(skip=self._is_awaited):
+                self._is_round_due.clear()
+                self._skip_pause.clear()
+                if not self.subscribers.has_upload:
+                    self._is_awaited.clear()
+                pause_s = await self._do_round()
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause_s):
                     await self._skip_pause.wait()
@@ -179,20 +189,19 @@ class RollingTopK:
     """A search's top-K, updated from new passages where they suffice, and else from the store."""
 
     def __init__(self, search: Search, rank: Callable[[Search], Awaitable[Ranked]]) -> None:
-        query = search.plan.query
-        self.features: list[Feature] = query.features if query and search.can_roll else []
-        """What to count in new passages. Empty if every round must ask the store."""
+        self._can_roll = search.can_roll
+        """If not, every round asks the store."""
         self._search = search
         self._rank = rank
         self._pool: Pool | None = None
         self._backlog: list[Arrivals] = []
         """The commits that the pool has yet to take in."""
+        self._backlog_passages = 0
         self._is_stale = True
 
     def add(self, arrivals: Arrivals) -> None:
-        if self._pool and len(self._backlog) >= _MAX_BACKLOG_COMMITS:
-            self._take_in_backlog(self._pool)
-        if not self.features or len(self._backlog) >= _MAX_BACKLOG_COMMITS:
+        self._backlog_passages += len(arrivals)
+        if not self._can_roll or self._backlog_passages > _MAX_BACKLOG_PASSAGES:
             self.reset()
         elif not self._is_stale:
             self._backlog.append(arrivals)
@@ -203,17 +212,18 @@ class RollingTopK:
     async def ranked(self) -> Ranked:
         if self._pool is None:
             return await self._from_store()
-        self._take_in_backlog(self._pool)
+        self._pool.add(*self._take_backlog())
         return self._pool.ranked(self._search.options.k)
 
-    def _take_in_backlog(self, pool: Pool) -> None:
-        commits, self._backlog = self._backlog, []
-        pool.add(*commits)
+    def _take_backlog(self) -> list[Arrivals]:
+        commits, self._backlog, self._backlog_passages = self._backlog, [], 0
+        return commits
 
     async def _from_store(self) -> Ranked:
         """The exact ranking, whose hits start a new pool. Commits meanwhile go to the backlog."""
-        self._is_stale, self._backlog = False, []
-        if not self.features:
+        self._is_stale = False
+        self._take_backlog()
+        if not self._can_roll:
             return await self._rank(self._search)
         k = self._search.options.k
         plan = replace(self._search.plan, limit=pool_size(k))

@@ -11,7 +11,7 @@ from ctxstream.clock import now_us
 from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.ranker import Ranker
-from ctxstream.engine.scheduling import ConcurrencyLimit
+from ctxstream.engine.scheduling import ConcurrencyLimit, RankerTurns
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError
@@ -23,9 +23,6 @@ from ctxstream.settings import Limits
 from ctxstream.store.protocol import Addition, Change, Store
 
 log = logging.getLogger(__name__)
-
-_MAX_COUNTED_PASSAGES = 4096
-"""Counting terms in more at once would block the event loop, so the store is asked instead."""
 
 _Additions = list[tuple[str, Addition]]
 """Each with the name of its document."""
@@ -39,6 +36,7 @@ class Watches:
         self._searches = searches
         self._rankers: dict[str, dict[str, Ranker]] = {}
         """By session, and then by the search's options."""
+        self._turns = RankerTurns()
         self._followed_since_us: dict[str, int] = {}
         self._subscribers = ConcurrencyLimit(limits.max_watchers, "watchers")
         metrics.watchers.set_function(lambda: self._subscribers.used)
@@ -51,7 +49,7 @@ class Watches:
         with self._subscribers.slot():
             rankers = self._rankers.setdefault(session, {})
             self._followed_since_us.setdefault(session, now_us())
-            ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search)
+            ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search, self._turns)
             ranker.subscribe(mailbox, is_watch)
             try:
                 yield ranker
@@ -68,6 +66,7 @@ class Watches:
         The event loop runs callbacks in order, so the rankers have the commit before any task that
         is created after this call, such as the one that finalizes it.
         """
+        self._turns.note_commit()
         by_session: dict[str, list[Change]] = defaultdict(list)
         for change in changes:
             if change.address.session in self._rankers:
@@ -86,29 +85,26 @@ class Watches:
                 name, current = change.address.document, change.after.current.key
                 additions += [(name, each) for each in change.additions if each.version == current]
         try:
-            self._count_and_add(session, sorted(additions, key=lambda pair: pair[1].arrived_us))
+            self._add(session, sorted(additions, key=lambda pair: pair[1].arrived_us))
         except Exception:  # the store can still give the rankings
             log.exception("a rolling ranking failed")
             self._invalidate(session)
 
-    def _count_and_add(self, session: str, additions: _Additions) -> None:
-        """Count the terms of new passages once, for all of the session's rankers together."""
-        entries = [entry for _, addition in additions for entry in addition.entries]
-        if len(entries) > _MAX_COUNTED_PASSAGES:
-            self._invalidate(session)
-        elif entries:
-            rankers = self._rankers_in(session)
-            arrivals = Arrivals.count(
+    def _add(self, session: str, additions: _Additions) -> None:
+        if entries := [entry for _, addition in additions for entry in addition.entries]:
+            arrivals = Arrivals(
                 _stored_by_row(session, additions),
                 [entry.terms for entry in entries],
                 [entry.passage.weight for entry in entries],
-                list({feature for ranker in rankers for feature in ranker.top_k.features}),
             )
-            for ranker in rankers:
+            for ranker in self._rankers_in(session):
                 ranker.add(arrivals)
 
     async def finalize(self, session: str, receipt: Receipt) -> None:
-        """Send each of the session's queries its exact ranking, and then watches the receipt."""
+        """Send each of the session's queries its exact ranking, and then watches the receipt.
+
+        It returns once the live uploads have theirs. Watches get theirs in their turn.
+        """
         event = LiveEvent("receipt", receipt)
         await asyncio.gather(*(ranker.finalize(event) for ranker in self._rankers_in(session)))
 

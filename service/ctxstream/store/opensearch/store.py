@@ -95,6 +95,9 @@ class OpenSearchStore:
         keys = await records.session_keys(self._cluster, [session])
         return next(iter(await listings.totals(self._cluster, keys)), None)
 
+    async def unindexed(self, session: str | None = None) -> int:
+        return 0
+
     async def open_documents(self, before_us: int) -> list[Document]:
         return await listings.open_documents(self._cluster, before_us)
 

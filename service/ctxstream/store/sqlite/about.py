@@ -7,18 +7,13 @@ from ctxstream.store.sqlite.database import Db, scalar
 from ctxstream.text.analysis import ANALYZER_VERSION
 
 
-def index_is_current(db: Db) -> bool:
-    """Whether the index is whole, and was built by this release's analyzer."""
+def has_our_analyzer(db: Db) -> bool:
+    """Whether this release's analyzer built the index. In format 1 it may be "unfinished"."""
     return _get(db, "analyzer") == ANALYZER_VERSION
 
 
-def mark_index_current(db: Db) -> None:
+def save_analyzer(db: Db) -> None:
     _set(db, "analyzer", ANALYZER_VERSION)
-
-
-def mark_index_unfinished(db: Db) -> None:
-    """No analyzer has this version, so any release that opens the file rebuilds the index."""
-    _set(db, "analyzer", "unfinished")
 
 
 def last_path(db: Db) -> Path | None:

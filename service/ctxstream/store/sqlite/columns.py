@@ -6,6 +6,7 @@ for each run (consecutive passages of one version), so that a session loads quic
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +55,15 @@ def lengths(terms: Sequence[Terms]) -> NDArray[np.uint16]:
     both = [[each.length for each in terms], [each.title_length for each in terms]]
     # Only text that Unicode normalisation expands, such as some ligatures, gets near the cap.
     return np.minimum(both, 0xFFFF).astype(np.uint16)
+
+
+def recounted(columns: NDArray[Any], terms: Sequence[Terms]) -> bytes | None:
+    """A run's blob with the lengths of these terms. None if it has them already."""
+    if len(terms) != len(columns):  # a damaged file has lost passages, which `check` reports
+        return None
+    rows = columns.copy()
+    rows["length"], rows["title_length"] = lengths(terms)
+    return None if rows.tobytes() == columns.tobytes() else rows.tobytes()
 
 
 def _flags(passage: Passage) -> int:

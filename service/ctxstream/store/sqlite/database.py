@@ -45,8 +45,8 @@ def scalar(db: Db, sql: str, *parameters: object) -> Any:
     return rows[0][0] if rows else None
 
 
-def insert_rows(db: Db, insert: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    """Run `INSERT INTO table(columns)` for many rows in few statements.
+def insert_rows(db: Db, insert: str, rows: Sequence[tuple[Any, ...]], ending: str = "") -> None:
+    """Run `INSERT INTO table(columns)` for many rows in few statements, each with `ending`.
 
     `executemany` takes the GIL back for every row, so it cannot overlap with analysis, and passing
     the rows through `json_each` is five times slower. Row counts are padded to a power of two, so
@@ -57,10 +57,10 @@ def insert_rows(db: Db, insert: str, rows: Sequence[tuple[Any, ...]]) -> None:
         width, height = len(some[0]), 1 << (len(some) - 1).bit_length()
         padding = [0] * (width * (height - len(some)))
         values = [*chain.from_iterable(some), *padding, len(some)]
-        db.execute(_insert_statement(insert, width, height), values)
+        db.execute(_insert_statement(insert, width, height, ending), values)
 
 
 @cache
-def _insert_statement(insert: str, width: int, height: int) -> str:
+def _insert_statement(insert: str, width: int, height: int, ending: str) -> str:
     row = f"({','.join('?' * width)})"
-    return f"{insert} SELECT * FROM (VALUES {','.join([row] * height)}) LIMIT ?"
+    return f"{insert} SELECT * FROM (VALUES {','.join([row] * height)}) LIMIT ? {ending}"

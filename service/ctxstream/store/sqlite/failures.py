@@ -22,11 +22,7 @@ def sqlite_failure(error: apsw.Error, system_errno: int) -> CtxstreamError | Non
     `system_errno` is the operating system's error from the connection's last I/O.
     """
     if isinstance(error, apsw.CorruptError):
-        return Damaged(
-            "database_damaged",
-            "The database file is damaged. Run `ctxstream rebuild`, and if that fails too,"
-            " restore a backup.",
-        )
+        return damaged()
     if isinstance(error, apsw.InterruptError):
         return too_slow()
     if isinstance(error, apsw.FullError):
@@ -36,6 +32,14 @@ def sqlite_failure(error: apsw.Error, system_errno: int) -> CtxstreamError | Non
     if isinstance(error, apsw.IOError | apsw.CantOpenError):
         return disk_failure(system_errno)
     return None
+
+
+def damaged() -> Damaged:
+    return Damaged(
+        "database_damaged",
+        "The database file is damaged. Run `ctxstream rebuild`, and if that fails too,"
+        " restore a backup.",
+    )
 
 
 def disk_failure(number: int | None) -> DiskFull | StorageFailed:

@@ -32,7 +32,6 @@ from ctxstream.ranking.filters import (
     pointers_held,
 )
 from ctxstream.store.sqlite.columns import (
-    HAS_META,
     HAS_POINTER,
     KIND_FLAGS,
     KIND_MASK,
@@ -41,6 +40,7 @@ from ctxstream.store.sqlite.columns import (
 )
 from ctxstream.store.sqlite.database import Db, as_json, scalar
 from ctxstream.store.sqlite.deadline import Deadline
+from ctxstream.store.sqlite.meta_columns import MetaColumns
 from ctxstream.store.sqlite.views import Rows, View
 
 _DETAILS_A_STATEMENT = 1000
@@ -55,13 +55,18 @@ class Narrowed(NamedTuple):
     """Whether they include no other."""
 
 
-def admitted(db: Db, view: View, rows: Rows, filters: Sequence[Filter], deadline: Deadline) -> Rows:
+def admitted(
+    db: Db, view: View, rows: Rows, filters: Sequence[Filter], meta: MetaColumns, deadline: Deadline
+) -> Rows:
     """Those of the rows that every filter admits."""
     undecided: list[PassageFilter | TreeFilter] = []
-    # The two narrowings that read each row's details go last, when the fewest rows are left.
+    # The two narrowings that may read rows' details go last, when the fewest rows are left.
     for rule in sorted(filters, key=lambda rule: isinstance(rule, Under | HasMeta)):
         if isinstance(rule, DecidedByDocument):
             rows = rows[np.isin(view["version"][rows], _covered_versions(db, view, rule))]
+            continue
+        if isinstance(rule, HasMeta):
+            rows = meta.admitted(db, view, rows, rule, deadline)
             continue
         rows, is_exact = _narrow(db, view, rows, rule)
         if not is_exact:
@@ -80,8 +85,6 @@ def _narrow(db: Db, view: View, rows: Rows, rule: PassageFilter | TreeFilter) ->
         case Under():
             nodes = _under_nodes(db, view, rows, rule)
             return Narrowed(np.union1d(nodes, _under_pointers(db, view, rows, rule)), True)
-        case HasMeta():
-            return Narrowed(rows[list(map(rule.admits_meta, metas(db, view, rows)))], True)
     return Narrowed(rows, False)
 
 
@@ -168,18 +171,6 @@ def _under_pointers(db: Db, view: View, rows: Rows, rule: Under) -> Rows:
     rows = rows[view["flags"][rows] & HAS_POINTER > 0]
     found = _details(db, view, rows, "json_extract(details, '$.pointer', '$.members')")
     return np.asarray(rows[[overlaps_any(pointers_held(*each), pointers) for each in found]])
-
-
-# Meta.
-
-
-def metas(db: Db, view: View, rows: Rows) -> Iterator[dict[str, Any] | None]:
-    """The `meta` of each row's passage."""
-    has_one = view["flags"][rows] & HAS_META > 0
-    found = _details(db, view, rows[has_one], "details -> '$.meta'")
-    for has in has_one.tolist():
-        yield next(found) if has else None
-    next(found, None)  # a statement that is left half read would hold its snapshot
 
 
 def _details(db: Db, view: View, rows: Rows, expression: str) -> Iterator[Any]:

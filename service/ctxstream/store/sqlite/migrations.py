@@ -57,10 +57,17 @@ def _create_tables(db: Db, resume_point: int | None) -> None:
     for statement in _FORMAT_1:
         db.execute(statement)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    about.mark_index_current(db)
+    about.save_analyzer(db)
 
 
-MIGRATIONS: list[Migration] = [_create_tables]
+def _add_marks(db: Db, resume_point: int | None) -> None:
+    """In format 1, every commit indexed its passages."""
+    db.execute("ALTER TABLE sessions ADD COLUMN mark INTEGER NOT NULL DEFAULT 0")
+    db.execute("ALTER TABLE sessions ADD COLUMN recount_end INTEGER NOT NULL DEFAULT 0")
+    db.execute("UPDATE sessions SET mark = next_position")
+
+
+MIGRATIONS: list[Migration] = [_create_tables, _add_marks]
 """Item n makes format n + 1 from format n. A released migration never changes."""
 
 

@@ -25,7 +25,7 @@ def database_path(settings: Settings) -> Path:
     return Path(settings.store.db).expanduser().resolve()
 
 
-async def open_file(settings: Settings, owner: str) -> SqliteStore:
+async def open_file(settings: Settings, owner: str, is_scratch: bool = False) -> SqliteStore:
     _require_recent_sqlite()
     path, held = database_path(settings), AsyncExitStack()
     try:
@@ -43,14 +43,18 @@ async def open_file(settings: Settings, owner: str) -> SqliteStore:
 
             writer = await held.enter_async_context(open_connection(path, read_only=False))
             await _prepare(writer, path, settings.store)
-            records, listings, *searches = [
+            if is_scratch:
+                await writer.run(_configure_scratch)
+            records, listings, indexing, *searches = [
                 await held.enter_async_context(open_connection(path, read_only=True))
-                for _ in range(settings.store.readers + 2)
+                for _ in range(settings.store.readers + 3)
             ]
             inline = held.enter_context(closing(InlineReader(path)))
-            connections = Connections(writer, records, listings, Readers(searches), inline)
-            store = SqliteStore(settings, path, connections, held)
-            await store.reindex_if_outdated()
+            connections = Connections(
+                writer, records, listings, indexing, Readers(searches), inline
+            )
+            store = SqliteStore(settings, path, connections, held, is_scratch)
+            await store.find_backlog()
             on_failure.pop_all()
             return store
     except (OSError, DatabaseError, Damaged, *CANNOT_WRITE) as error:
@@ -115,6 +119,13 @@ def _configure_writer(db: Db, settings: StoreSettings) -> None:
     db.execute("PRAGMA cache_size = -8192")
     checkpoint_pages = max(settings.max_wal_bytes // 2 // scalar(db, "PRAGMA page_size"), 1)
     db.execute(f"PRAGMA wal_autocheckpoint = {checkpoint_pages}").fetchall()
+
+
+def _configure_scratch(db: Db) -> None:
+    """Leave all that is written in the WAL, since the file will be deleted."""
+    db.execute("PRAGMA synchronous = OFF")
+    db.execute("PRAGMA wal_autocheckpoint = 0").fetchall()
+    db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
 
 
 def _configure_index(db: Db, settings: StoreSettings) -> None:

@@ -2,48 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ctxstream.model.document import Address, load_document
-from ctxstream.model.passage import Passage, PassageId, StoredPassage, load_passage
+from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport
-from ctxstream.store.sqlite import about
-from ctxstream.store.sqlite.columns import COLUMNS, MAX_RUN_PASSAGES, index_text, lengths
-from ctxstream.store.sqlite.database import DatabaseError, Db, insert_rows, scalar
+from ctxstream.store.sqlite import marks
+from ctxstream.store.sqlite.database import DatabaseError, Db, scalar
+from ctxstream.store.sqlite.runs import Run, runs_after
 from ctxstream.store.sqlite.schema import POSITION_BITS
-from ctxstream.store.sqlite.writes import INSERT_TERMS
-from ctxstream.text.analysis import analyze
 
 _MAX_PROBLEMS = 100
 _MODULUS = 2**31 - 1
-
-
-class Run(NamedTuple):
-    """A row of `runs`, with its passages. See schema.py."""
-
-    id: int
-    version: int
-    columns: NDArray[Any]
-    passages: list[Passage]
-
-
-def runs_after(db: Db, after_id: int, version: int | None = None) -> Iterator[Run]:
-    """Some runs that follow `after_id`: about one full run's worth of passages."""
-    of_version = "" if version is None else f"AND version = {version:d}"
-    sql = f"SELECT id, version, columns FROM runs WHERE id > ? {of_version} ORDER BY id LIMIT 1"
-    count = 0
-    while count < MAX_RUN_PASSAGES and (found := db.execute(sql, (after_id,)).fetchall()):
-        after_id, key, packed = found[0]
-        columns = np.frombuffer(packed, COLUMNS)
-        rows = db.execute(
-            "SELECT content, details FROM passages WHERE id BETWEEN ? AND ? ORDER BY id",
-            (after_id, after_id + len(columns) - 1),
-        ).fetchall()
-        count += len(columns)
-        yield Run(after_id, key, columns, [load_passage(*row) for row in rows])
 
 
 def export(db: Db, session: str, version: int, after_id: int) -> tuple[list[StoredPassage], int]:
@@ -65,20 +34,41 @@ def export(db: Db, session: str, version: int, after_id: int) -> tuple[list[Stor
     return passages, after_id
 
 
-def reindex_some(db: Db, after_id: int, version: int | None) -> tuple[int, int]:
-    """Index the next passages again. Returns their number, and the next call's `after_id`."""
-    rows = []
-    for run in list(runs_after(db, after_id, version)):
-        after_id, session_id = run.id, run.id >> POSITION_BITS
-        terms = analyze(run.passages)
-        rows += [(rowid, index_text(session_id, each)) for rowid, each in enumerate(terms, run.id)]
-        columns = run.columns.copy()
-        columns["length"], columns["title_length"] = lengths(terms)
-        db.execute("UPDATE runs SET columns = ? WHERE id = ?", (columns.tobytes(), run.id))
-        db.execute("UPDATE sessions SET epoch = epoch + 1 WHERE id = ?", (session_id,))
-        db.execute("DELETE FROM terms WHERE rowid BETWEEN ? AND ?", (run.id, rows[-1][0]))
-    insert_rows(db, INSERT_TERMS, rows)
-    return len(rows), after_id
+def reindex_some(
+    db: Db, after_id: int, version: int | None
+) -> tuple[int, int, list[tuple[int, int]]]:
+    """Analyse the next passages again, and index those again that lie before their mark.
+
+    Returns their number, the next call's `after_id`, and each session's id with its new epoch.
+    """
+    runs = runs_after(db, after_id, version)
+    analysed = marks.analysed(runs)
+    indexed = [new for new, run in zip(analysed, runs, strict=True) if _is_indexed(db, run)]
+    for run in indexed:
+        db.execute(
+            "DELETE FROM terms WHERE rowid BETWEEN ? AND ?", (run.id, run.id + len(run.rows) - 1)
+        )
+    marks.insert_terms(db, indexed)
+    marks.save_lengths(db, analysed)
+    sql = "UPDATE sessions SET epoch = epoch + 1 WHERE id = ? RETURNING id, epoch"
+    session_ids = {run.id >> POSITION_BITS for run in runs}
+    epochs = [row for each in session_ids for row in db.execute(sql, (each,)).fetchall()]
+    return sum(len(run.passages) for run in runs), runs[-1].id if runs else after_id, epochs
+
+
+def _is_indexed(db: Db, run: Run) -> bool:
+    """Whether the index should have the run. The indexer skips a version that is dropped."""
+    sql = f"""SELECT iif(EXISTS (SELECT 1 FROM dropped_versions WHERE version = ?2),
+                  EXISTS (SELECT 1 FROM terms_docsize WHERE id = ?1),
+                  EXISTS (SELECT 1 FROM sessions WHERE id = ?1 >> {POSITION_BITS}
+                          AND ?1 - (id << {POSITION_BITS}) < mark))"""
+    return bool(scalar(db, sql, run.id, run.version))
+
+
+def _awaits_recount(db: Db, run: Run) -> bool:
+    sql = f"""SELECT NOT EXISTS (SELECT 1 FROM sessions WHERE id = ?1 >> {POSITION_BITS}
+                                 AND ?1 - (id << {POSITION_BITS}) >= recount_end)"""
+    return bool(scalar(db, sql, run.id))
 
 
 def index_is_readable(db: Db) -> bool:
@@ -88,16 +78,13 @@ def index_is_readable(db: Db) -> bool:
         return False
 
 
-def clear_index(db: Db) -> None:
-    about.mark_index_unfinished(db)
-    db.execute("INSERT INTO terms (terms) VALUES ('delete-all')")
-
-
 def drop_stray_terms(db: Db) -> None:
-    """Remove the index entries that have no passage."""
+    """Remove the index entries that have no passage, or that lie past a mark."""
     db.execute(
-        """DELETE FROM terms WHERE rowid IN
-           (SELECT id FROM terms_docsize WHERE id NOT IN (SELECT id FROM passages))"""
+        f"""DELETE FROM terms WHERE rowid IN (
+                SELECT id FROM terms_docsize AS entry WHERE id NOT IN (SELECT id FROM passages)
+                OR id >= (SELECT (id << {POSITION_BITS}) + mark FROM sessions
+                          WHERE id = entry.id >> {POSITION_BITS}))"""
     )
 
 
@@ -125,18 +112,16 @@ def _check_index(db: Db, counted: Counter[int]) -> Iterator[str]:
     It also adds each version's number of stored passages to `counted`.
     """
     expected = after_id = 0
-    while runs := list(runs_after(db, after_id)):
-        for run in runs:
+    while runs := runs_after(db, after_id):
+        for run, analysed in zip(runs, marks.analysed(runs), strict=True):
             after_id = run.id
             counted[run.version] += len(run.passages)
-            terms = analyze(run.passages)
-            counted_lengths = [run.columns["length"], run.columns["title_length"]]
-            if not np.array_equal(counted_lengths, lengths(terms)):
+            is_indexed = _is_indexed(db, run)
+            is_miscounted = analysed.columns and (is_indexed or not _awaits_recount(db, run))
+            if is_miscounted or len(run.passages) != len(run.columns):
                 yield f"The passages from row {run.id} are not the ones that were counted."
-            for rowid, each in enumerate(terms, run.id):
-                expected += (
-                    sum(map(hash, index_text(run.id >> POSITION_BITS, each).split())) * rowid
-                )
+            for rowid, text in analysed.rows if is_indexed else ():
+                expected += sum(map(hash, text.split())) * rowid
     found = 0
     for term, rowids in db.execute(
         f"SELECT CAST(term AS BLOB), sum(doc % {_MODULUS}) FROM occurrences GROUP BY term"

@@ -2,9 +2,11 @@
 
 about: Keys and values that describe the file itself. See about.py.
 sessions: A passage's position is its number in its session, in order of arrival, and
-    `next_position` is the next free one. `epoch` rises whenever searchable passages are removed or
-    indexed again, so that readers drop their caches. A deleted session loses its name at once, and
-    its row stays until its documents are cleared.
+    `next_position` is the next free one. `terms` has the passages before `mark`, and none after.
+    From there up to `recount_end`, the lengths in `runs` may be an earlier analyzer's. `epoch`
+    rises whenever a version is dropped or indexed again, which tells readers to update their
+    caches. A deleted session loses its name at once, and its row stays until its documents are
+    cleared.
 documents: `record` is the document's record. The other columns repeat what queries need of it:
     `version` is the key of the current version, and `pending` that of the staged one.
 chunks: The digest of each chunk, to tell a chunk that is sent again from a conflicting one.
@@ -13,7 +15,7 @@ runs: A run is `size` passages of one version, with consecutive rowids from `id`
     what ranking and filtering need of each. See columns.py.
 links: The parent and the node id of those passages that are part of a tree.
 dropped_versions: Deleted and replaced versions, whose rows maintenance.py has yet to clear.
-terms: The FTS5 index, with the same rowids as `passages`.
+terms: The FTS5 index, with the same rowids as `passages`. It may lack those of dropped versions.
 occurrences: FTS5's view of `terms` with a row for each occurrence of a term.
 """
 

@@ -1,4 +1,4 @@
-"""The exact ranking: postings from FTS5, scores from NumPy, all on one snapshot."""
+"""The exact ranking: postings from FTS5 and the tail, scores from NumPy, on one snapshot."""
 
 import heapq
 from collections.abc import Iterable
@@ -16,8 +16,11 @@ from ctxstream.store.protocol import LinkField
 from ctxstream.store.sqlite import filters
 from ctxstream.store.sqlite.database import Db, as_json
 from ctxstream.store.sqlite.deadline import Deadline
+from ctxstream.store.sqlite.meta_columns import MetaColumns, metas
 from ctxstream.store.sqlite.postings import Postings, PostingsCache
-from ctxstream.store.sqlite.views import MAX_LARGE_BYTES, Rows, View, Views
+from ctxstream.store.sqlite.tails import Tails
+from ctxstream.store.sqlite.view_cache import ViewCache
+from ctxstream.store.sqlite.views import MAX_LARGE_BYTES, Rows, View
 from ctxstream.text.query import Feature
 
 # A search within all three limits takes a millisecond or two, and may run on the event loop.
@@ -34,17 +37,19 @@ class _Candidate(NamedTuple):
 class Searcher:
     """Searches and reads passages. Its methods run on several threads, which share its caches."""
 
-    def __init__(self, settings: Settings) -> None:
-        half = settings.store.cache_bytes // 2
-        self._views = Views(half)
-        self._postings = PostingsCache(half, settings.limits.max_prefix_matches)
+    def __init__(self, settings: Settings, views: ViewCache, tails: Tails) -> None:
+        cache_bytes, limits = settings.store.cache_bytes, settings.limits
+        self._views = views
+        self._postings = PostingsCache(tails, cache_bytes // 2, limits.max_prefix_matches)
+        self._meta = MetaColumns(cache_bytes // 4)
+        self._timeout_s = limits.search_timeout_s
 
     def rank(self, db: Db, plan: Plan, deadline: Deadline) -> Ranked:
-        found = {session: self._views.of(db, session) for session in plan.sessions}
+        found = {session: self._views.of(db, session, deadline) for session in plan.sessions}
         views = [view for view in found.values() if view]
         features = plan.query.features if plan.query else []
         postings = [self._postings.of(db, view, features, deadline) for view in views]
-        ranked = _rank(db, plan, views, postings, deadline)
+        ranked = _rank(db, plan, views, postings, self._meta, deadline)
         ranked.absent_sessions = tuple(session for session, view in found.items() if not view)
         return ranked
 
@@ -67,17 +72,17 @@ class Searcher:
         ):
             return None
         try:
-            return _rank(db, plan, [view], [postings], Deadline(), max_large_bytes=-1)
+            return _rank(db, plan, [view], [postings], self._meta, Deadline(), max_large_bytes=-1)
         except TooLarge:
             return None
 
     def around(
         self, db: Db, session: str, passage: PassageId, before: int, after: int
     ) -> list[StoredPassage]:
-        view = self._views.of(db, session)
+        view = self._views.of(db, session, Deadline(self._timeout_s))
         if view is None:
             return []
-        rows = np.flatnonzero(view["version"] == passage.version)
+        rows = np.flatnonzero((view["version"] == passage.version) & view["is_searchable"])
         rows = rows[np.argsort(view["place"][rows], kind="stable")]  # parts arrive in order
         first = int(np.searchsorted(view["place"][rows], passage.place))
         index = first + passage.part
@@ -88,7 +93,7 @@ class Searcher:
     def linked(
         self, db: Db, session: str, version: int, by: LinkField, values: list[str], limit: int
     ) -> list[StoredPassage]:
-        view = self._views.of(db, session)
+        view = self._views.of(db, session, Deadline(self._timeout_s))
         if view is None:
             return []
         found = db.execute(
@@ -104,6 +109,7 @@ def _rank(
     plan: Plan,
     views: list[View],
     postings: list[dict[Feature, Postings]],
+    meta: MetaColumns,
     deadline: Deadline,
     max_large_bytes: int = MAX_LARGE_BYTES,
 ) -> Ranked:
@@ -112,7 +118,7 @@ def _rank(
     best: list[_Candidate] = []
     for index, view in enumerate(views):
         scores = _score(view, plan, postings[index], statistics, deadline)
-        count, rows = _matches(db, view, plan, scores, deadline)
+        count, rows = _matches(db, view, plan, scores, meta, deadline)
         matches += count
         best += _best(db, view, index, rows, scores[rows], plan)
     page = sorted(best)[plan.offset : plan.offset + plan.limit]
@@ -133,7 +139,7 @@ def _rank(
 def _statistics(views: list[View], postings: list[dict[Feature, Postings]]) -> Statistics:
     statistics = Statistics()
     for view, features in zip(views, postings, strict=True):
-        statistics.passages += view.size
+        statistics.passages += view.passages
         statistics.length += view.length
         statistics.title_length += view.title_length
         for feature, each in features.items():
@@ -154,7 +160,7 @@ def _score(
     def rows_with(features: Iterable[Feature]) -> list[Rows]:
         return [postings[feature].rows for feature in features if feature in postings]
 
-    for feature, (rows, counts, _) in postings.items():
+    for feature, (rows, counts) in postings.items():
         deadline.check()
         if boost := plan.query.scored.get(feature):
             lengths = view["title_length" if feature.field == "title" else "length"].take(rows)
@@ -173,15 +179,15 @@ def _score(
 
 
 def _matches(
-    db: Db, view: View, plan: Plan, scores: Floats, deadline: Deadline
+    db: Db, view: View, plan: Plan, scores: Floats, meta: MetaColumns, deadline: Deadline
 ) -> tuple[int, Rows]:
     """The number of matching rows, and those of them that may be on the page, by arrival."""
     is_in_order = view.is_in_arrival_order
     if plan.query and plan.order.by == "score" and not plan.filters and is_in_order:
         best = best_first(scores, plan.offset + plan.limit, above=0)
         return int(np.count_nonzero(scores > 0)), np.sort(best)
-    rows = np.flatnonzero(scores > 0) if plan.query else np.arange(view.size)
-    rows = filters.admitted(db, view, rows, plan.filters, deadline)
+    rows = np.flatnonzero(scores > 0 if plan.query else view["is_searchable"])
+    rows = filters.admitted(db, view, rows, plan.filters, meta, deadline)
     return len(rows), rows if is_in_order else rows[np.argsort(view["arrived_us"][rows])]
 
 
@@ -193,11 +199,11 @@ def _best(
     if len(rows) > limit and not order.reads_passages:
         kept = order.best(scores, view["arrived_us"][rows], limit)
         rows, scores = rows[kept], scores[kept]
-    metas = filters.metas(db, view, rows) if order.reads_passages else repeat(None, len(rows))
+    found = metas(db, view, rows) if order.reads_passages else repeat(None, len(rows))
     candidates = (
         _Candidate(order.key(score, arrived_us, meta), score, index, row)
         for meta, score, arrived_us, row in zip(
-            metas, scores.tolist(), view["arrived_us"][rows].tolist(), rows.tolist(), strict=True
+            found, scores.tolist(), view["arrived_us"][rows].tolist(), rows.tolist(), strict=True
         )
     )
     return heapq.nsmallest(limit, candidates)

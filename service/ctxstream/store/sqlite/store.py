@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -16,7 +17,8 @@ from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import MiB, Settings
 from ctxstream.store.protocol import Change, LinkField
-from ctxstream.store.sqlite import about, maintenance, records, repair, writes
+from ctxstream.store.sqlite import about, maintenance, marks, records, repair, writes
+from ctxstream.store.sqlite.backlog import Backlog
 from ctxstream.store.sqlite.connections import (
     Connection,
     InlineReader,
@@ -29,9 +31,17 @@ from ctxstream.store.sqlite.database import DatabaseError, Db, scalar, wal_of
 from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.failures import CANNOT_WRITE, disk_failure
 from ctxstream.store.sqlite.health import WriteHealth
+from ctxstream.store.sqlite.indexer import Indexer
+from ctxstream.store.sqlite.runs import text_bytes
+from ctxstream.store.sqlite.schema import POSITION_BITS
 from ctxstream.store.sqlite.search import Searcher
+from ctxstream.store.sqlite.tails import Tails
+from ctxstream.store.sqlite.view_cache import ViewCache
+from ctxstream.text.scanning import IS_COMPILED
 
 log = logging.getLogger(__name__)
+
+_PYTHON_SCANNER_SLOWDOWN = 16
 
 
 class Connections(NamedTuple):
@@ -39,21 +49,36 @@ class Connections(NamedTuple):
     records: Connection
     """Reads documents by name. The writer waits for these reads, so nothing slow shares it."""
     listings: Connection
+    indexing: Connection
     searches: Readers
     inline: InlineReader
 
 
 class SqliteStore:
     def __init__(
-        self, settings: Settings, path: Path, connections: Connections, held: AsyncExitStack
+        self,
+        settings: Settings,
+        path: Path,
+        connections: Connections,
+        held: AsyncExitStack,
+        is_scratch: bool,
     ) -> None:
-        """`held` closes the connections and releases the file's lock."""
+        """`held` closes the connections and releases the file's lock. See `open_store`."""
         self._settings = settings
         self._path = path
         self._wal_path = wal_of(path)
-        self._writer, self._records, self._listings, self._readers, self._inline = connections
+        self._writer, self._records, self._listings, indexing, self._readers, self._inline = (
+            connections
+        )
         self._held = held
-        self._searcher = Searcher(settings)
+        self._is_scratch = is_scratch
+        self._tails = Tails(settings.store.cache_bytes)
+        self._views = ViewCache(self._tails, settings.store.cache_bytes // 2)
+        self._searcher = Searcher(settings, self._views, self._tails)
+        # The bound is there to limit how long a search can take.
+        slowdown = 1 if IS_COMPILED else _PYTHON_SCANNER_SLOWDOWN
+        self._backlog = Backlog(settings.store.max_unindexed_bytes // slowdown)
+        self._indexer = Indexer(self._backlog, self._tails, indexing, self._take_step)
         self._health = WriteHealth(
             [self._path, self._wal_path],
             lambda: self._writer.write(about.save_path, self._path),
@@ -64,11 +89,28 @@ class SqliteStore:
         self._has_long_reader = False
         self._one_rebuild = asyncio.Lock()
 
+    async def find_backlog(self) -> None:
+        """Call it once, when the file has been opened."""
+        if not await self._writer.run(about.has_our_analyzer):
+            log.warning("the index is another analyzer's; making it anew in the background")
+            await self._writer.write(marks.move_all_back)
+        await self._load_backlog()
+
+    async def _load_backlog(self) -> None:
+        for session_id, passages, size_bytes in await self._writer.run(marks.sessions_behind):
+            self._backlog.discard(session_id)
+            self._backlog.add_stored(session_id, passages, size_bytes)
+
     async def close(self) -> None:
+        await self._indexer.close()
         await self._held.aclose()
 
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
-        await self._write(writes.commit, changes)
+        for session, size_bytes in await self._write(self._commit, changes):
+            if session.entries:
+                self._backlog.add_committed(session.id, len(session.entries), size_bytes)
+            if session.has_ended_version:
+                self._backlog.version_ended(session.id, time.monotonic())
         for change in changes:
             self._has_garbage |= bool(change.dropped_versions)
             if change.after is None:
@@ -76,24 +118,46 @@ class SqliteStore:
             else:
                 gaps = len(change.after.newest.chunk_ids.ranges)
                 self._record_cache.put(change.address, change.after, 2000 + 150 * gaps)
-        self._may_merge = True
         await self._bound_wal()
         return set()
 
+    def _commit(self, db: Db, changes: Sequence[Change]) -> list[tuple[writes.WrittenSession, int]]:
+        """Write the changes, and tell the readers' caches before any reader can see them."""
+        sessions = writes.commit(db, changes)
+        for session in sessions:
+            if session.swap:
+                self._views.note_swap(session.id, session.epoch, session.swap)
+            if entries := session.entries:
+                start = session.next_position - len(entries)
+                self._tails.add_commit(session.id, start, [entry.terms for entry in entries])
+        return [(s, text_bytes([entry.passage for entry in s.entries])) for s in sessions]
+
     async def delete_session(self, session: str) -> bool:
-        existed = await self._write(writes.delete_session, session)
+        if (session_id := await self._write(writes.delete_session, session)) is None:
+            return False
+        self._backlog.discard(session_id)
+        self._tails.forget_before(session_id, 1 << POSITION_BITS)
         self._record_cache.clear()
         self._has_garbage = True
-        return existed
+        return True
 
     async def tidy(self, is_idle: bool) -> bool:
+        if self._is_scratch:
+            return False
         if self._has_garbage:
             self._has_garbage = await self._write(maintenance.clear_some_garbage)
             self._may_merge = True
-        elif is_idle and self._may_merge:
+        has_indexed = await self._indexer.index_what_is_due(is_idle)
+        if is_idle and self._may_merge and not (has_indexed or self._has_garbage):
+            self._tails.clear()  # what searches have put there since
             self._may_merge = await self._write(maintenance.merge_some)
         await self._bound_wal()
-        return self._has_garbage or self._may_merge
+        return self._has_garbage or self._may_merge or bool(self._backlog)
+
+    async def _take_step(self, step: marks.Step) -> tuple[int, int]:
+        self._may_merge = True
+        await self._bound_wal()
+        return await self._write(marks.take_step, step)
 
     async def _write(
         self, work: Callable[Concatenate[Db, P], T], *args: P.args, **kwargs: P.kwargs
@@ -107,7 +171,8 @@ class SqliteStore:
                 return await self._writer.write(work, *args, **kwargs)
 
     async def _bound_wal(self) -> None:
-        if self.log_bytes() > self._settings.store.max_wal_bytes and not self._has_long_reader:
+        may_truncate = not (self._has_long_reader or self._is_scratch)
+        if may_truncate and self.log_bytes() > self._settings.store.max_wal_bytes:
             # A failed checkpoint must not fail the commit before it, which is already durable.
             with suppress(Damaged, DatabaseError, *CANNOT_WRITE):
                 await self._writer.run(maintenance.truncate_wal)
@@ -144,6 +209,9 @@ class SqliteStore:
 
     async def session(self, session: str) -> SessionTotals | None:
         return await self._listings.read(records.session, session)
+
+    async def unindexed(self, session: str | None = None) -> int:
+        return await self._listings.read(marks.unindexed, session)
 
     async def open_documents(self, before_us: int) -> list[Document]:
         return await self._listings.read(records.open_documents, before_us)
@@ -184,24 +252,35 @@ class SqliteStore:
         async with self._one_rebuild:
             async with self._long_reader() as reader:
                 is_readable = await reader.read(repair.index_is_readable)
-            await self._write(repair.drop_stray_terms if is_readable else repair.clear_index)
-            total = await self._reindex_in_steps(None)
-            await self._write(about.mark_index_current)
+            self._tails.clear()
+            if is_readable:  # searches can go on using it, which is quicker than reading tails
+                await self._write(repair.drop_stray_terms)
+                total = await self._reindex_in_steps(None)
+            else:
+                await self._write(self._empty_index)
+                await self._load_backlog()
+                total = await self.unindexed()
+            for session_id, end in await self._writer.run(marks.ends_of_tails):
+                await self._indexer.catch_up(session_id, end)
             return total
 
-    async def reindex_if_outdated(self) -> None:
-        if not await self._writer.run(about.index_is_current):
-            log.warning("the index is unfinished or another analyzer's; making it anew")
-            await self._writer.write(repair.clear_index)
-            await self.reindex()
+    def _empty_index(self, db: Db) -> None:
+        for session_id, epoch in marks.move_all_back(db):
+            self._views.note_swap(session_id, epoch, None)
 
     async def _reindex_in_steps(self, version: int | None) -> int:
+        def reindex_some(db: Db, after_id: int) -> tuple[int, int]:
+            count, after_id, epochs = repair.reindex_some(db, after_id, version)
+            for session_id, epoch in epochs:
+                self._views.note_swap(session_id, epoch, None)
+            return count, after_id
+
         total = after_id = 0
         while True:
-            count, after_id = await self._write(repair.reindex_some, after_id, version)
-            if not count:
+            count, next_after_id = await self._write(reindex_some, after_id)
+            if next_after_id == after_id:
                 return total
-            total += count
+            total, after_id = total + count, next_after_id
             self._may_merge = True
             await self._bound_wal()
 

@@ -1,10 +1,8 @@
-"""Views: a session's searchable passages as NumPy columns, cached and updated by each reader."""
+"""A view: a session's passages as NumPy columns."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import islice
-from threading import Lock
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ import orjson
 from numpy.typing import NDArray
 
 from ctxstream.errors import TooLarge
-from ctxstream.lru import Lru
 from ctxstream.model.passage import PassageId, StoredPassage, load_passage
 from ctxstream.store.sqlite.columns import COLUMNS
 from ctxstream.store.sqlite.database import Db, as_json, scalar
@@ -23,40 +20,50 @@ Rows = NDArray[Any]
 Columns = dict[str, NDArray[Any]]
 _NAMES = COLUMNS.names or ()
 
-_SMALL_BYTES = 8 * 1024
+SMALL_DETAILS_BYTES = 8 * 1024
 MAX_LARGE_BYTES = 16 * 2**20
-_STATE = "SELECT id, epoch, next_position FROM sessions WHERE name = ?"
-_NEW_RUNS = """FROM runs WHERE id >= ? AND id < ?
-               AND EXISTS (SELECT 1 FROM documents WHERE version = runs.version)"""
 _DETAILS = "SELECT details FROM passages WHERE id = ?"
 _HIT_DETAILS = """SELECT json_remove(details, '$.syntax_tree', '$.annotations')
                   FROM passages WHERE id = ?"""
 
 
+def _no_columns() -> Columns:
+    return {name: np.empty(0, COLUMNS[name]) for name in _NAMES} | {
+        "is_searchable": np.empty(0, bool)
+    }
+
+
 @dataclass(frozen=True, slots=True)
 class View:
-    """A row for each searchable passage, in the order that they were stored.
+    """A row for each passage, in the order that they were stored.
 
-    A session's epoch changes whenever searchable passages are removed. Within an epoch rows are
-    only added, so a row means the same passage in every view of that epoch. A passage's position
-    is its number among all that the session ever stored, and its rowid is `first_id + position`.
+    Staged and dropped passages have rows too, which the column `is_searchable` tells apart. So a
+    row means the same passage in all views with one `serial`, and what is cached by row outlasts a
+    replacement. A passage's position is its number among all that the session ever stored, and its
+    rowid is `first_id + position`.
     """
 
     session: str
     session_id: int
+    serial: int
     epoch: int
     next_position: int = 0
+    mark: int = 0
     size: int = 0
+    dropped: int = 0
+    """How many rows will never be searchable again."""
+    passages: int = 0
+    """This and the two lengths count only the searchable rows."""
     length: int = 0
     title_length: int = 0
     is_weighted: bool = False
     is_in_arrival_order: bool = True
     """A file of format 1 may have rows out of order, where uploads shared a commit."""
-    _columns: Columns | None = None
+    _columns: Columns = field(default_factory=_no_columns)
     """The arrays may be longer than `size`: later views share them, and fill the rest."""
 
     def __getitem__(self, column: str) -> NDArray[Any]:
-        return self._columns[column][: self.size] if self._columns else np.empty(0, COLUMNS[column])
+        return self._columns[column][: self.size]
 
     @property
     def first_id(self) -> int:
@@ -68,7 +75,7 @@ class View:
         return ids
 
     def locate(self, positions: NDArray[Any]) -> tuple[Rows, NDArray[np.bool_] | slice]:
-        """The rows of the positions that are searchable, and a mask that picks those positions."""
+        """The rows of the positions that have one, and a mask that picks those positions."""
         if self.size == self.next_position:
             return positions, slice(None)
         known = self["position"]
@@ -79,7 +86,8 @@ class View:
 
     def rows_of(self, ids: Collection[int]) -> Rows:
         """The rows for these rowids, leaving out passages that are not searchable."""
-        return self.locate(np.fromiter(ids, np.int64, len(ids)) - self.first_id)[0]
+        rows = self.locate(np.fromiter(ids, np.int64, len(ids)) - self.first_id)[0]
+        return np.asarray(rows[self["is_searchable"][rows]])
 
     def rows_named(self, ids: Iterable[PassageId]) -> Rows:
         wanted = set(ids)
@@ -107,7 +115,8 @@ class View:
         found = scalar(
             db,
             f"""SELECT json_group_array(json_array(
-                    name, content, iif(octet_length(details) < {_SMALL_BYTES}, details, NULL)))
+                    name, content,
+                    iif(octet_length(details) < {SMALL_DETAILS_BYTES}, details, NULL)))
                 FROM json_each(?) AS wanted
                 CROSS JOIN passages ON passages.id = wanted.value ->> 0
                 CROSS JOIN documents ON documents.version = wanted.value ->> 1""",
@@ -127,84 +136,77 @@ class View:
             passage = load_passage(content, details)
             yield StoredPassage(each, self.session, document, arrived_us, passage)
 
-    def extended(self, db: Db, next_position: int) -> "View":
-        """This view with the passages added that were stored since, up to `next_position`."""
-        span = (self.first_id + self.next_position, self.first_id + next_position)
-        size = self.size + scalar(db, f"SELECT coalesce(sum(size), 0) {_NEW_RUNS}", *span)
-        columns = dict(self._columns or {})
-        runs, filled = db.execute(f"SELECT columns {_NEW_RUNS} ORDER BY id", span), self.size
-        while some := list(islice(runs, 64)):  # all at once would double a large session's memory
-            rows = np.frombuffer(b"".join(blob for (blob,) in some), COLUMNS)
-            for name in _NAMES:
-                columns[name] = _continued(columns.get(name), filled, rows[name], size)
+    def extended(
+        self,
+        next_position: int,
+        count: int,
+        parts: Iterable[tuple[NDArray[Any], NDArray[np.bool_]]],
+    ) -> "View":
+        """This view with `count` more rows. A part has `COLUMNS`, and which are searchable."""
+        columns, filled, size = dict(self._columns), self.size, self.size + count
+        for rows, is_searchable in parts:
+            for name in columns:
+                values = is_searchable if name == "is_searchable" else rows[name]
+                columns[name] = _continued(columns[name], filled, values, size)
             filled += len(rows)
-        if not columns:
-            return replace(self, next_position=next_position)
-        new = {name: column[self.size : size] for name, column in columns.items()}
         arrivals = columns["arrived_us"][max(self.size - 1, 0) : size]
-        return View(
-            *(self.session, self.session_id, self.epoch, next_position, size),
-            self.length + int(new["length"].sum()),
-            self.title_length + int(new["title_length"].sum()),
-            self.is_weighted or bool((new["weight"] != 1).any()),
-            self.is_in_arrival_order and bool((arrivals[1:] > arrivals[:-1]).all()),
-            columns,
-        )
-
-    def as_of(self, next_position: int) -> "View":
-        """This view cut back, for a reader whose snapshot is older than the cached one."""
-        if self.next_position == next_position:
-            return self
-        size = int(np.searchsorted(self["position"], np.uint32(next_position)))
-        return replace(
+        view = replace(
             self,
             next_position=next_position,
             size=size,
-            length=self.length - int(self["length"][size:].sum()),
-            title_length=self.title_length - int(self["title_length"][size:].sum()),
+            is_weighted=self.is_weighted or bool((columns["weight"][self.size : size] != 1).any()),
+            is_in_arrival_order=self.is_in_arrival_order
+            and bool((arrivals[1:] > arrivals[:-1]).all()),
+            _columns=columns,
+        )
+        return view._counting(+1, slice(self.size, size))
+
+    def as_of(self, next_position: int) -> "View":
+        """This view cut back, for a reader whose snapshot is older than the cached one."""
+        size = int(np.searchsorted(self["position"], np.uint32(next_position)))
+        view = self._counting(-1, slice(size, self.size))
+        return replace(view, next_position=next_position, size=size)
+
+    def swapped(self, epoch: int, dropped: set[int], made_current: set[int]) -> "View":
+        """This view once those versions are gone, and these are searchable."""
+        hidden, shown = (self._rows_of_versions(keys) for keys in (dropped, made_current))
+        changed = np.concatenate([hidden, shown])
+        is_searchable = np.array(self._columns["is_searchable"])
+        is_searchable[hidden], is_searchable[shown] = False, True
+        view = replace(
+            self._counting(-1, changed),
+            epoch=epoch,
+            dropped=self.dropped + len(hidden),
+            _columns=self._columns | {"is_searchable": is_searchable},
+        )
+        return view._counting(+1, changed)
+
+    def _rows_of_versions(self, keys: set[int]) -> Rows:
+        if len(keys) == 1:
+            return np.flatnonzero(self["version"] == next(iter(keys)))
+        return np.flatnonzero(np.isin(self["version"], np.array(list(keys), np.int64)))
+
+    def _counting(self, sign: int, rows: Rows | slice) -> "View":
+        """This view with the searchable ones of these rows added to its totals, or taken off."""
+        counted = self["is_searchable"][rows]
+        length, title_length = (
+            int(self[name][rows].sum(where=counted)) for name in ("length", "title_length")
+        )
+        return replace(
+            self,
+            passages=self.passages + sign * int(np.count_nonzero(counted)),
+            length=self.length + sign * length,
+            title_length=self.title_length + sign * title_length,
         )
 
 
-class Views:
-    def __init__(self, max_bytes: int) -> None:
-        self._cache: Lru[int, View] = Lru(max_bytes)
-        self._locks = [Lock() for _ in range(16)]
-
-    def cached(self, db: Db, session: str) -> View | None:
-        """The cached view, if it is up to date. Unlike `of`, this never loads rows or waits."""
-        for session_id, *state in db.execute(_STATE, (session,)).fetchall():
-            view = self._cache.get(session_id)
-            if view and [view.epoch, view.next_position] == state:
-                return view
-        return None
-
-    def of(self, db: Db, session: str) -> View | None:
-        """The session's view as of the snapshot of `db`. None if there is no such session."""
-        if not (found := db.execute(_STATE, (session,)).fetchall()):
-            return None
-        session_id, epoch, next_position = found[0]
-        with self._locks[session_id % len(self._locks)]:
-            view = self._cache.get(session_id)
-            if view and view.epoch == epoch:
-                if view.next_position >= next_position:
-                    return view.as_of(next_position)
-            else:
-                self._cache.discard(session_id)
-                view = View(session, session_id, epoch)
-            view = view.extended(db, next_position)
-            self._cache.put(session_id, view, 3000 + view.size * COLUMNS.itemsize)
-            return view
-
-
-def _continued(
-    column: NDArray[Any] | None, filled: int, values: NDArray[Any], size: int
-) -> NDArray[Any]:
+def _continued(column: NDArray[Any], filled: int, values: NDArray[Any], size: int) -> NDArray[Any]:
     """The column with `values` from `filled` on, and room for `size` rows.
 
     A column whose values are all equal, as half of them usually are, is broadcast from one value
     and takes no memory.
     """
-    column = np.broadcast_to(values[0], 1) if column is None else column
+    column = column if filled else np.broadcast_to(values[0], 1)
     is_constant = not column.flags.writeable
     if is_constant and (values == column[0]).all():
         return np.broadcast_to(column[0], size)

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from operator import itemgetter
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
@@ -11,36 +10,55 @@ import orjson
 from ctxstream.errors import TooLarge
 from ctxstream.model.document import Address, Document, dump_document, load_document
 from ctxstream.model.passage import dump_details
-from ctxstream.store.protocol import Addition, Change
-from ctxstream.store.sqlite.columns import MAX_RUN_PASSAGES, index_text, pack
+from ctxstream.store.protocol import Addition, Change, Entry
+from ctxstream.store.sqlite.columns import MAX_RUN_PASSAGES, pack
 from ctxstream.store.sqlite.database import Db, as_json, insert_rows, scalar
 from ctxstream.store.sqlite.schema import POSITION_BITS
+from ctxstream.store.sqlite.view_cache import Swap
 
 Rows = defaultdict[str, list[tuple[Any, ...]]]
 """The rows to insert, by the start of their statement."""
 
-INSERT_TERMS = "INSERT INTO terms (rowid, text)"
-_INSERT_DOCUMENTS = "INSERT OR REPLACE INTO documents"
+_INSERT_DOCUMENTS = "INSERT INTO documents"
+_INSERT_SESSIONS = "INSERT INTO sessions (id, next_position, epoch, updated_us)"
+
+# Unlike REPLACE, an update leaves alone the indexes of the columns that it does not set.
+_ON_CONFLICT = {
+    _INSERT_DOCUMENTS: """ON CONFLICT DO UPDATE SET
+        version = excluded.version, pending = excluded.pending, is_complete = excluded.is_complete,
+        open_since_us = excluded.open_since_us, passages = excluded.passages,
+        bytes = excluded.bytes, record = excluded.record""",
+    _INSERT_SESSIONS: """ON CONFLICT DO UPDATE SET next_position = excluded.next_position,
+        epoch = excluded.epoch, updated_us = excluded.updated_us""",
+}
 
 
 @dataclass(slots=True)
-class _Session:
+class WrittenSession:
+    """A session's row after a commit, and what that commit did to it."""
+
     id: int
     name: str
     next_position: int
     epoch: int
     updated_us: int
+    entries: list[Entry] = field(default_factory=list)
+    """The new ones, which end at `next_position`."""
+    swap: Swap | None = None
+    """Set if the commit began the epoch."""
+    has_ended_version: bool = False
 
 
-def commit(db: Db, changes: Sequence[Change]) -> None:
+def commit(db: Db, changes: Sequence[Change]) -> list[WrittenSession]:
     """The number of statements does not grow with the passages, documents or sessions."""
     sessions = _sessions(db, {change.address.session for change in changes})
     rows: Rows = defaultdict(list)
-    additions: list[tuple[_Session, Addition]] = []
+    additions: list[tuple[WrittenSession, Addition]] = []
     for change in changes:
         session = sessions[change.address.session]
-        session.epoch += change.swaps_version
-        rows["INSERT INTO dropped_versions"] += [(key,) for key in change.dropped_versions]
+        if dropped := change.dropped_versions:
+            rows["INSERT INTO dropped_versions"] += [(key,) for key in dropped]
+            _note_swap(session, dropped, change.after)
         if change.after is None:
             db.execute(
                 "DELETE FROM documents WHERE session = ? AND name = ?",
@@ -49,16 +67,25 @@ def commit(db: Db, changes: Sequence[Change]) -> None:
             continue
         rows[_INSERT_DOCUMENTS].append(_document_row(session.id, change.after))
         session.updated_us = max(session.updated_us, change.after.newest.updated_us)
+        session.has_ended_version |= change.after.newest.state != "open"
         additions += [(session, addition) for addition in change.additions]
     # Positions follow arrival, and uploads to several documents may be interleaved in a commit.
     for session, addition in sorted(additions, key=lambda pair: pair[1].arrived_us):
         _add(rows, session, addition)
-    rows["INSERT OR REPLACE INTO sessions"] = [
-        (s.id, s.name, s.next_position, s.epoch, s.updated_us) for s in sessions.values()
+    rows[_INSERT_SESSIONS] = [
+        (s.id, s.next_position, s.epoch, s.updated_us) for s in sessions.values()
     ]
-    rows[INSERT_TERMS].sort(key=itemgetter(0))  # FTS5 flushes whenever a rowid goes down
     for insert, some in rows.items():
-        insert_rows(db, insert, some)
+        insert_rows(db, insert, some, _ON_CONFLICT.get(insert, ""))
+    return list(sessions.values())
+
+
+def _note_swap(session: WrittenSession, dropped: set[int], after: Document | None) -> None:
+    if session.swap is None:
+        session.swap, session.epoch = Swap(set(), set()), session.epoch + 1
+    session.swap.dropped.update(dropped)
+    if after:
+        session.swap.made_current.add(after.current.key)
 
 
 def interrupt_open_documents(db: Db) -> None:
@@ -70,23 +97,25 @@ def interrupt_open_documents(db: Db) -> None:
         document = load_document(Address("", name), record)
         stopped = replace(document.newest, state="partial", reason="restart")
         rows.append(_document_row(session_id, document.with_version(stopped)))
-    insert_rows(db, _INSERT_DOCUMENTS, rows)
+    insert_rows(db, _INSERT_DOCUMENTS, rows, _ON_CONFLICT[_INSERT_DOCUMENTS])
 
 
-def delete_session(db: Db, name: str) -> bool:
-    """Hide the session by removing its name. maintenance.py clears its rows later."""
-    db.execute("UPDATE sessions SET name = NULL WHERE name = ?", (name,))
-    return bool(db.changes())
+def delete_session(db: Db, name: str) -> int | None:
+    """Hide the session by removing its name, and return its id. Its rows are cleared later."""
+    found: int | None = scalar(
+        db, "UPDATE sessions SET name = NULL WHERE name = ? RETURNING id", name
+    )
+    return found
 
 
-def _sessions(db: Db, names: set[str]) -> dict[str, _Session]:
+def _sessions(db: Db, names: set[str]) -> dict[str, WrittenSession]:
     found = scalar(
         db,
         """SELECT json_group_array(json_array(id, name, next_position, epoch, updated_us))
            FROM sessions WHERE name IN (SELECT value FROM json_each(?))""",
         as_json(list(names)),
     )
-    sessions = {row[1]: _Session(*row) for row in orjson.loads(found)}
+    sessions = {row[1]: WrittenSession(*row) for row in orjson.loads(found)}
     if new := sorted(names - sessions.keys()):
         insert = "INSERT INTO sessions (name, next_position, epoch, updated_us)"
         insert_rows(db, insert, [(name, 0, 0, 0) for name in new])
@@ -109,7 +138,7 @@ def _document_row(session_id: int, document: Document) -> tuple[Any, ...]:
     )
 
 
-def _add(rows: Rows, session: _Session, addition: Addition) -> None:
+def _add(rows: Rows, session: WrittenSession, addition: Addition) -> None:
     version, entries, position = addition.version, addition.entries, session.next_position
     session.next_position += len(entries)
     if session.next_position >= 1 << POSITION_BITS:
@@ -117,14 +146,10 @@ def _add(rows: Rows, session: _Session, addition: Addition) -> None:
             "session_full", f"Session {session.name} has taken 4 billion passages. Use a new one."
         )
     first_id = session.id << POSITION_BITS | position
-    passages, terms, links = (
-        rows["INSERT INTO passages"],
-        rows[INSERT_TERMS],
-        rows["INSERT INTO links"],
-    )
-    for rowid, (passage, analysed, _, _) in enumerate(entries, first_id):
+    session.entries += entries
+    passages, links = rows["INSERT INTO passages"], rows["INSERT INTO links"]
+    for rowid, (passage, _, _, _) in enumerate(entries, first_id):
         passages.append((rowid, dump_details(passage), passage.content))
-        terms.append((rowid, index_text(session.id, analysed)))
         if passage.link or passage.parent_link or passage.node_id:
             links.append((rowid, version, passage.link, passage.parent_link, passage.node_id))
     rows["INSERT INTO chunks"] += [(version, *pair) for pair in addition.digests.items()]

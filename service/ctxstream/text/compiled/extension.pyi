@@ -1,0 +1,3 @@
+from ctxstream.text.reference import Scanner as Scanner
+from ctxstream.text.reference import Segment as Segment
+from ctxstream.text.reference import count_in as count_in

@@ -1,0 +1,271 @@
+# From texts to their terms. analysis.py explains the words used here.
+#
+# The first pass cuts the texts into spans, and numbers the tokens. Python's rules are then asked for
+# the terms of the tokens that are new. The second pass writes out the terms. Neither holds the GIL.
+
+from threading import Lock
+
+from ctxstream.text import tokenizing, words
+
+cdef enum:
+    # The bits of a byte's kind. A separator has none.
+    JOINER = 1
+    OTHER = 2
+    DIGIT = 4
+    HEX_LETTER = 8
+    LETTER = 16
+    ALPHANUMERIC = DIGIT | HEX_LETTER | LETTER
+
+    # What a span is, if it is not a numbered token.
+    OWN_TERM = -1
+    JOINED_PAIR = -2
+    UNSPACED_RUN = -3
+    TEXT_END = -4
+
+    CODE_POINTS = 0x40000  # no script above this is unspaced
+
+cdef size_t MAX_TERM_CHARS = words.MAX_TERM_CHARS, MAX_CONNECTOR_CHARS = words.MAX_CONNECTOR_CHARS
+cdef size_t MAX_HEX_CHARS = words.MAX_HEX_CHARS
+cdef uint8_t KINDS[256]
+cdef uint8_t UNSPACED_BITS[CODE_POINTS >> 3]
+
+
+cdef int fill_tables() except -1:
+    cdef uint32_t code
+    for kind, members in [
+        (JOINER, tokenizing.JOINERS),
+        (OTHER, tokenizing.OTHER_TOKEN_BYTES),
+        (DIGIT, b"0123456789"),
+        (HEX_LETTER, b"abcdef"),
+        (LETTER, b"ghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"),
+    ]:
+        for code in members:
+            KINDS[code] = kind
+    for first, last in words.UNSPACED_RANGES:
+        assert last < CODE_POINTS
+        for code in range(first, last + 1):
+            UNSPACED_BITS[code >> 3] |= 1 << (code & 7)
+    return 0
+
+
+fill_tables()
+
+
+cdef struct Span:
+    uint32_t start, end
+    int what  # a token's number, or one of the negative values above
+
+
+cdef struct Learned:
+    uint32_t start, sequence_bytes, extras_bytes, length
+
+
+cdef inline size_t unspaced_bytes(const uint8_t* at) noexcept nogil:
+    """The size of the character at `at` if it is of an unspaced script, and else 0."""
+    cdef uint32_t code
+    cdef size_t size = 3
+    if at[0] < 0xE0 or at[1] & 0xC0 != 0x80 or at[2] & 0xC0 != 0x80:
+        return 0
+    code = (at[0] & 0x0F) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F
+    if at[0] >= 0xF0:
+        if at[3] & 0xC0 != 0x80:
+            return 0
+        code, size = code << 6 | at[3] & 0x3F, 4
+    return size if code < CODE_POINTS and UNSPACED_BITS[code >> 3] >> (code & 7) & 1 else 0
+
+
+cdef inline int add_term(Buffer terms, const uint8_t* term, size_t size) except -1 nogil:
+    terms.grow(1)[0] = SPACE
+    return terms.add(term, size)
+
+
+@cython.final
+cdef class Scanner:
+    """Threads may share it, and then take turns."""
+
+    cdef object _rules, _lock
+    cdef size_t _max_bytes
+    cdef Numbering _tokens
+    cdef Buffer _learned, _learned_terms  # by token number
+    cdef Buffer _text, _text_ends, _spans
+    cdef Buffer _terms, _extras, _joined_pairs, _unspaced_pairs, _results
+
+    def __cinit__(self, rules, size_t max_bytes):
+        self._rules, self._max_bytes, self._lock = rules, max_bytes, Lock()
+        self._forget()
+
+    def terms_of(self, list texts not None):
+        cdef size_t index, start = 0
+        cdef uint32_t* results
+        found = []
+        with self._lock:
+            try:
+                load_texts(texts, self._text, self._text_ends)
+                with nogil:
+                    self._cut()
+                self._learn()
+                with nogil:
+                    self._write()
+                results = <uint32_t*>self._results.data
+                for index in range(0, self._results.size // 4, 2):
+                    found.append((self._terms.data[start : results[index]], results[index + 1]))
+                    start = results[index]
+            except BaseException:
+                self._forget()
+                raise
+            if self._size_bytes() > self._max_bytes:
+                self._forget()
+        return found
+
+    cdef int _forget(self) except -1:
+        self._tokens, self._learned, self._learned_terms = Numbering(), Buffer(), Buffer()
+        self._text, self._text_ends, self._spans = Buffer(), Buffer(), Buffer()
+        self._terms, self._results = Buffer(), Buffer()
+        self._extras, self._joined_pairs, self._unspaced_pairs = Buffer(), Buffer(), Buffer()
+        self._terms.grow(0)
+        self._learned_terms.grow(0)
+        return 0
+
+    cdef size_t _size_bytes(self) noexcept:
+        cdef size_t table = self._learned.capacity + self._learned_terms.capacity
+        return table + self._tokens.size_bytes() + self._spans.capacity + self._terms.capacity
+
+    # The first pass. A space follows each text, so no loop over a token needs another bound.
+
+    cdef int _cut(self) except -1 nogil:
+        cdef const uint8_t* text = self._text.data
+        cdef size_t index, text_end, at = 0
+        self._spans.size = 0
+        for index in range(self._text_ends.size // 4):
+            text_end = (<uint32_t*>self._text_ends.data)[index]
+            while at < text_end:
+                at = self._cut_token(text, at) if KINDS[text[at]] else at + 1
+            self._add_span(at, at, TEXT_END)
+        return 0
+
+    cdef inline size_t _cut_token(self, const uint8_t* text, size_t start) except 0 nogil:
+        """Add the spans of the token or the unspaced run at `start`, and return its end."""
+        cdef size_t end = start
+        cdef uint8_t kinds = 0
+        while KINDS[text[end]] and not unspaced_bytes(text + end):
+            kinds |= KINDS[text[end]]
+            end += 1
+        if end == start:
+            while unspaced_bytes(text + end):
+                end += unspaced_bytes(text + end)
+            self._add_span(start, end, UNSPACED_RUN)
+        elif kinds & JOINER and not kinds & OTHER and end - start <= MAX_TERM_CHARS:
+            self._cut_compound(text, start, end)
+        else:
+            self._add_token(text, start, end, kinds)
+        return end
+
+    cdef int _cut_compound(self, const uint8_t* text, size_t at, size_t end) except -1 nogil:
+        """Split a plain token: its words repeat far more often than whole paths or addresses."""
+        cdef size_t start, previous_start = 0, previous_end = 0
+        cdef uint8_t kinds
+        while True:
+            while at < end and KINDS[text[at]] == JOINER:
+                at += 1
+            if at == end:
+                return 0
+            start, kinds = at, 0
+            while KINDS[text[at]] & ALPHANUMERIC:
+                kinds |= KINDS[text[at]]
+                at += 1
+            self._add_token(text, start, at, kinds)
+            if previous_end and start - previous_end <= MAX_CONNECTOR_CHARS:
+                self._add_span(previous_start, at, JOINED_PAIR)
+            previous_start, previous_end = start, at
+
+    cdef inline int _add_token(
+        self, const uint8_t* text, size_t start, size_t end, uint8_t kinds
+    ) except -1 nogil:
+        """A number in lower-case hexadecimal is its own term, and ids would flood the table."""
+        cdef const uint8_t* token = text + start
+        if kinds | HEX_LETTER == DIGIT | HEX_LETTER and end - start <= MAX_HEX_CHARS:
+            if not (token[0] == b"2" and token[1] == b"0" and KINDS[token[2]] == HEX_LETTER):
+                return self._add_span(start, end, OWN_TERM)
+        return self._add_span(start, end, self._tokens.number(token, end - start))
+
+    cdef inline int _add_span(self, size_t start, size_t end, int what) except -1 nogil:
+        (<Span*>self._spans.grow(sizeof(Span)))[0] = Span(start, end, what)
+        return 0
+
+    cdef int _learn(self) except -1:
+        cdef uint32_t number
+        cdef bytes sequence, extras
+        for number in range(self._learned.size // sizeof(Learned), self._tokens.count):
+            token = self._tokens.string(number)[: self._tokens.size(number)]
+            sequence, extras, _ = self._rules(token)
+            (<Learned*>self._learned.grow(sizeof(Learned)))[0] = Learned(
+                self._learned_terms.size, len(sequence), len(extras), sequence.count(SPACE)
+            )
+            self._learned_terms.add_bytes(sequence)
+            self._learned_terms.add_bytes(extras)
+        return 0
+
+    # The second pass.
+
+    cdef int _write(self) except -1 nogil:
+        cdef const uint8_t* text = self._text.data
+        cdef const uint8_t* terms
+        cdef size_t index, length = 0
+        cdef Span span
+        cdef Learned token
+        self._terms.size = self._results.size = 0
+        for index in range(self._spans.size // sizeof(Span)):
+            span = (<Span*>self._spans.data)[index]
+            if span.what >= 0:
+                token = (<Learned*>self._learned.data)[span.what]
+                terms = self._learned_terms.data + token.start
+                self._terms.add(terms, token.sequence_bytes)
+                self._extras.add(terms + token.sequence_bytes, token.extras_bytes)
+                length += token.length
+            elif span.what == OWN_TERM:
+                add_term(self._terms, text + span.start, span.end - span.start)
+                length += 1
+            elif span.what == JOINED_PAIR:
+                self._write_joined_pair(text + span.start, span.end - span.start)
+            elif span.what == UNSPACED_RUN:
+                length += self._write_run(text + span.start, text + span.end)
+            else:
+                self._end_text(length)
+                length = 0
+        return 0
+
+    cdef int _write_joined_pair(self, const uint8_t* pair, size_t size) except -1 nogil:
+        cdef uint8_t* term = self._joined_pairs.grow(1 + size)
+        cdef size_t index
+        term[0] = SPACE
+        for index in range(size):
+            term[1 + index] = pair[index] | (0x20 if KINDS[pair[index]] == LETTER else 0)
+        return 0
+
+    cdef int _write_run(self, const uint8_t* at, const uint8_t* end) except -1 nogil:
+        """Write each character, and each two in a row. Returns the number of characters."""
+        cdef size_t size, previous_size = 0
+        cdef int count = 0
+        while at < end:
+            size = 4 if at[0] >= 0xF0 else 3
+            add_term(self._terms, at, size)
+            if previous_size:
+                add_term(self._unspaced_pairs, at - previous_size, previous_size + size)
+            at, previous_size, count = at + size, size, count + 1
+        return count
+
+    cdef int _end_text(self, size_t length) except -1 nogil:
+        if self._extras.size or self._joined_pairs.size or self._unspaced_pairs.size:
+            memcpy(self._terms.grow(2), b" .", 2)
+            self._append(self._extras)
+            self._append(self._joined_pairs)
+            self._append(self._unspaced_pairs)
+        self._results.add_number(self._terms.size)
+        self._results.add_number(length)
+        return 0
+
+    cdef inline int _append(self, Buffer more) except -1 nogil:
+        if more.size:
+            self._terms.add(more.data, more.size)
+            more.size = 0
+        return 0
