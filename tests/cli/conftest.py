@@ -54,6 +54,13 @@ class Shell:
         self.processes.append(process)
         return process
 
+    async def modules_loaded_by(self, *arguments):
+        self.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+        result = await self(*arguments)
+        del self.environment["PYTHONPROFILEIMPORTTIME"]
+        assert result.ok
+        return {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+
     async def __call__(self, *arguments, stdin=b""):
         process = await self.start(*arguments)
         out, err = await process.communicate(stdin)

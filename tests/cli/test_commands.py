@@ -55,6 +55,29 @@ async def test_push_search_read_list_and_remove(cli, api):
     assert (await api.get("./app.log")).status == 404
 
 
+async def test_search_read_and_ls_load_nothing_heavy(cli, api):
+    await api.put("disk full")
+    passage_id = (await api.search("disk"))["hits"][0]["passage_id"]
+    for command in (["search", "disk"], ["read", passage_id], ["ls"]):
+        loaded = await cli.modules_loaded_by(*command, "-s", "s")
+        assert "click" in loaded
+        assert not {"aiohttp", "numpy", "pydantic", "mcp", "rich"} & loaded
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+async def test_signal_ends_a_search_that_waits_for_its_answer(shell, number):
+    connections = asyncio.Queue()
+    async with await asyncio.start_server(
+        lambda _, writer: connections.put_nowait(writer), "127.0.0.1", 0
+    ) as silent:
+        url = f"http://127.0.0.1:{silent.sockets[0].getsockname()[1]}"
+        process = await shell.start("search", "disk", "--url", url)
+        with closing(await connections.get()):
+            process.send_signal(number)
+            assert await process.stderr.read() == b"Interrupted.\n"
+    assert await process.wait() == -number
+
+
 async def test_session_is_only_removed_on_purpose(cli, api):
     await api.put("text")
     assert (await cli("rm", "-s", "s")).code == 2
@@ -166,7 +189,7 @@ async def test_server_that_is_down_is_one_line(shell):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{unheard.getsockname()[1]}"
-        for command in (["push", "a.txt", "a.txt"], ["watch", "a"], ["backup", "copy.db"]):
+        for command in (["push", "a.txt", "a.txt"], ["watch", "a"], ["ls"], ["backup", "copy.db"]):
             error = (await shell(*command, "--url", url)).error
             assert url in error and "ctxstream serve" in error
     assert [path.name for path in shell.folder.iterdir()] == ["a.txt"]

@@ -11,6 +11,7 @@ from ctxstream.cli.display.terminal import tell
 
 if TYPE_CHECKING:
     from ctxstream.client.client import Client
+    from ctxstream.client.queries import Queries
 
 P = ParamSpec("P")
 
@@ -63,10 +64,26 @@ def exit_by_signal(number: signal.Signals) -> NoReturn:
 
 
 def connect(url: str | None, token: str | None) -> "Client":
-    """A client whose log messages, such as "Still trying", go to standard error."""
+    from ctxstream.client.client import Client
+
+    _tell_client_log()
+    return Client(url, token)
+
+
+def connect_for_queries(url: str | None, token: str | None) -> "Queries":
+    """The part of a client that only reads. With a local server it loads far sooner."""
+    from ctxstream.client.endpoint import Endpoint
+    from ctxstream.client.loopback import LoopbackTransport
+    from ctxstream.client.queries import Queries
+
+    _tell_client_log()
+    return Queries(LoopbackTransport(Endpoint(url, token)))
+
+
+def _tell_client_log() -> None:
+    """Send the client's log messages, such as "Still trying", to standard error."""
     import logging
 
-    from ctxstream.client.client import Client
     from ctxstream.client.failures import log
 
     class ToStandardError(logging.Handler):
@@ -75,4 +92,3 @@ def connect(url: str | None, token: str | None) -> "Client":
 
     log.handlers = [ToStandardError()]
     log.setLevel(logging.INFO)
-    return Client(url, token)

@@ -1,68 +1,38 @@
-"""`Client`, with a method for each of the server's routes."""
+"""`Client`, with a method for each of the server's routes. It inherits those in queries.py."""
 
 import math
 import os
 import tempfile
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
-from typing import Any, Literal, Self, TypedDict, Unpack, cast
+from typing import Unpack, cast
 
+from ctxstream.client.base_transport import DEFAULT_RETRY_S
+from ctxstream.client.encoding import session_path
+from ctxstream.client.endpoint import Endpoint
 from ctxstream.client.failures import Backoff, Interruption, connection_lost, raise_if_failure
 from ctxstream.client.proxy.events import run_with_events
 from ctxstream.client.proxy.probes import Probes
 from ctxstream.client.proxy.strategy import ProxiedUpload
+from ctxstream.client.queries import Queries, SearchOptions
 from ctxstream.client.sources import Uploadable, default_name, open_source
-from ctxstream.client.transport import Transport, session_path
+from ctxstream.client.transport import Transport
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
 from ctxstream.errors import BadRequest
 from ctxstream.formats.registry import format_from_path
 from ctxstream.model.file import DecodeErrors
-from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (
     CheckReport,
-    DocumentList,
     Event,
-    PassageList,
-    Ranking,
     RebuildReport,
     Receipt,
-    SessionList,
-    SessionTotals,
 )
 
-_DEFAULT_URL = "http://127.0.0.1:8765"
+__all__ = ["Client", "SearchOptions"]
 
 
-class SearchOptions(TypedDict, total=False):
-    """The options of `POST /v1/search`. None stands for the server's default."""
-
-    k: int | None
-    k1: float | None
-    b: float | None
-    title_weight: float | None
-    document: str | Sequence[str] | None
-    role: Role | None
-    kind: Kind | None
-    state: Literal["complete"] | None
-    meta: dict[str, Any] | None
-    under: str | Sequence[str] | None
-    descendants: bool | None
-    passage_id: str | Sequence[str] | None
-    context_ref: str | None
-    order: str | None
-    max_chars: int | None
-    snippet_chars: int | None
-    cursor: str | None
-    related: Literal["none", "near", "tree"] | None
-    expand: bool | None
-    rerank: bool | None
-    blend: bool | None
-    all_sessions: bool | None
-    mode: str | None
-
-
-class Client:
+class Client(Queries):
     """A connection to a ctxstream server. Use it with `async with`, or call `close`.
 
     `url` and `token` default to `CTXSTREAM_URL` and `CTXSTREAM_TOKEN`. A server that this client
@@ -70,22 +40,13 @@ class Client:
     until `retry_s` seconds have passed without progress. Failures are `CtxstreamError`s.
     """
 
+    _transport: Transport
+
     def __init__(
-        self, url: str | None = None, token: str | None = None, *, retry_s: float = 30.0
+        self, url: str | None = None, token: str | None = None, *, retry_s: float = DEFAULT_RETRY_S
     ) -> None:
-        url = url or os.environ.get("CTXSTREAM_URL") or _DEFAULT_URL
-        token = os.environ.get("CTXSTREAM_TOKEN") if token is None else token
-        self._transport = Transport(url, token, retry_s)
+        super().__init__(Transport(Endpoint(url, token), retry_s))
         self._probes = Probes(self._transport)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
-
-    async def close(self) -> None:
-        await self._transport.close()
 
     async def upload(
         self,
@@ -136,18 +97,6 @@ class Client:
             receipt["ranking"] = await self.search(q, session=session, k=k, mode=mode)
         return receipt
 
-    async def search(
-        self,
-        q: str | None = None,
-        *,
-        session: str | Sequence[str] = "default",
-        **options: Unpack[SearchOptions],
-    ) -> Ranking:
-        """Search one session, or several as one collection."""
-        sessions = [session] if isinstance(session, str) else list(session)
-        body = _given({"q": q, "sessions": sessions, **options})
-        return cast(Ranking, await self._transport.call("POST", "/v1/search", body))
-
     async def watch(
         self, q: str | None = None, *, session: str = "default", **options: Unpack[SearchOptions]
     ) -> AsyncGenerator[Event]:
@@ -171,36 +120,6 @@ class Client:
                 raise connection_lost(transport.url)
             except Interruption as interruption:
                 await backoff.wait(interruption)
-
-    async def read(
-        self, passage_id: str, *, session: str = "default", before: int = 0, after: int = 0
-    ) -> PassageList:
-        """The full text of a passage, and of its neighbours."""
-        path = session_path(session, "passages", passage_id)
-        reply = await self._transport.call("GET", path, before=before, after=after)
-        return cast(PassageList, reply)
-
-    async def list_sessions(
-        self, *, limit: int | None = None, cursor: str | None = None
-    ) -> SessionList:
-        """One page. Pass its `next_cursor` as `cursor` for the next."""
-        reply = await self._transport.call("GET", "/v1/sessions", limit=limit, cursor=cursor)
-        return cast(SessionList, reply)
-
-    async def list_documents(
-        self, session: str = "default", *, limit: int | None = None, cursor: str | None = None
-    ) -> DocumentList:
-        """One page. Pass its `next_cursor` as `cursor` for the next."""
-        path = session_path(session, "documents")
-        reply = await self._transport.call("GET", path, limit=limit, cursor=cursor)
-        return cast(DocumentList, reply)
-
-    async def get_session(self, session: str = "default") -> SessionTotals:
-        return cast(SessionTotals, await self._transport.call("GET", session_path(session)))
-
-    async def get_document(self, document: str, *, session: str = "default") -> Receipt:
-        path = session_path(session, "documents", document)
-        return cast(Receipt, await self._transport.call("GET", path))
 
     async def delete_session(self, session: str) -> None:
         await self._transport.call("DELETE", session_path(session))
@@ -244,7 +163,3 @@ class Client:
                     file.write(piece)
                 file.flush()
                 os.fsync(file.fileno())
-
-
-def _given(values: Mapping[str, object]) -> dict[str, object]:
-    return {name: value for name, value in values.items() if value is not None}

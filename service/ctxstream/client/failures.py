@@ -3,9 +3,9 @@
 import asyncio
 import logging
 import random
+from typing import Any, NamedTuple
 
 import orjson
-from aiohttp import ClientResponse
 
 from ctxstream import errors
 from ctxstream.errors import CtxstreamError, TooLarge, Unavailable
@@ -13,6 +13,7 @@ from ctxstream.model.replies import Event
 
 log = logging.getLogger("ctxstream.client")
 
+SUCCESS_STATUSES = (200, 204)
 _BY_STATUS = {
     kind.status: kind
     for kind in (
@@ -39,6 +40,17 @@ _FIRST_PAUSE_S = 0.05
 _LONGEST_PAUSE_S = 2.0
 
 
+class Reply(NamedTuple):
+    """A response that has been read to its end."""
+
+    request_path: str
+    status: int
+    reason: str | None
+    retry_after: str
+    """The Retry-After header, or "" without one."""
+    body: bytes
+
+
 class Interruption(Exception):
     """A failure that is worth retrying. Once retries end, the client's user gets its `error`."""
 
@@ -58,20 +70,33 @@ def bad_reply(url: str, how: str) -> CtxstreamError:
     return CtxstreamError("bad_reply", message)
 
 
-def failure_of(url: str, response: ClientResponse, body: bytes) -> CtxstreamError | Interruption:
+def load_json(url: str, data: bytes | bytearray) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError:
+        raise bad_reply(url, "with something other than JSON") from None
+
+
+def json_of(url: str, reply: Reply) -> Any:
+    """The value in a successful reply, or None if it has no content. Raises for any other."""
+    if reply.status not in SUCCESS_STATUSES:
+        raise failure_of(url, reply)
+    return None if reply.status == 204 else load_json(url, reply.body)
+
+
+def failure_of(url: str, reply: Reply) -> CtxstreamError | Interruption:
     """What to raise for an error response, whether the server or a proxy sent it."""
     try:
-        detail = orjson.loads(body)["error"]
-        kind = _BY_STATUS.get(response.status, CtxstreamError)
+        detail = orjson.loads(reply.body)["error"]
+        kind = _BY_STATUS.get(reply.status, CtxstreamError)
         error = kind(detail["code"], detail["message"])
     except (ValueError, LookupError, TypeError):
-        error = _foreign_error_page(url, response.status, response.reason)
+        error = _foreign_error_page(url, reply.status, reply.reason)
     # A backup, check or rebuild that outlasts the proxy's timeout would do so again.
-    is_too_slow = response.status == 504 and "/v1/admin/" in response.url.raw_path
-    if response.status not in _TRANSIENT_STATUSES or error.code in _PERMANENT_CODES or is_too_slow:
+    is_too_slow = reply.status == 504 and "/v1/admin/" in reply.request_path
+    if reply.status not in _TRANSIENT_STATUSES or error.code in _PERMANENT_CODES or is_too_slow:
         return error
-    retry_after = response.headers.get("Retry-After", "")
-    return Interruption(error, float(retry_after) if retry_after.isdecimal() else 0)
+    return Interruption(error, float(reply.retry_after) if reply.retry_after.isdecimal() else 0)
 
 
 def _foreign_error_page(url: str, status: int, reason: str | None) -> CtxstreamError:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO, Any, Protocol, TypeAlias
 
 from ctxstream.client.backlog import Backlog
+from ctxstream.client.encoding import to_json
 from ctxstream.client.files import SeekableFile, can_seek, in_thread, read_stream, unpacked
-from ctxstream.client.transport import to_json
 from ctxstream.errors import BadRequest
 
 Chunk: TypeAlias = str | Mapping[str, Any]

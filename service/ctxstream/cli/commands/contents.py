@@ -9,7 +9,7 @@ import click
 from ctxstream.cli import flags
 from ctxstream.cli.display.failures import explain
 from ctxstream.cli.display.terminal import show, show_json, tell
-from ctxstream.cli.running import asynchronous, connect
+from ctxstream.cli.running import asynchronous, connect, connect_for_queries
 from ctxstream.errors import NotFound
 
 
@@ -32,7 +32,7 @@ async def ls(
 
     session = by_flag if session is None else session
     key = "sessions" if session is None else "documents"
-    async with connect(url, token) as client:
+    async with connect_for_queries(url, token) as client:
         if session is None:
             found = await _all_pages(client.list_sessions, key)
         else:

@@ -7,7 +7,7 @@ import click
 
 from ctxstream.cli import flags
 from ctxstream.cli.display.terminal import show, show_json, tell
-from ctxstream.cli.running import asynchronous, connect
+from ctxstream.cli.running import asynchronous, connect, connect_for_queries
 
 
 @click.command(cls=flags.QueryCommand)
@@ -49,7 +49,7 @@ async def search(
 
     if query is None and not flags.given(options):
         raise click.UsageError("Missing argument 'QUERY'.")
-    async with connect(url, token) as client:
+    async with connect_for_queries(url, token) as client:
         ranking = await client.search(query, session=sessions, **flags.given(options))
     named = {*sessions, *(hit["session"] for hit in ranking["hits"])}
     show_ranking(ranking, as_json=as_json, with_sessions=len(named) > 1)
@@ -131,7 +131,7 @@ async def read(
     """
     from ctxstream.cli.display import layout
 
-    async with connect(url, token) as client:
+    async with connect_for_queries(url, token) as client:
         reply = await client.read(passage_id, session=session, before=before, after=after)
     if as_json:
         show_json(reply)

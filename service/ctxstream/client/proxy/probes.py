@@ -27,14 +27,14 @@ class Probes:
     async def is_proxied(self) -> bool:
         """Judged by any response's headers, so a request is sent only if none has come yet."""
         transport, backoff = self._transport, Backoff(self._transport.retry_s)
-        while not transport.has_answered:
+        while not transport.endpoint.has_answered:
             try:
                 await transport.call_once("GET", "/healthz")
             except Interruption as interruption:
-                if not transport.has_answered:
+                if not transport.endpoint.has_answered:
                     await backoff.wait(interruption)
             except CtxstreamError:
-                if not transport.has_answered:
+                if not transport.endpoint.has_answered:
                     raise
         return transport.has_seen_proxy
 

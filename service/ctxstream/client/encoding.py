@@ -1,0 +1,37 @@
+"""How names, parameters and bodies are written in a request."""
+
+import json
+from collections.abc import Mapping
+from urllib.parse import quote, urlencode
+
+from ctxstream.errors import BadRequest
+
+
+def session_path(session: str, *rest: str) -> str:
+    return "/v1/sessions/" + "/".join(map(_segment, (session, *rest)))
+
+
+def to_json(value: object) -> bytes:
+    """Not orjson, which refuses lone surrogates and huge integers. The server accepts both."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="backslashreplace")
+
+
+def query_string(params: Mapping[str, object]) -> str:
+    values = {
+        name: to_json(value) if isinstance(value, bool | Mapping) else value
+        for name, value in params.items()
+        if value is not None
+    }
+    query = urlencode(values, doseq=True, quote_via=quote, errors="replace")
+    return f"?{query}" if query else ""
+
+
+def _segment(name: str) -> str:
+    """A name as a path segment. "", "." and ".." would be normalized into another route."""
+    if not isinstance(name, str) or name in ("", ".", ".."):
+        raise BadRequest("bad_name", f"{name!r} cannot be a name. Choose another.")
+    try:
+        return quote(name, safe="")
+    except UnicodeEncodeError:
+        raise BadRequest("bad_name", f"The name {name!r} is not UTF-8. Choose another.") from None

@@ -1,0 +1,104 @@
+"""The calls that only read, and have one reply. They load without aiohttp."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self, TypedDict, Unpack, cast
+
+from ctxstream.client.base_transport import BaseTransport
+from ctxstream.client.encoding import session_path
+from ctxstream.model.passage import Kind, Role
+from ctxstream.model.replies import (
+    DocumentList,
+    PassageList,
+    Ranking,
+    Receipt,
+    SessionList,
+    SessionTotals,
+)
+
+
+class SearchOptions(TypedDict, total=False):
+    """The options of `POST /v1/search`. None stands for the server's default."""
+
+    k: int | None
+    k1: float | None
+    b: float | None
+    title_weight: float | None
+    document: str | Sequence[str] | None
+    role: Role | None
+    kind: Kind | None
+    state: Literal["complete"] | None
+    meta: dict[str, Any] | None
+    under: str | Sequence[str] | None
+    descendants: bool | None
+    passage_id: str | Sequence[str] | None
+    context_ref: str | None
+    order: str | None
+    max_chars: int | None
+    snippet_chars: int | None
+    cursor: str | None
+    related: Literal["none", "near", "tree"] | None
+    expand: bool | None
+    rerank: bool | None
+    blend: bool | None
+    all_sessions: bool | None
+    mode: str | None
+
+
+class Queries:
+    def __init__(self, transport: BaseTransport) -> None:
+        self._transport = transport
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def search(
+        self,
+        q: str | None = None,
+        *,
+        session: str | Sequence[str] = "default",
+        **options: Unpack[SearchOptions],
+    ) -> Ranking:
+        """Search one session, or several as one collection."""
+        sessions = [session] if isinstance(session, str) else list(session)
+        body = _given({"q": q, "sessions": sessions, **options})
+        return cast(Ranking, await self._transport.call("POST", "/v1/search", body))
+
+    async def read(
+        self, passage_id: str, *, session: str = "default", before: int = 0, after: int = 0
+    ) -> PassageList:
+        """The full text of a passage, and of its neighbours."""
+        path = session_path(session, "passages", passage_id)
+        reply = await self._transport.call("GET", path, before=before, after=after)
+        return cast(PassageList, reply)
+
+    async def list_sessions(
+        self, *, limit: int | None = None, cursor: str | None = None
+    ) -> SessionList:
+        """One page. Pass its `next_cursor` as `cursor` for the next."""
+        reply = await self._transport.call("GET", "/v1/sessions", limit=limit, cursor=cursor)
+        return cast(SessionList, reply)
+
+    async def list_documents(
+        self, session: str = "default", *, limit: int | None = None, cursor: str | None = None
+    ) -> DocumentList:
+        """One page. Pass its `next_cursor` as `cursor` for the next."""
+        path = session_path(session, "documents")
+        reply = await self._transport.call("GET", path, limit=limit, cursor=cursor)
+        return cast(DocumentList, reply)
+
+    async def get_session(self, session: str = "default") -> SessionTotals:
+        return cast(SessionTotals, await self._transport.call("GET", session_path(session)))
+
+    async def get_document(self, document: str, *, session: str = "default") -> Receipt:
+        path = session_path(session, "documents", document)
+        return cast(Receipt, await self._transport.call("GET", path))
+
+
+def _given(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}
