@@ -149,3 +149,22 @@ def test_a_truncated_export_keeps_the_layers_that_were_open():
 def test_format_figma_says_when_there_are_no_nodes():
     _, error = attempt('{"name": "Shop", "nodes": {"1:2": null}}', "figma")
     assert "no Figma node" in error.message
+
+
+def test_layers_that_differ_in_one_detail_do_not_share_a_description():
+    line = {"strokes": [solid(0, 0, 0)], "strokeWeight": 1}
+    changes = [{}, {"strokeWeight": 2}, {"strokeAlign": None}, {"opacity": 0}, {}]
+    cards = [node("1:2", "Card", "FRAME", **line | change) for change in changes]
+    assert [passage.content for passage in read(json.dumps(cards), "json")] == [
+        "frame; stroke: 1px #000000",
+        "frame; stroke: 2px #000000",
+        "frame; strokes: [{type: SOLID, color: {r: 0, g: 0, b: 0, a: 1}}]",
+        "frame; stroke: 1px #000000; opacity: 0",
+        "frame; stroke: 1px #000000",
+    ]
+
+
+@pytest.mark.parametrize("note", ["\ud83d", "long " * 600], ids=["surrogate", "long"])
+def test_details_that_cannot_be_cached_are_described_too(note):
+    label = node("1:1", "Label", "TEXT", style={"fontFamily": "Inter", "note": note})
+    assert layers(label)["Label"].content == "text; font: Inter"

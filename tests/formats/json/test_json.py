@@ -91,3 +91,17 @@ def test_strings_numbers_and_keys_are_read_up_to_the_limit_and_no_further(value)
     source = "[" + value.format("7" * 5000) + "]"
     assert "".join(contents(source, "json", limit=5000)).count("7") == 5000
     assert isinstance(attempt(source, "json", limit=4999)[1], TooLarge)
+
+
+@pytest.mark.parametrize("step", [7, 65536])
+def test_the_members_of_a_large_object_read_like_those_of_a_small_one(step):
+    members = '"a": 1.10, "é": "ü", "b\\n": "\\"", "c": null, "d": [-0, {}], "e": NaN, "f": ""'
+    large = "{" + " " * 20_000 + members + "}"
+    assert read(large, "json", step=step) == read("{" + members + "}", "json")
+
+
+@pytest.mark.parametrize("member", ['"b": 1x', '"b": truer', '"b": [1 2]', '"b" 1'])
+def test_a_bad_member_of_a_large_object_is_placed(member):
+    passages, error = attempt("{" + " " * 20_000 + f'"a": "kept",\n{member}}}', "json")
+    assert passages[0].content.startswith("a: kept")
+    assert error.message.startswith("Line 2 has")

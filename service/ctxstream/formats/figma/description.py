@@ -1,27 +1,36 @@
 """Describes a layer in one short, CSS-like line, with the most asked-for properties first."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache
+
+import orjson
 
 from ctxstream.formats.figma.paints import effect, keyword, number, paints, pixels
-from ctxstream.formats.figma.schema import NODE_FIELDS, Node
+from ctxstream.formats.figma.schema import DETAIL_FIELDS, NODE_FIELDS, Node
 from ctxstream.formats.passage_text import readable
 
 _MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _ALIGNMENT = {"CENTER": "center", "MAX": "end"}
 _SIDES = ("Top", "Right", "Bottom", "Left")
+_MAX_CACHED_BYTES = 2048
+
+_Describer = Callable[[Node], Iterator[str]]
 
 
-def describe_layer(node: Node, folded_colours: list[str]) -> str:
+def describe_layer(node: Node, folded_colours: Collection[str]) -> str:
     """`folded_colours` are those of the unnamed shapes that are folded into this layer."""
     parts = [node["type"].lower().replace("_", " ")]
     if node.get("visible") is False:
         parts.append("hidden")
-    parts += _describe_fields(node, _SIZE_AND_FILL)
+    if size := _size(node):
+        parts.append(size)
+    if fill := _fill(node):
+        parts.append(fill)
     if folded_colours:
         parts.append("vectors: " + ", ".join(folded_colours))
-    parts += _describe_fields(node, _DETAILS)
+    parts += _details(node)
     if not NODE_FIELDS.issuperset(node):
-        parts += (f"{key}: {readable(node[key])}" for key in sorted(node.keys() - NODE_FIELDS))
+        parts += (_as_it_is(node, key) for key in sorted(node.keys() - NODE_FIELDS))
     return "; ".join(parts)
 
 
@@ -32,33 +41,55 @@ def colours(node: Node) -> list[str]:
         return []
 
 
-_Describer = Callable[[Node], Iterator[str]]
+def _as_it_is(node: Node, key: str) -> str:
+    """How an unknown or malformed field is shown."""
+    return f"{key}: {readable(node[key])}"
 
 
-def _describe_fields(node: Node, describers: dict[str, _Describer]) -> list[str]:
-    """Run the describer of each field that is set. A malformed field is shown as it is."""
+def _size(node: Node) -> str:
+    # `size` is better: it is measured before rotation.
+    key, width, height = (
+        ("size", "x", "y") if node.get("size") else ("absoluteBoundingBox", "width", "height")
+    )
+    if not (box := node.get(key)):
+        return ""
+    try:
+        return f"width: {pixels(box[width])}; height: {pixels(box[height])}"
+    except _MALFORMED:
+        return _as_it_is(node, key)
+
+
+def _fill(node: Node) -> str:
+    try:
+        fills = paints(node.get("fills") or [])
+    except _MALFORMED:
+        return _as_it_is(node, "fills")
+    return ("color: " if node["type"] == "TEXT" else "fill: ") + ", ".join(fills) if fills else ""
+
+
+def _details(node: Node) -> tuple[str, ...]:
+    """A design repeats a few fonts, strokes and layouts, so their descriptions are cached."""
+    fields = {key: node[key] for key in node if key in DETAIL_FIELDS}
+    try:
+        source = orjson.dumps(fields)
+    except orjson.JSONEncodeError:  # a lone surrogate
+        return _run_describers(fields)
+    return _cached_details(source) if len(source) <= _MAX_CACHED_BYTES else _run_describers(fields)
+
+
+@lru_cache(maxsize=256)
+def _cached_details(source: bytes) -> tuple[str, ...]:
+    return _run_describers(orjson.loads(source))
+
+
+def _run_describers(fields: Node) -> tuple[str, ...]:
     parts: list[str] = []
-    for key in filter(node.get, describers):
+    for key in filter(fields.get, _DESCRIBERS):
         try:
-            parts += describers[key](node)
+            parts += _DESCRIBERS[key](fields)
         except _MALFORMED:
-            parts.append(f"{key}: {readable(node[key])}")
-    return parts
-
-
-def _bounds(node: Node) -> Iterator[str]:
-    if not node.get("size"):  # `size` is better: it is measured before rotation
-        box = node["absoluteBoundingBox"]
-        yield f"width: {pixels(box['width'])}; height: {pixels(box['height'])}"
-
-
-def _size(node: Node) -> Iterator[str]:
-    yield f"width: {pixels(node['size']['x'])}; height: {pixels(node['size']['y'])}"
-
-
-def _fills(node: Node) -> Iterator[str]:
-    if fills := paints(node["fills"]):
-        yield ("color: " if node["type"] == "TEXT" else "fill: ") + ", ".join(fills)
+            parts.append(_as_it_is(fields, key))
+    return tuple(parts)
 
 
 def _strokes(node: Node) -> Iterator[str]:
@@ -188,12 +219,7 @@ def _one_field(
     return {key: describe}
 
 
-_SIZE_AND_FILL: dict[str, _Describer] = {
-    "size": _size,
-    "absoluteBoundingBox": _bounds,
-    "fills": _fills,
-}
-_DETAILS: dict[str, _Describer] = {
+_DESCRIBERS: dict[str, _Describer] = {
     "style": _font,
     "strokes": _strokes,
     "cornerRadius": _radius,
@@ -217,3 +243,4 @@ _DETAILS: dict[str, _Describer] = {
     "devStatus": _status,
     "flowStartingPoints": _flows,
 }
+"""Each runs if its field is set. Every field that it reads must be in `DETAIL_FIELDS`."""

@@ -5,8 +5,8 @@ passage, and its colours are listed in its parent's.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
 
 from ctxstream.formats.figma.description import colours, describe_layer
 from ctxstream.formats.figma.schema import NODE_FIELDS, SHAPE_TYPES, Node, is_node
@@ -17,6 +17,7 @@ from ctxstream.model.passage import Passage
 
 _SEARCHED_ANCESTORS = 3
 _MAX_FOLDED_COLOURS = 12
+_DRAWING_TYPES = SHAPE_TYPES | {"GROUP"}
 
 # What drawing tools call a shape that nobody has named.
 _DEFAULT_NAME = re.compile(
@@ -36,6 +37,8 @@ class Parent:
     names: list[str]
     """The titles of its known ancestors, outermost first, and then its own."""
     has_all_names: bool
+    keywords: str
+    """The last few of `names`, which are searchable with each child."""
     children: int = 0
     folded: int = 0
     folded_colours: dict[str, None] = field(default_factory=dict)
@@ -44,59 +47,63 @@ class Parent:
 
 
 class Layers:
-    def __init__(self, emit: Callable[[Passage], None]) -> None:
+    """Appends the passages of the nodes that it is given to `ready`."""
+
+    def __init__(self, ready: list[Passage]) -> None:
         self.count = 0
-        self._emit = emit
-        self._links = 0
+        self._ready = ready
+        self._links = (f"#{number}" for number in count(1))
 
     def begin(self, node: Node | None, parent: Parent | None) -> Parent:
         """Prepare for a node's children. `node` is None if they precede its id, name or type."""
-        self._links += 1
-        link = f"#{self._links}"
+        link = next(self._links)
         if node is None:
-            return Parent(link, is_known=False, names=[], has_all_names=False)
+            return Parent(link, is_known=False, names=[], has_all_names=False, keywords="")
         title = _title(node)
         names = (parent.names if parent else []) + ([title] if title else [])
-        return Parent(link, True, names, parent is None or parent.has_all_names)
+        has_all_names = parent is None or parent.has_all_names
+        return Parent(link, True, names, has_all_names, "\n".join(names[-_SEARCHED_ANCESTORS:]))
 
     def add(self, node: Node, parent: Parent | None, own: Parent | None = None) -> None:
         """Emit the passages of `node` and its children. `own` is from `begin`, if that ran."""
         self.count += 1
-        own = own or self.begin(node, parent)
         non_nodes = []
-        children = node.get("children") or []
-        for child in children if isinstance(children, list) else [children]:
-            if isinstance(child, dict) and is_node(child, expected=True):
-                self.add(child, own)
-            else:
-                non_nodes.append(readable(child))
+        if children := node.get("children"):
+            own = own or self.begin(node, parent)
+            for child in children if isinstance(children, list) else [children]:
+                if isinstance(child, dict) and is_node(child, expected=True):
+                    self.add(child, own)
+                else:
+                    non_nodes.append(readable(child))
+        link = own.link if own else next(self._links)
         if parent:
             parent.children += 1
-            if not non_nodes and self._fold(node, own, parent):
+            if node["type"] in _DRAWING_TYPES and not non_nodes and _fold(node, link, own, parent):
                 return
-        for passage in own.lone_shape + _passages(node, own, parent, non_nodes):
-            self._emit(passage)
+        if own:
+            self._ready += own.lone_shape
+        self._ready += _passages(node, link, own, parent, non_nodes)
 
-    def _fold(self, node: Node, own: Parent, parent: Parent) -> bool:
-        """Fold `node` if it is an unnamed shape or a group of only those. Return whether it was."""
-        is_drawing = node["type"] in SHAPE_TYPES or (node["type"] == "GROUP" and own.folded)
-        default_name = _DEFAULT_NAME.fullmatch(node["name"]) if is_drawing else None
-        if not default_name:
-            return False
-        if node.get("visible") is not False and not node.get("isMask"):
-            # A boolean operation's own colours hide those of the shapes that it combines.
-            for colour in colours(node) or own.folded_colours:
-                if len(parent.folded_colours) < _MAX_FOLDED_COLOURS:
-                    parent.folded_colours[colour] = None
-        is_numbered = bool(default_name[1])
-        is_backdrop = is_numbered and node["type"] == "RECTANGLE"  # often a background, so kept
-        has_text = "characters" in node or not NODE_FIELDS.issuperset(node)
-        if is_backdrop or has_text or own.folded < own.children:
-            return False
-        parent.folded += 1
-        is_lone = is_numbered and parent.folded == 1
-        parent.lone_shape = _passages(node, own, parent, []) if is_lone else []
-        return True
+
+def _fold(node: Node, link: str, own: Parent | None, parent: Parent) -> bool:
+    """Fold `node` if it is an unnamed shape or a group of only those. Return whether it was."""
+    default_name = _DEFAULT_NAME.fullmatch(node["name"])
+    if not default_name or (node["type"] == "GROUP" and not (own and own.folded)):
+        return False
+    if node.get("visible") is not False and not node.get("isMask"):
+        # A boolean operation's own colours hide those of the shapes that it combines.
+        for colour in colours(node) or (own.folded_colours if own else ()):
+            if len(parent.folded_colours) < _MAX_FOLDED_COLOURS:
+                parent.folded_colours[colour] = None
+    is_numbered = bool(default_name[1])
+    is_backdrop = is_numbered and node["type"] == "RECTANGLE"  # often a background, so kept
+    has_text = "characters" in node or not NODE_FIELDS.issuperset(node)
+    if is_backdrop or has_text or (own and own.folded < own.children):
+        return False
+    parent.folded += 1
+    is_lone = is_numbered and parent.folded == 1
+    parent.lone_shape = _passages(node, link, own, parent, []) if is_lone else []
+    return True
 
 
 def _title(node: Node) -> str:
@@ -104,23 +111,27 @@ def _title(node: Node) -> str:
 
 
 def _passages(
-    node: Node, own: Parent, parent: Parent | None, non_nodes: list[str]
+    node: Node, link: str, own: Parent | None, parent: Parent | None, non_nodes: list[str]
 ) -> list[Passage]:
-    name, text = node["name"], readable(node.get("characters", ""))
-    lines = [text, describe_layer(node, list(own.folded_colours)), *non_nodes]
+    name, characters = node["name"], readable(node.get("characters", ""))
+    text = describe_layer(node, own.folded_colours if own else ())
+    if characters or non_nodes:
+        text = "\n".join(filter(None, [characters, text, *non_nodes]))
     title_lacks_name = len(name) > MAX_TITLE_CHARS or (
-        node["type"] == "DOCUMENT" and name != "Document"
+        node["type"] == "DOCUMENT" and name not in ("Document", "")
     )
-    if title_lacks_name and name.split() != text.split():
-        lines.append(name)
-    names = parent.names if parent else []
+    if title_lacks_name and name.split() != characters.split():
+        text += "\n" + name
     component_id = node.get("componentId")
     passages = []
-    for content in passage_contents("\n".join(filter(None, lines))):
-        passage = Passage(content, _title(node), "\n".join(names[-_SEARCHED_ANCESTORS:]))
-        passage.node_id, passage.link = without_surrogates(node["id"]), own.link
-        passage.parent_link = parent.link if parent else None
-        passage.trail = names if parent is None or parent.has_all_names else None
+    for content in passage_contents(text):
+        passage = Passage(content, _title(node))
+        passage.node_id, passage.link = without_surrogates(node["id"]), link
+        if parent:
+            passage.keywords, passage.parent_link = parent.keywords, parent.link
+            passage.trail = parent.names if parent.has_all_names else None
+        else:
+            passage.trail = []
         if isinstance(component_id, str):
             passage.component_id = without_surrogates(shortened(component_id))
         passages.append(passage)

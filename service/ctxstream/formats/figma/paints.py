@@ -47,12 +47,11 @@ def _paint(item: Node) -> str:
 
 def _colour(rgba: Node, opacity: Any = 1) -> str:
     """As `#1a1a1a 50%`: with the opacity apart, a search for the hex code finds every use."""
-    digits = _hex(rgba["r"], rgba["g"], rgba["b"])
+    digits = f"#{_hex(rgba['r'])}{_hex(rgba['g'])}{_hex(rgba['b'])}"
     alpha = float(rgba.get("a", 1)) * float(opacity)
     return digits if alpha > 0.995 else f"{digits} {alpha:.0%}"
 
 
 @lru_cache(maxsize=256)
-def _hex(red: str, green: str, blue: str) -> str:
-    channels = float(red) * 255 + 0.5, float(green) * 255 + 0.5, float(blue) * 255 + 0.5
-    return "#" + bytes(map(int, channels)).hex()
+def _hex(channel: str) -> str:
+    return bytes([int(float(channel) * 255 + 0.5)]).hex()

@@ -18,15 +18,16 @@ _NODE_TYPES = SHAPE_TYPES | _names("""
 """)
 _TYPICAL_FIELDS = _names("absoluteBoundingBox characters componentId cornerRadius fills layoutMode")
 
-_SHOWN_FIELDS = _names("""
-    id name type children characters visible absoluteBoundingBox size fills strokes strokeWeight
-    individualStrokeWeights strokeAlign strokeDashes cornerRadius rectangleCornerRadii style styles
-    styleOverrideTable opacity blendMode effects layoutMode layoutWrap layoutPositioning itemSpacing
-    counterAxisSpacing paddingTop paddingRight paddingBottom paddingLeft primaryAxisAlignItems
-    counterAxisAlignItems layoutSizingHorizontal layoutSizingVertical minWidth maxWidth minHeight
-    maxHeight componentId componentProperties componentPropertyDefinitions devStatus
-    flowStartingPoints
+_MAIN_FIELDS = _names("id name type children characters visible absoluteBoundingBox size fills")
+DETAIL_FIELDS = _names("""
+    strokes strokeWeight individualStrokeWeights strokeAlign strokeDashes cornerRadius
+    rectangleCornerRadii style styles styleOverrideTable opacity blendMode effects layoutMode
+    layoutWrap layoutPositioning itemSpacing counterAxisSpacing paddingTop paddingRight
+    paddingBottom paddingLeft primaryAxisAlignItems counterAxisAlignItems layoutSizingHorizontal
+    layoutSizingVertical minWidth maxWidth minHeight maxHeight componentId componentProperties
+    componentPropertyDefinitions devStatus flowStartingPoints
 """)
+"""Described after a layer's size and fill. The describers of details see no other field."""
 UNSHOWN_FIELDS = _names("""
     absoluteRenderBounds arcData authorVisible background backgroundColor booleanOperation
     boundVariables characterStyleOverrides clipsContent complexStrokeProperties
@@ -42,7 +43,7 @@ UNSHOWN_FIELDS = _names("""
     uniformScaleFactor vectorNetwork
 """)
 """Left out of a layer's description: geometry, prototyping and bookkeeping."""
-NODE_FIELDS = _SHOWN_FIELDS | UNSHOWN_FIELDS
+NODE_FIELDS = _MAIN_FIELDS | DETAIL_FIELDS | UNSHOWN_FIELDS
 """Any other field of a node is shown as it is."""
 
 

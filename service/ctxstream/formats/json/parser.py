@@ -55,7 +55,7 @@ class JsonParser:
         self._ready: list[Passage] = []
         self._scanner = JsonScanner(max_string_bytes, max_depth)
         self._packer = JsonPacker(self._ready.append)
-        self._layers = Layers(self._ready.append)
+        self._layers = Layers(self._ready)
         self._open: list[_Container] = []
         self._skipped_depth = 0
 
@@ -86,13 +86,14 @@ class JsonParser:
                     if not isinstance(event, Value):
                         self._skipped_depth += 1 if isinstance(event, Open) else -1
                 elif isinstance(event, Value):
-                    self._member(*event)
+                    self._member(event.key, event.value, event.size_bytes)
                 elif isinstance(event, Open):
-                    self._enter(*event)
+                    self._enter(event.key, event.is_object)
                 else:
                     self._leave()
-                yield from self._ready
-                self._ready.clear()
+                if self._ready:
+                    yield from self._ready
+                    self._ready.clear()
         except CtxstreamError:
             yield from self._leave_all()
             raise

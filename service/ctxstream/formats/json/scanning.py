@@ -10,33 +10,39 @@ no line in its errors, and refuses what real exports hold: NaN, a raw tab, half 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
-from enum import Enum
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from ctxstream.errors import BadContent, TooLarge
-from ctxstream.formats.json.brackets import Brackets
+from ctxstream.formats.json.brackets import Brackets, Span
 
 WHOLE_BYTES = 16 * 1024
 """The largest array or object that is parsed whole."""
 _WHOLE_DEPTH = 40
 """The deepest value that is parsed whole. It bounds recursion, whatever `max_depth` is."""
 
-_TOKEN = re.compile(rb'\s*+(?:([\[\]{}:,])|("[^"]*+"?)|([^\s\[\]{}:,"]++))?')
-_PUNCTUATION, _STRING, _BARE = 1, 2, 3
+_TOKEN = re.compile(rb'\s*+(?:([\[{])|([\]}:,])|("[^"]*+"?)|([^\s\[\]{}:,"]++))')
+_OPENER, _PUNCTUATION, _STRING, _BARE = 1, 2, 3, 4
 _LITERAL = re.compile(rb"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity")
+# A comma, a key, and a string, a literal or an opening bracket. No string has an escape.
+_PLAIN_MEMBER = re.compile(
+    rb'\s*+,\s*+"([^"\\]*+)"\s*+:\s*+'
+    rb'(?:"([^"\\]*+)"|(%b)(?=[\s,}])|(?=[\[{]))' % _LITERAL.pattern
+)
 _CONSTANTS = {b"true": True, b"false": False, b"null": None}
 
 
-class Open(NamedTuple):
+@dataclass(slots=True)
+class Open:
     key: str
     """A member's name, an element's index, or empty at the top."""
     is_object: bool
 
 
-class Value(NamedTuple):
+@dataclass(slots=True)
+class Value:
     key: str
     value: Any
     """Made of dict, list, str, bool and None. A number is a str."""
@@ -50,7 +56,9 @@ class Close:
 Event = Open | Value | Close
 
 
-class _Expect(Enum):
+class _Expect:
+    """What must come next, as an error says it. An Enum's members are slow to look up."""
+
     VALUE = "a value"
     FIRST_VALUE = "a value or ]"
     KEY = "a key in double quotes"
@@ -73,11 +81,16 @@ def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
+_as_written = str.strip  # changes no number, and is quicker to call than `str`
 _decoder = partial(
-    json.JSONDecoder, parse_int=str, parse_float=str, parse_constant=str, strict=False
+    json.JSONDecoder,
+    parse_int=_as_written,
+    parse_float=_as_written,
+    parse_constant=_as_written,
+    strict=False,
 )
-_parse = _decoder().decode
-_parse_checking_keys = _decoder(object_pairs_hook=_unique_members).decode
+_parse = _decoder().raw_decode
+_parse_checking_keys = _decoder(object_pairs_hook=_unique_members).raw_decode
 
 
 class JsonScanner:
@@ -101,8 +114,7 @@ class JsonScanner:
 
     def feed(self, data: bytes) -> Iterator[Event]:
         self._held += data
-        if len(self._held) >= self._wanted_bytes:
-            yield from self._scan(more_follows=True)
+        return self._scan(more_follows=True) if len(self._held) >= self._wanted_bytes else iter(())
 
     def salvage(self) -> Iterator[Event]:
         return self._scan(more_follows=False)
@@ -120,32 +132,35 @@ class JsonScanner:
         data = bytes(self._held)
         # With escapes masked, every quote starts or ends a string.
         masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
-        brackets: Brackets | None = None
+        brackets = Brackets(masked, self._whole_bytes)
         start = 0
-        while (found := _TOKEN.match(masked, start)) and found.lastindex:
-            kind = found.lastindex
+        while found := _TOKEN.match(masked, start):
+            kind = found.lastindex or 0
             start, end = found.span(kind)
             token = data[start:end]
-            if kind != _PUNCTUATION:
+            if kind == _OPENER:
+                span = brackets.span(start, self._whole_depth)
+                if span is None and more_follows and start + self._whole_bytes > len(data):
+                    break
+                key = self._key_of_value(token, start)
+                if whole := self._whole(key, data, start, span):
+                    end = start + whole.size_bytes
+                    yield whole
+                else:
+                    yield self._enter(key, token, start)
+            elif kind == _PUNCTUATION:
+                if event := self._punctuation(token, start):
+                    yield event
+            else:
                 if len(token) - (2 if kind == _STRING else 0) > self._max_string_bytes:
                     raise self._too_long(start)
-                closed = kind == _STRING and end - start > 1 and masked[end - 1] == ord('"')
-                if end == len(data) and not closed:
+                if end == len(data) and not (kind == _STRING and masked.endswith(b'"', start + 1)):
                     break
                 if event := self._scalar(token, start):
                     yield event
-            elif token in b"[{":
-                stop = start + self._whole_bytes
-                if brackets is None or brackets.stop < stop:
-                    brackets = Brackets(masked, start, start + 8 * WHOLE_BYTES)
-                span = brackets.span(start, stop)
-                if span is None and more_follows and stop > len(data):
-                    break
-                event, end = self._container(data, start, span)
-                yield event
-            elif event := self._punctuation(token, start):
-                yield event
             start = end
+            if self._expect is _Expect.COMMA and self._open[-1].closer == b"}":
+                start = yield from self._plain_members(data, start, brackets)
         else:
             start = len(data)
         self._line += data.count(b"\n", 0, start)
@@ -153,20 +168,46 @@ class JsonScanner:
         # Scan again only once the held bytes have grown by half: a long string takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_string_bytes + 3)
 
-    def _container(
-        self, data: bytes, start: int, span: tuple[int, int] | None
-    ) -> tuple[Event, int]:
-        bracket = data[start : start + 1]
-        key = self._key_of_value(bracket, start)
-        room = self._max_depth - len(self._open)
-        if span and span[1] <= min(room, _WHOLE_DEPTH):
-            end = span[0]
-            parse = _parse_checking_keys if self.keys_may_repeat else _parse
-            try:
-                return Value(key, parse(data[start:end].decode()), end - start), end
-            except ValueError:
-                pass  # read it member by member, to keep the valid ones and locate the fault
-        if room < 1:
+    def _plain_members(
+        self, data: bytes, start: int, brackets: Brackets
+    ) -> Generator[Value, None, int]:
+        """Read the open object's next members with one match for each, not four tokens.
+
+        Stop before one that is large, faulty, cut off or has an escape, and return that place.
+        """
+        max_depth = self._whole_depth
+        while found := _PLAIN_MEMBER.match(data, start, start + self._whole_bytes):
+            key, string, literal = found.groups()
+            end = found.end()
+            if string is not None:
+                yield Value(key.decode(), string.decode(), len(string) + 2)
+            elif literal:
+                yield Value(key.decode(), _CONSTANTS.get(literal, literal.decode()), len(literal))
+            elif whole := self._whole(key.decode(), data, end, brackets.span(end, max_depth)):
+                yield whole
+                end += whole.size_bytes
+            else:
+                break
+            start = end
+        return start
+
+    @property
+    def _whole_depth(self) -> int:
+        return min(self._max_depth - len(self._open), _WHOLE_DEPTH)
+
+    def _whole(self, key: str, data: bytes, start: int, span: Span | None) -> Value | None:
+        """The array or object at `start`, or None if it must be read member by member."""
+        end, is_shallow = span or (start, False)
+        if not is_shallow:
+            return None
+        parse = _parse_checking_keys if self.keys_may_repeat else _parse
+        try:
+            return Value(key, parse(data[start:end].decode())[0], end - start)
+        except ValueError:
+            return None  # to keep the valid members and locate the fault
+
+    def _enter(self, key: str, bracket: bytes, start: int) -> Open:
+        if len(self._open) >= self._max_depth:
             raise TooLarge(
                 "too_deep",
                 f"The JSON at line {self._line_at(start)} is nested more than {self._max_depth} "
@@ -175,12 +216,12 @@ class JsonScanner:
         is_object = bracket == b"{"
         self._open.append(_Container(b"}" if is_object else b"]"))
         self._expect = _Expect.FIRST_KEY if is_object else _Expect.FIRST_VALUE
-        return Open(key, is_object), start + 1
+        return Open(key, is_object)
 
     def _scalar(self, token: bytes, start: int) -> Event | None:
         if token.startswith(b'"'):
             try:
-                value = _parse(token.decode())
+                value = _parse(token.decode())[0]
             except ValueError:
                 raise self._unexpected(token, start, "a string with valid \\ escapes") from None
             if self._expect in (_Expect.KEY, _Expect.FIRST_KEY):
@@ -228,7 +269,7 @@ class JsonScanner:
         return BadContent(
             "bad_document",
             f"Line {self._line_at(start)} has {token[:40].decode(errors='ignore')!r} where JSON "
-            f"needs {expected or self._expect.value}. {advice}, or send the file with format=text.",
+            f"needs {expected or self._expect}. {advice}, or send the file with format=text.",
         )
 
     def _too_long(self, start: int) -> TooLarge:
