@@ -142,3 +142,11 @@ def test_what_is_held_does_not_grow_with_the_file(format, start, unit):
 )
 def test_notebooks_and_docker_logs_are_json(name, format):
     assert choose(name).format == format
+
+
+@pytest.mark.parametrize("format", ["text", "jsonl", "markdown"])
+@pytest.mark.parametrize("step", [1, 100, 65536])
+def test_a_bad_byte_far_into_a_file_is_placed(format, step):
+    source = ("plain\n" * 200 + "Zürich\n" * 200 + "超时 ").encode() + b"\xe8\xb6 more"
+    _, error = attempt(source, format, step=step)
+    assert error.message.startswith("Line 401, character 4 ")

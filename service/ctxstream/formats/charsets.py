@@ -39,18 +39,19 @@ def encoding_name(label: str) -> str:
 
 
 class Decoder:
-    """Decodes a file piece by piece, and counts lines so that an error can name its place.
+    """Decodes a file piece by piece, up to its first bad byte.
 
     With `keep_offsets` and `errors=replace`, bad bytes in UTF-8 pass through unchanged, so that the
     parser's byte offsets are the file's. The parser must then replace them itself.
     """
 
-    def __init__(self, spec: FileSpec, head: bytes, line: int, *, keep_offsets: bool) -> None:
-        self.line = line
-        self.fault: BadContent | None = None
+    def __init__(self, spec: FileSpec, head: bytes, *, keep_offsets: bool) -> None:
+        self.has_fault = False
         self.bom_bytes = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
         self.encoding: str = webencodings.decode(head[:3], spec.encoding)[1].name
         self._column = 1
+        self._may_pass_through = False
+        """Whether the file is UTF-8, and `_decoder` holds no part of a character or of a BOM."""
         self._decode_errors, self._encode_errors = _MARK_FAULT, "strict"
         if spec.errors == "replace":
             self._decode_errors = "replace"
@@ -62,27 +63,40 @@ class Decoder:
             self._decoder.decode(b"", final=True)
 
     def decode(self, data: bytes, *, final: bool = False) -> bytes:
-        """`data` as UTF-8. At a bad byte, set `fault` and return only the text before that byte."""
-        text: str = self._decoder.decode(data, final)
-        try:
-            decoded = text.encode("utf-8", self._encode_errors)
-        except UnicodeEncodeError as error:
-            decoded = text[: error.start].encode()
-            self._advance(decoded, text[: error.start])
-            self.fault = BadContent(
-                "bad_encoding",
-                f"Line {self.line}, character {self._column} is not valid {self.encoding}. Name "
-                "the file's encoding with encoding= (gbk or windows-1252, for example), or pass "
-                "errors=replace to read past such bytes.",
-            )
-        else:
-            self._advance(decoded, text)
+        """`data` as UTF-8. At a bad byte, set `has_fault` and return only the text before it."""
+        passes = self._may_pass_through and _ends_in_ascii(data) and _is_utf8(data)
+        decoded = data if passes else self._convert(data, final)
+        line_start = decoded.rfind(b"\n") + 1
+        if line_start:
+            self._column = 1
+        self._column += len(decoded[line_start:].decode(errors="replace"))
         return decoded
 
-    def _advance(self, decoded: bytes, text: str) -> None:
-        last = text.rfind("\n")
-        if last < 0:
-            self._column += len(text)
-        else:
-            self.line += decoded.count(b"\n")
-            self._column = len(text) - last
+    def fault(self, line: int) -> BadContent:
+        """The error for the bad byte, which is on `line`."""
+        return BadContent(
+            "bad_encoding",
+            f"Line {line}, character {self._column} is not valid {self.encoding}. Name "
+            "the file's encoding with encoding= (gbk or windows-1252, for example), or pass "
+            "errors=replace to read past such bytes.",
+        )
+
+    def _convert(self, data: bytes, final: bool) -> bytes:
+        text: str = self._decoder.decode(data, final)
+        self._may_pass_through = self.encoding == "utf-8" and bool(text) and _ends_in_ascii(data)
+        try:
+            return text.encode("utf-8", self._encode_errors)
+        except UnicodeEncodeError as error:
+            self.has_fault = True
+            return text[: error.start].encode()
+
+
+def _ends_in_ascii(data: bytes) -> bool:
+    return data[-1:].isascii()
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False

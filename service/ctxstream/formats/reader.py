@@ -47,6 +47,8 @@ class FileReader:
             entry.refuses_figma_errors == "if_guessed" and is_format_guessed
         )
         self._decoder: Decoder | None = None
+        self._line = start.line
+        """Counted here only for a parser that does not count lines itself."""
         setup = ParserSetup(start.line, max_string_bytes, max_depth)
         self._parser = _NEW_PARSER[spec.format](setup)
         self._line_parser = cast(LineParser, self._parser) if entry.appends else None
@@ -103,7 +105,7 @@ class FileReader:
     @property
     def line(self) -> int:
         """After `close`, the number of the line that an appended byte would be on."""
-        return self._decoder.line if self._decoder else self._start.line
+        return self._line_parser.line if self._line_parser else self._line
 
     @property
     def held_bytes(self) -> int:
@@ -113,15 +115,18 @@ class FileReader:
         if self._decoder is None:
             data, self._head = self._head + data, b""
             self._decoder = self._open(data[:HEAD_BYTES])
-        yield from self._parser.feed(self._decoder.decode(data, final=final))
-        if self._decoder.fault:
+        decoded = self._decoder.decode(data, final=final)
+        if self._line_parser is None:
+            self._line += decoded.count(b"\n")
+        yield from self._parser.feed(decoded)
+        if self._decoder.has_fault:
             yield from self._parser.salvage()
-            raise self._decoder.fault
+            raise self._decoder.fault(self.line)
 
     def _open(self, head: bytes) -> Decoder:
         self._refuse_binary(head)
         keep_offsets = self._line_parser is not None
-        return Decoder(self._spec, head, self._start.line, keep_offsets=keep_offsets)
+        return Decoder(self._spec, head, keep_offsets=keep_offsets)
 
     def _refuse_binary(self, head: bytes) -> None:
         refuse_known_binary(head)

@@ -30,6 +30,7 @@ def _up_to_last(ending: bytes, least: int, most: int) -> re.Pattern[bytes]:
 
 _PARAGRAPH = _up_to_last(rb"\n\r?" + _ENTRY_END, SHORT_BYTES, TARGET_BYTES)
 _ENTRY = _up_to_last(_ENTRY_END, SHORT_BYTES, TARGET_BYTES)
+_PARAGRAPH_OR_ENTRY = re.compile(_PARAGRAPH.pattern + b"|" + _ENTRY.pattern, re.DOTALL)
 _NEXT_ENTRY = re.compile(_ENTRY_END)
 _EARLY_ENTRY = _up_to_last(_ENTRY_END, 0, SHORT_BYTES)
 
@@ -44,17 +45,29 @@ _FALLBACK_CUTS = (  # after the last of these marks, between these distances fro
 )
 
 
-def find_cut(data: bytes, start: int) -> int:
-    """Where the passage at `start` ends. `data` has `WINDOW_BYTES` more, or ends the text."""
-    left = len(data) - start
-    if left <= TARGET_BYTES:
-        return len(data)
-    if found := _PARAGRAPH.match(data, start) or _ENTRY.match(data, start):
-        return found.end()
+def find_cuts(data: bytes, stop: int) -> list[int]:
+    """Where each passage that starts before `stop` ends.
+
+    `data` has `WINDOW_BYTES` more after `stop`, or ends the text.
+    """
+    ends = []
+    start, last_start = 0, len(data) - TARGET_BYTES
+    while start < stop:
+        if start >= last_start:
+            start = len(data)
+        elif found := _PARAGRAPH_OR_ENTRY.match(data, start):
+            start = found.end()
+        else:
+            start = _cut_near_long_entry(data, start)
+        ends.append(start)
+    return ends
+
+
+def _cut_near_long_entry(data: bytes, start: int) -> int:
     found = _NEXT_ENTRY.search(data, start + TARGET_BYTES, start + WINDOW_BYTES)
     if found and found.end() <= start + LONG_BYTES:
         return found.end()
-    if left <= LONG_BYTES and data.find(b"\n", start) >= 0:
+    if len(data) - start <= LONG_BYTES and data.find(b"\n", start) >= 0:
         return len(data)
     if found := _EARLY_ENTRY.match(data, start):
         return found.end()

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ctxstream.formats.passage_text import without_surrogates
 from ctxstream.formats.protocol import LineParser, ParserSetup
-from ctxstream.formats.text.boundaries import WINDOW_BYTES, find_cut
+from ctxstream.formats.text.boundaries import WINDOW_BYTES, find_cuts
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 from ctxstream.text.words import without_terminal_codes
 
-_CARRIAGE_RETURN = ord("\r")
+_CARRIAGE_RETURN, _ESCAPE = b"\r\x1b"
 _STEP_CHARS = 64 * 1024
 
 
@@ -17,7 +17,7 @@ def new_parser(setup: ParserSetup) -> LineParser:
 
 
 class TextParser:
-    """Holds text until `find_cut` has enough of it, and counts the bytes and lines consumed."""
+    """Holds text until `find_cuts` has enough of it, and counts the bytes and lines consumed."""
 
     def __init__(self, line: int = 1, title: str = "") -> None:
         self.line = line
@@ -45,39 +45,34 @@ class TextParser:
         return self._cut(self._held[: self._held.rfind(b"\n") + 1], keep_bytes=0)
 
     def _cut(self, data: bytes, keep_bytes: int) -> Iterator[Passage]:
-        start, stop = 0, len(data) - keep_bytes
-        while start < stop:
-            end = find_cut(data, start)
-            block = data[start:end]
+        if len(data) <= keep_bytes:
+            return
+        has_controls = _ESCAPE in data or 0 in data
+        start = 0
+        for end in find_cuts(data, len(data) - keep_bytes):
+            block, start = data[start:end], end
             if _CARRIAGE_RETURN in block:
                 block = block.replace(b"\r\n", b"\n")
             text = block.decode("utf-8", "replace")
+            line, self.line = self.line, self.line + block.count(b"\n")
             if len(text) * 3 > MAX_PASSAGE_BYTES and len(text.encode()) > MAX_PASSAGE_BYTES:
                 # Each undecodable byte has become the three bytes of U+FFFD, so cut it again.
-                again = TextParser(self.line, self._title)
-                yield from again._cut(text.encode(), keep_bytes=0)
-                self.line = again.line
-            elif passage := self._passage(text):
-                yield passage
-            start = end
+                yield from TextParser(line, self._title)._cut(text.encode(), keep_bytes=0)
+                continue
+            if has_controls:
+                text = without_terminal_codes(text).replace("\0", " ")
+            if content := text.rstrip():
+                end_line = self.line - text.count("\n", len(content))
+                if content[0].isspace():
+                    content, line = _without_leading_blank_lines(content, line)
+                yield Passage(content, self._title, "", line, end_line)
         self._held = self._held[start:]
         self.consumed_bytes += start
 
-    def _passage(self, text: str) -> Passage | None:
-        text = without_terminal_codes(text)
-        if "\0" in text:
-            text = text.replace("\0", " ")
-        line = self.line
-        self.line += text.count("\n")
-        content = text.rstrip()
-        if not content:
-            return None
-        end_line = self.line - text.count("\n", len(content))
-        if content[0].isspace():
-            start = content.rfind("\n", 0, len(content) - len(content.lstrip())) + 1
-            line += content.count("\n", 0, start)
-            content = content[start:]
-        return Passage(content, self._title, "", line, end_line)
+
+def _without_leading_blank_lines(content: str, line: int) -> tuple[str, int]:
+    start = content.rfind("\n", 0, len(content) - len(content.lstrip())) + 1
+    return content[start:], line + content.count("\n", 0, start)
 
 
 def split_text(text: str) -> Iterator[Passage]:
