@@ -1,6 +1,8 @@
 """CSV and TSV: each row as `column: value` pairs, packed and cut like text."""
 
 from collections.abc import Iterator
+from itertools import compress
+from operator import add
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
@@ -121,8 +123,9 @@ class CsvParser:
         is_header = self._rows_read == layout.header_row
         self._rows_read += 1
         cells = list(map(str.strip, cells))
-        pairs = [label + cell for label, cell in zip(self._labels, cells, strict=False) if cell]
-        pairs += filter(None, cells[len(self._labels) :])
+        pairs = list(compress(map(add, self._labels, cells), cells))  # without the empty cells
+        if len(cells) > len(self._labels):
+            pairs += filter(None, cells[len(self._labels) :])
         if is_header:
             names = (shortened(" ".join(cell.split()), _MAX_LABEL_CHARS) for cell in cells)
             self._labels = [""] * layout.has_row_names + [name and name + ": " for name in names]

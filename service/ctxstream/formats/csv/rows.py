@@ -6,8 +6,9 @@ A quoted cell may hold line breaks, so one stray quote can merge many rows into 
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal
 
 # The csv module limits a field to 128 KiB, for the whole process. `CsvParser` limits rows instead.
 csv.field_size_limit(2**31 - 1)
@@ -17,7 +18,8 @@ Quoting = Literal["sound", "open", "stray"]
 """`open`: a quote is never closed. `stray`: it is closed on a later line, in mid-cell."""
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     cells: Cells
     lines: list[str]
     quoting: Quoting = "sound"

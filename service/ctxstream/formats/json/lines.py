@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterator
 
+import orjson
+
 from ctxstream.errors import TooLarge
 from ctxstream.formats.protocol import LineParser, ParserSetup
 from ctxstream.formats.text.boundaries import TARGET_BYTES
@@ -13,6 +15,8 @@ from ctxstream.text.words import without_terminal_codes
 _STEP_CHARS = 64 * 1024
 _MAX_CHECKED_CHARS = 1024 * 1024
 """Parsing takes much memory, so a longer line counts as JSON if it starts and ends like JSON."""
+_SHALLOW_CHARS = 1200
+"""No line this short is nested deeper than `json` can parse, which is less deep than orjson."""
 
 _check = json.JSONDecoder(parse_int=str, parse_float=str).decode
 _unescape = json.JSONDecoder(strict=False).decode
@@ -128,6 +132,12 @@ def _is_json(text: str) -> bool:
         return False
     if len(text) > _MAX_CHECKED_CHARS:
         return text.endswith(("}", "]", '"'))
+    if len(text) <= _SHALLOW_CHARS:
+        try:
+            orjson.loads(text)
+            return True
+        except orjson.JSONDecodeError:
+            pass  # `json` is slower, but also takes NaN, huge numbers and lone surrogates
     try:
         _check(text)
     except (ValueError, RecursionError):
