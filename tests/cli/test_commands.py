@@ -175,6 +175,11 @@ async def test_terminal_is_redrawn_in_place_and_text_stays_text(cli, api, comman
     assert "\x1b[2K" not in drawn.rpartition("smile")[2]  # and the hits are not erased
 
 
+async def test_sift_that_takes_a_while_is_drawn_and_ctrl_c_keeps_its_hits(shell):
+    drawn = await on_terminal(shell, ["sift", "-", "disk"], until="stdin:1")
+    assert "\x1b[?25h" in drawn and "\x1b[2K" not in drawn.rpartition("stdin:1")[2]
+
+
 async def test_control_characters_reach_no_output(cli, api):
     await api.fill([{"content": HOSTILE, "title": HOSTILE}], HOSTILE)
     passage_id = (await api.search("disk"))["hits"][0]["passage_id"]

@@ -76,6 +76,13 @@ async def test_ishmael_is_found_on_his_line(shell):
     assert (await shell("sift", str(path), "call me Ishmael")).ok.startswith(f"{path}:{line} ")
 
 
+async def test_text_file_loads_no_http_library_and_no_other_parser(shell):
+    shell.write("app.log", LOG)
+    loaded = await shell.modules_loaded_by("sift", "app.log", "disk")
+    assert "numpy" in loaded
+    assert not {"aiohttp", "markdown_it", "mcp", "opensearchpy", "rich"} & loaded
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys, ctxstream.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

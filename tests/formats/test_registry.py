@@ -63,3 +63,20 @@ def test_importing_the_registry_loads_no_parser():
 
     parsers = {entry.parser.partition(":")[0] for entry in FORMATS.values()}
     assert not {"numpy", "pydantic", *parsers} & set(loaded)
+
+
+def test_a_server_has_every_parser_before_its_first_request(db):
+    code = """
+import asyncio, sys
+from ctxstream.api.process.server import running
+from ctxstream.settings import Settings
+
+async def main():
+    async with running(Settings(server={"port": 0}, store={"db": sys.argv[1]})):
+        print(*sys.modules)
+
+asyncio.run(main())
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code, db], text=True).split()
+
+    assert {entry.parser.partition(":")[0] for entry in FORMATS.values()} <= set(loaded)

@@ -1,9 +1,11 @@
 """What a command runs on: an event loop that signals stop cleanly, and a client of the server."""
 
+import atexit
+import gc
 import signal
 import sys
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import TYPE_CHECKING, Any, NoReturn, ParamSpec
 
@@ -28,6 +30,7 @@ def asynchronous(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P,
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
         import asyncio
 
+        atexit.register(gc.freeze)  # spares the collections at exit, which only free memory
         received: list[signal.Signals] = []
 
         async def main() -> None:
@@ -51,6 +54,17 @@ def asynchronous(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P,
                 exit_by_signal(received[0])
 
     return run
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Keep the garbage collector from scanning what large imports create, now and later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def exit_by_signal(number: signal.Signals) -> NoReturn:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from pkgutil import resolve_name
 from typing import cast
 
@@ -15,10 +16,16 @@ from ctxstream.model.passage import Passage
 
 _BEGINNING = Checkpoint()
 
-# The parsers are imported at start-up, so that no upload holds up the event loop with an import.
-_NEW_PARSER: dict[str, Callable[[ParserSetup], Parser]] = {
-    name: resolve_name(entry.parser) for name, entry in FORMATS.items()
-}
+
+@cache
+def _parser_factory(format: str) -> Callable[[ParserSetup], Parser]:
+    return cast(Callable[[ParserSetup], Parser], resolve_name(FORMATS[format].parser))
+
+
+def import_parsers() -> None:
+    """A server does this at start-up, so that no upload holds up the event loop with an import."""
+    for format in FORMATS:
+        _parser_factory(format)
 
 
 class FileReader:
@@ -50,7 +57,7 @@ class FileReader:
         self._line = start.line
         """Counted here only for a parser that does not count lines itself."""
         setup = ParserSetup(start.line, max_string_bytes, max_depth)
-        self._parser = _NEW_PARSER[spec.format](setup)
+        self._parser = _parser_factory(spec.format)(setup)
         self._line_parser = cast(LineParser, self._parser) if entry.appends else None
 
     def feed(self, data: bytes) -> Iterator[Passage]:

@@ -20,6 +20,7 @@ from ctxstream.api.http.origins import require_safe_settings
 from ctxstream.api.process.handover import taking_over
 from ctxstream.engine.service import Service, open_service
 from ctxstream.errors import CannotStart
+from ctxstream.formats.reader import import_parsers
 from ctxstream.logs import log_to_stderr
 from ctxstream.settings import ServerSettings, Settings
 from ctxstream.store.opening import owner_of
@@ -50,6 +51,7 @@ async def running(
     """Serve on the current event loop for as long as the context lasts."""
     require_safe_settings(settings)
     tls = _tls(settings.server)
+    import_parsers()
     with _bind(settings) as listener:
         url = _url(listener, settings.server)
         async with open_service(settings, url) as service:

@@ -5,7 +5,10 @@ from typing import Any
 import click
 
 from ctxstream.cli import flags
-from ctxstream.cli.running import asynchronous
+from ctxstream.cli.running import asynchronous, importing
+
+_DRAW_AFTER_S = 0.25
+"""A small file is done by then, and need not wait for the display to load."""
 
 
 @click.command(cls=flags.QueryCommand)
@@ -25,10 +28,11 @@ async def sift(file: str, query: str, as_json: bool, **options: Any) -> None:
       ctxstream sift design.json "checkout pay button" -k 3
       make 2>&1 | ctxstream sift - -Wall
     """
-    from ctxstream.cli.commands.inputs import STDIN, Input, expanded, require_present
-    from ctxstream.cli.commands.sifting import sift_file
-    from ctxstream.cli.display.progress import ProgressView, drawn
-    from ctxstream.cli.display.results import show_ranking
+    with importing():
+        from ctxstream.cli.commands.inputs import STDIN, Input, expanded, require_present
+        from ctxstream.cli.commands.sifting import sift_file
+        from ctxstream.cli.display.progress import ProgressView, drawn
+        from ctxstream.cli.display.results import show_ranking
 
     file, *others = expanded(file)
     if others:
@@ -39,7 +43,7 @@ async def sift(file: str, query: str, as_json: bool, **options: Any) -> None:
     name = file.encode(errors="replace")[-512:].decode(errors="ignore")
     source, progress = Input(file, "stdin" if file == STDIN else name), ProgressView()
     progress.begin(source.name, source.size_bytes)
-    with drawn(progress, as_json=as_json) as is_drawn:
+    with drawn(progress, as_json=as_json, after_s=_DRAW_AFTER_S) as is_drawn:
         searching = {"q": query, **flags.given(options)}
         ranking = await sift_file(source, reading, searching, progress if is_drawn else None)
     show_ranking(ranking, as_json=as_json, with_ids=False)

@@ -1,8 +1,8 @@
 """A progress bar and a top-K, redrawn in place. Off a terminal nothing is drawn."""
 
-from asyncio import CancelledError
+from asyncio import CancelledError, get_running_loop
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
 from ctxstream.cli.display import layout
@@ -58,14 +58,30 @@ class ProgressView:
 
 
 @contextmanager
-def drawn(progress: ProgressView, *, as_json: bool, stays: bool = False) -> Iterator[bool]:
-    """Keep redrawing the view below any other output. Yields False if nothing is drawn.
+def drawn(
+    progress: ProgressView, *, as_json: bool, stays: bool = False, after_s: float = 0
+) -> Iterator[bool]:
+    """Keep redrawing the view below any other output. Yields False if nothing is to be drawn.
 
-    The view is erased at the end, unless it `stays`.
+    The view appears once `after_s` seconds have passed. It is erased at the end, unless it `stays`.
     """
     if as_json or not is_interactive():
         yield False
         return
+    with ExitStack() as stack:
+
+        def begin() -> None:
+            stack.enter_context(_redrawing(progress, stays))
+
+        if after_s:
+            stack.callback(get_running_loop().call_later(after_s, begin).cancel)
+        else:
+            begin()
+        yield True
+
+
+@contextmanager
+def _redrawing(progress: ProgressView, stays: bool) -> Iterator[None]:
     from rich.console import Console
     from rich.live import Live
 
@@ -74,7 +90,7 @@ def drawn(progress: ProgressView, *, as_json: bool, stays: bool = False) -> Iter
         console=console, get_renderable=progress.draw, refresh_per_second=12, transient=not stays
     ) as live:
         try:
-            yield True
+            yield
         except CancelledError:  # keep the hits: after Ctrl-C no final ranking is printed
             live.transient = False
             raise
