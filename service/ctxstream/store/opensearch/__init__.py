@@ -12,9 +12,9 @@ records index: Holds a session row for each session, and a record for each docum
 passages index: Holds a row for each passage (rows.py), and the cleanup tasks.
 session key: A random id in a session row, and in every row that belongs to that session. Removing
     the session row hides them all at once, and a later session of the same name has another key.
-mark: The number of a row in the passages index, by which a record refers to that row.
-lane: A range of consecutive marks from a random start, which one front end uses for one version. A
-    record lists its lanes and their sizes, and only the rows inside them count.
+row number: The number by which a record refers to a row of the passages index.
+lane: A range of consecutive row numbers from a random start, which one front end uses for one
+    version. A record lists its lanes and their sizes, and only the rows inside them count.
 write id: The id of one attempt to change a record. It starts with the id of the front end.
 stamp: A small hash of a record's last write id, or of a session row's key. The sum of a session's
     stamps is its checksum, by which a front end sees that something in the session has changed.

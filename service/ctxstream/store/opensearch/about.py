@@ -41,11 +41,11 @@ async def index_is_current(cluster: Cluster) -> bool:
     return (await read(cluster))[cluster.passages].analyzer == ANALYZER_VERSION
 
 
-async def mark_index_current(cluster: Cluster) -> None:
+async def save_index_current(cluster: Cluster) -> None:
     await _save_analyzer(cluster, ANALYZER_VERSION)
 
 
-async def mark_index_unfinished(cluster: Cluster) -> None:
+async def save_index_unfinished(cluster: Cluster) -> None:
     """No analyzer has this version, so any release that starts next indexes every passage again."""
     await _save_analyzer(cluster, "unfinished")
 

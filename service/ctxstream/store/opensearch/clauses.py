@@ -4,18 +4,18 @@ from collections.abc import Collection
 from typing import Any
 
 from ctxstream.store.opensearch.cluster import Json
-from ctxstream.store.opensearch.records import Lane
+from ctxstream.store.opensearch.records import ROW_NUMBER, Lane
 
 _MAX_RANGE_CLAUSES = 16
 
-# A binary search. `bounds` holds every lane's first and end mark, ascending, so a mark is inside a
-# lane if an odd number of bounds are at or below it.
+# A binary search. `bounds` holds every lane's `first` and `end`, ascending, so a row number is
+# inside a lane if an odd number of bounds are at or below it.
 _IS_WITHIN_BOUNDS = """
-    long mark = doc['mark'].value; List bounds = params.bounds;
+    long number = doc[params.field].value; List bounds = params.bounds;
     int low = 0; int high = bounds.size();
     while (low < high) {
         int middle = (low + high) >>> 1;
-        if ((long) bounds.get(middle) <= mark) { low = middle + 1 } else { high = middle }
+        if ((long) bounds.get(middle) <= number) { low = middle + 1 } else { high = middle }
     }
     return low % 2 == 1"""
 
@@ -41,17 +41,16 @@ def none_of(*clauses: Json) -> Json:
 
 
 def rows_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
-    """Matches the committed rows of these lanes. records.py explains lanes and marks.
+    """Matches the committed rows of these lanes. records.py explains lanes and row numbers.
 
     Many lanes are matched by a script, since OpenSearch limits the clauses in a query.
     """
     if len(lanes) <= _MAX_RANGE_CLAUSES:
-        counted = any_of(*(within("mark", gte=lane.first, lt=lane.end) for lane in lanes))
+        counted = any_of(*(within(ROW_NUMBER, gte=lane.first, lt=lane.end) for lane in lanes))
     else:
-        bounds = sorted(mark for lane in lanes for mark in (lane.first, lane.end))
-        counted = {
-            "script": {"script": {"source": _IS_WITHIN_BOUNDS, "params": {"bounds": bounds}}}
-        }
+        bounds = sorted(bound for lane in lanes for bound in (lane.first, lane.end))
+        params = {"field": ROW_NUMBER, "bounds": bounds}
+        counted = {"script": {"script": {"source": _IS_WITHIN_BOUNDS, "params": params}}}
     return all_of({"terms": {"session_key": list(session_keys)}}, counted)
 
 

@@ -8,7 +8,7 @@ is garbage. Any front end may run any task.
 from ctxstream.store.opensearch import records
 from ctxstream.store.opensearch.clauses import all_of, any_of, term, within
 from ctxstream.store.opensearch.cluster import Cluster, Json, action, rewrite
-from ctxstream.store.opensearch.records import Lane
+from ctxstream.store.opensearch.records import ROW_NUMBER, Lane
 
 MAX_IN_FLIGHT_US = 3600 * 10**6
 """A write that has not reached the cluster after this long is assumed never to arrive."""
@@ -79,7 +79,7 @@ async def _garbage_of_lanes(cluster: Cluster, tasks: list[Json], cutoff_us: int)
         clauses = [term("version", version), term("lane", first)]
         # A lane that the record lacks is all garbage: it was dropped, or its first commit failed.
         if lane := next((lane for lane in lanes if lane.first == first), None):
-            clauses += [within("mark", gte=lane.end), within("written_us", lte=cutoff_us)]
+            clauses += [within(ROW_NUMBER, gte=lane.end), within("written_us", lte=cutoff_us)]
         garbage.append(all_of(*clauses))
     return garbage
 

@@ -96,7 +96,7 @@ class Cluster:
             serializer=_Orjson(),
             maxsize=_CONNECTIONS_A_HOST,
             max_retries=0,
-            retry_on_timeout=True,  # with no retries, this only marks the node as dead
+            retry_on_timeout=True,  # with no retries, this only sets the node aside
             dead_timeout=2,
             **_access_options(location, settings.opensearch),
         )

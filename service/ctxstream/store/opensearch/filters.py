@@ -30,6 +30,7 @@ from ctxstream.store.opensearch.clauses import all_of, none_of, term
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Json
 from ctxstream.store.opensearch.filter_hashes import tag
 from ctxstream.store.opensearch.queries import tagged
+from ctxstream.store.opensearch.records import ROW_NUMBER
 from ctxstream.store.opensearch.views import Summary, View
 
 Ask = Callable[[Json], Awaitable[Json]]
@@ -120,7 +121,7 @@ class Narrowing:
         while level := {key for key in level if key[1] is not None and key not in nodes}:
             nodes.update({key: set() for key in level})
             tags = tagged(tag("link", link, version) for version, link in level)
-            body = {"query": all_of(self.searchable, tags), "sort": ["mark"]}
+            body = {"query": all_of(self.searchable, tags), "sort": [ROW_NUMBER]}
             level = set()
             async for rows in all_pages(self.ask, body | {"_source": ["version", "details"]}):
                 for source in (row["_source"] for row in rows):

@@ -46,7 +46,7 @@ _RECORDS: Json = {
 _PASSAGES: Json = {
     "properties": {
         "lane": _NUMBER,
-        "mark": _NUMBER,
+        "mark": _NUMBER,  # the row number
         "session_key": _KEY,
         "written_us": _COLUMN,
         "version": _NUMBER,

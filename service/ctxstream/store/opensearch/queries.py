@@ -11,6 +11,7 @@ from ctxstream.ranking.order import Order
 from ctxstream.store.opensearch import filter_hashes
 from ctxstream.store.opensearch.clauses import all_of, any_of
 from ctxstream.store.opensearch.cluster import Json
+from ctxstream.store.opensearch.records import ROW_NUMBER
 from ctxstream.store.opensearch.rows import BY_ARRIVAL
 from ctxstream.text.query import Feature, Query
 
@@ -96,7 +97,7 @@ def sorting(order: Order) -> list[Json | str]:
     if order.by == "score":
         return ["_score", *BY_ARRIVAL]
     if order.by == "newest":
-        return [{"arrived_us": "desc"}, "_score", "mark"]
+        return [{"arrived_us": "desc"}, "_score", ROW_NUMBER]
     prefix = filter_hashes.order_prefix(order.meta_key)
     script = {"source": _META_ORDER, "params": {"prefix": prefix}}
     return [{"_script": {"type": "string", "script": script}}, "_score", *BY_ARRIVAL]

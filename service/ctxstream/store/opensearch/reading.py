@@ -1,4 +1,4 @@
-"""VersionReader the passages and digests of one version."""
+"""Reading the passages and digests of one version."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -9,7 +9,7 @@ from ctxstream.store.opensearch.clauses import all_of, any_of, passages_in, term
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.filter_hashes import tag
 from ctxstream.store.opensearch.queries import tagged
-from ctxstream.store.opensearch.records import lanes_of
+from ctxstream.store.opensearch.records import ROW_NUMBER, lanes_of
 from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
 from ctxstream.store.opensearch.views import View
 from ctxstream.store.protocol import LinkField
@@ -76,7 +76,11 @@ async def digests(
     query = all_of(
         term("version", version), {"terms": {"place": list(ids)}}, {"exists": {"field": "digest"}}
     )
-    body = {"query": query, "sort": ["mark"], "_source": ["record", "mark", "place", "digest"]}
+    body = {
+        "query": query,
+        "sort": [ROW_NUMBER],
+        "_source": ["record", ROW_NUMBER, "place", "digest"],
+    }
     pages = cluster.pages(cluster.passages, [session], body)
     rows = [row["_source"] async for page in pages for row in page]
     records = await cluster.get([(id, session) for id in {row["record"] for row in rows}])
@@ -84,5 +88,5 @@ async def digests(
     return {
         row["place"]: row["digest"]
         for row in rows
-        if any(lane.first <= row["mark"] < lane.end for lane in lanes)
+        if any(lane.first <= row[ROW_NUMBER] < lane.end for lane in lanes)
     }

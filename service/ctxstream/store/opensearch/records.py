@@ -11,14 +11,17 @@ import xxhash
 from ctxstream.model.document import Address, Document, dump_document, load_document
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json, Revision, action
 
+ROW_NUMBER = "mark"
+"""The stored name of the field that holds a row's number, in the passages index."""
+
 _WRITE_IDS_KEPT = 32
 
 
 class Lane(NamedTuple):
-    """`size` rows of one version, written by one front end, with consecutive marks from `first`.
+    """`size` rows of one version, written by one front end, numbered consecutively from `first`.
 
-    `first` is random, so front ends never overwrite each other's rows. A row whose mark is `end` or
-    more belongs to a commit that has not happened.
+    `first` is random, so front ends never overwrite each other's rows. A row whose number is `end`
+    or more belongs to a commit that has not happened.
     """
 
     version: int

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from ctxstream.model.passage import Passage, PassageId, StoredPassage, dump_details, load_passage
 from ctxstream.store.opensearch.cluster import Json
 from ctxstream.store.opensearch.filter_hashes import order_keys, tag, tags_of
+from ctxstream.store.opensearch.records import ROW_NUMBER
 from ctxstream.store.protocol import Addition
 from ctxstream.text.analysis import Terms
 
-BY_ARRIVAL = ["arrived_us", "mark"]
+BY_ARRIVAL = ["arrived_us", ROW_NUMBER]
 """A sort with no ties, as paging needs. Two front ends may give out the same `arrived_us`."""
 
 WITHOUT_TERMS = {"excludes": ["content_terms", "title_terms", "tags", "meta_order"]}

@@ -134,9 +134,9 @@ class OpenSearchStore:
     async def reindex_if_outdated(self) -> None:
         if not await about.index_is_current(self._cluster):
             log.warning("the index is unfinished or another analyzer's; making it anew")
-            await about.mark_index_unfinished(self._cluster)
+            await about.save_index_unfinished(self._cluster)
             await self.reindex()
-            await about.mark_index_current(self._cluster)
+            await about.save_index_current(self._cluster)
 
     async def check(self) -> CheckReport:
         return await repair.check(self._cluster)

@@ -12,7 +12,7 @@ from ctxstream.model.document import Address
 from ctxstream.settings import MiB
 from ctxstream.store.opensearch import cleanup_tasks, records
 from ctxstream.store.opensearch.cluster import Cluster, action, rewrite
-from ctxstream.store.opensearch.records import Bookkeeping, Lane
+from ctxstream.store.opensearch.records import ROW_NUMBER, Bookkeeping, Lane
 from ctxstream.store.opensearch.rows import count_rows, rows_of
 from ctxstream.store.protocol import Change
 
@@ -43,7 +43,7 @@ class Writes:
         self._cluster = cluster
         self._grace_us = int(grace_s * 1e6)
         self._numbers = itertools.count()
-        # By version, the first mark of a lane of this front end that no late request can reach.
+        # By version, the first number of a lane of this front end that no late request can reach.
         self._reusable_lanes: Lru[int, int] = Lru(4 * MiB)
 
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
@@ -122,17 +122,16 @@ class Writes:
             yield cleanup_tasks.for_lane(cluster, session, id, lane, written_us, wait_us)
 
         common = {"session_key": write.before.session_key, "record": id, "written_us": written_us}
-        marks = {
+        row_numbers = {
             version: itertools.count(lane.end) for version, lane in write.growing_lanes.items()
         }
         for addition in write.change.additions:
             version = addition.version
             for row in rows_of(addition):
                 row |= common
-                row["lane"], row["mark"] = write.growing_lanes[version].first, next(marks[version])
-                yield action(
-                    "index", cluster.passages, f"{version:x}.{row['mark']:x}", session, row
-                )
+                number = next(row_numbers[version])
+                row["lane"], row[ROW_NUMBER] = write.growing_lanes[version].first, number
+                yield action("index", cluster.passages, f"{version:x}.{number:x}", session, row)
 
     async def _write_records(self, writes: list[_Write]) -> set[Address]:
         """Returns the documents that another front end changed first."""
