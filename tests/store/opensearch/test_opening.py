@@ -10,7 +10,6 @@ import pytest
 from aiohttp import web
 
 from ctxstream.errors import CannotStart, CtxstreamError
-from ctxstream.store.opensearch import about
 from ctxstream.store.opensearch.location import Location, parse_location
 from tests.cluster import CLUSTER, ask, prefix_of
 from tests.store.opensearch.relay import Relay
@@ -99,38 +98,6 @@ async def test_a_newer_format_is_refused(db):
         ask("PUT", f"/{prefix_of(db)}-records/_mapping", {"_meta": {"ctxstream": {"format": 99}}})
 
     assert "Upgrade ctxstream" in await refusal(db)
-
-
-async def test_an_index_from_another_analyzer_is_made_anew(db):
-    index = f"/{prefix_of(db)}-passages"
-    async with opened(db) as store:
-        await add(store, ["walrus"])
-        mapping = ask("GET", f"{index}/_mapping")
-        forget = {"script": "ctx._source.remove('content_terms')"}
-        ask("POST", f"{index}/_update_by_query?refresh=true", forget)
-        ask("PUT", f"{index}/_mapping", {"_meta": {"ctxstream": {"format": 1, "analyzer": "0"}}})
-        assert await found(store, "walrus") == []
-
-    async with opened(db) as store:
-        assert await found(store, "walrus") == ["walrus"]
-    assert ask("GET", f"{index}/_mapping") == mapping
-
-
-async def test_an_upgrade_that_was_cut_short_is_done_again_by_any_analyzer(relay, monkeypatch):
-    async def refuse(body, send):
-        return web.json_response({"error": "no"}, status=400)
-
-    async with opened(relay.db) as store:
-        await add(store, ["walrus"])
-    with monkeypatch.context() as patch:
-        patch.setattr(about, "ANALYZER_VERSION", "a later one")
-        relay.once(lambda path, body: path == "/_bulk", refuse)
-        await refusal(relay.db)
-    forget = {"script": "ctx._source.content_terms = ' later'"}
-    ask("POST", f"/{prefix_of(relay.db)}-passages/_update_by_query?refresh=true", forget)
-
-    async with opened(relay.db) as store:
-        assert await found(store, "walrus") == ["walrus"]
 
 
 async def test_new_indexes_replicate_documents_whatever_the_cluster_prefers(relay):

@@ -46,7 +46,7 @@ async def save_index_current(cluster: Cluster) -> None:
 
 
 async def save_index_unfinished(cluster: Cluster) -> None:
-    """No analyzer has this version, so any release that starts next indexes every passage again."""
+    """No analyzer has this version, so any release that starts next finishes the reindexing."""
     await _save_analyzer(cluster, "unfinished")
 
 

@@ -88,5 +88,5 @@ async def _delete_some(cluster: Cluster, index: str, query: Json) -> bool:
     """Delete rows that match. True if there may be more."""
     body = {"query": query, "size": _ROWS_A_STEP, "_source": False, "seq_no_primary_term": True}
     rows = (await cluster.search(index, None, body))["hits"]["hits"]
-    await cluster.bulk(rewrite(index, row, None) for row in rows)
-    return len(rows) == _ROWS_A_STEP
+    statuses = await cluster.bulk(rewrite(index, row, None) for row in rows)
+    return len(rows) == _ROWS_A_STEP or 409 in statuses  # reindexing may have rewritten a row

@@ -2,7 +2,7 @@
 
 A tag is the hash of one fact, such as ("role", "user"). All of a passage's tags go in one keyword
 field, so that no client's data can add fields to the mapping. They are stored: a change to what is
-hashed needs a migration.
+hashed needs a migration. One more tag names the analyzer; see rows.py.
 """
 
 import struct

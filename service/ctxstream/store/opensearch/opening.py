@@ -1,4 +1,4 @@
-"""Opening a cluster as the store: connect, migrate the indexes, and reindex if that is due."""
+"""Opening a cluster as the store: connect, migrate the indexes, and start any reindexing."""
 
 from contextlib import AsyncExitStack
 
@@ -18,7 +18,7 @@ async def open_cluster(location: Location, settings: Settings) -> OpenSearchStor
             await migrations.migrate(cluster, settings.opensearch)
             await cluster.detect_replication_type()
             store = OpenSearchStore(cluster, settings)
-            await store.reindex_if_outdated()
+            await store.start_reindexing_if_outdated()
             on_failure.pop_all()
             return store
     except Unavailable as error:

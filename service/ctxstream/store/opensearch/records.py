@@ -34,7 +34,11 @@ class Lane(NamedTuple):
 
 
 def new_lane(version: int) -> Lane:
-    return Lane(version, secrets.randbits(62))
+    return Lane(version, random_row_number())
+
+
+def random_row_number() -> int:
+    return secrets.randbits(62)
 
 
 @dataclass(frozen=True, slots=True)

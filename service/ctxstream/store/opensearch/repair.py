@@ -3,12 +3,13 @@
 from collections.abc import AsyncIterator
 
 from ctxstream.model.document import Document, Version
+from ctxstream.model.passage import load_passage
 from ctxstream.model.replies import CheckReport
 from ctxstream.store.opensearch import listings, records
 from ctxstream.store.opensearch.clauses import none_of, rows_in, term
-from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, rewrite
+from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json, rewrite
 from ctxstream.store.opensearch.reading import VersionReader
-from ctxstream.store.opensearch.rows import indexed
+from ctxstream.store.opensearch.rows import id_of, indexed
 from ctxstream.text.analysis import analyze
 
 _MAX_PROBLEMS = 100
@@ -22,18 +23,25 @@ async def all_sessions(cluster: Cluster) -> AsyncIterator[str]:
 
 
 async def reindex(reader: VersionReader) -> int:
-    """Rewrite a version's rows with fresh terms. A row deleted meanwhile is not brought back."""
-    cluster, count = reader.cluster, 0
+    """Give all of a version's passages fresh terms. Returns how many it has."""
+    count = 0
     async for rows in reader.rows():
-        actions = []
-        passages = list(map(reader.passage, rows))
-        analysed = analyze(stored.passage for stored in passages)
-        for row, stored, terms in zip(rows, passages, analysed, strict=True):
-            fields = indexed(stored.id, stored.passage, terms)
-            actions.append(rewrite(cluster.passages, row, row["_source"] | fields))
-        await cluster.bulk(actions)
+        await renew_terms(reader.cluster, rows)
         count += len(rows)
     return count
+
+
+async def renew_terms(cluster: Cluster, rows: list[Json]) -> int:
+    """Rewrite rows with fresh terms, except those changed or deleted since. Returns how many."""
+    sources = [row["_source"] for row in rows]
+    passages = [load_passage(source["content"], source["details"]) for source in sources]
+    statuses = await cluster.bulk(
+        rewrite(cluster.passages, row, source | indexed(id_of(source), passage, terms))
+        for row, source, passage, terms in zip(
+            rows, sources, passages, analyze(passages), strict=True
+        )
+    )
+    return statuses.count(200)
 
 
 async def check(cluster: Cluster) -> CheckReport:

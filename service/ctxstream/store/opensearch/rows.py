@@ -7,7 +7,7 @@ from ctxstream.store.opensearch.cluster import Json
 from ctxstream.store.opensearch.filter_hashes import order_keys, tag, tags_of
 from ctxstream.store.opensearch.records import ROW_NUMBER
 from ctxstream.store.protocol import Addition
-from ctxstream.text.analysis import Terms
+from ctxstream.text.analysis import ANALYZER_VERSION, Terms
 
 BY_ARRIVAL = ["arrived_us", ROW_NUMBER]
 """A sort with no ties, as paging needs. Two front ends may give out the same `arrived_us`."""
@@ -44,7 +44,7 @@ def indexed(id: PassageId, passage: Passage, terms: Terms) -> Json:
         "content_length": terms.length,
         "title_terms": terms.title.decode(),
         "title_length": terms.title_length,
-        "tags": tags_of(id, passage),
+        "tags": [*tags_of(id, passage), analyzer_tag()],
     }
     if passage.link is not None:
         fields["children_tag"] = tag("parent_link", passage.link, id.version)
@@ -53,7 +53,15 @@ def indexed(id: PassageId, passage: Passage, terms: Terms) -> Json:
     return fields
 
 
+def analyzer_tag() -> str:
+    """The tag of the rows whose terms this release's analyzer made. Older rows may have none."""
+    return tag("analyzer", ANALYZER_VERSION)
+
+
+def id_of(source: Json) -> PassageId:
+    return PassageId(source["version"], source["place"], source["part"])
+
+
 def passage_of(source: Json, session: str, document: str) -> StoredPassage:
-    id = PassageId(source["version"], source["place"], source["part"])
     passage = load_passage(source["content"], source["details"])
-    return StoredPassage(id, session, document, source["arrived_us"], passage)
+    return StoredPassage(id_of(source), session, document, source["arrived_us"], passage)

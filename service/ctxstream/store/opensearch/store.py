@@ -1,7 +1,6 @@
 """The store protocol over an OpenSearch cluster."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
@@ -15,7 +14,6 @@ from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import Settings
 from ctxstream.store.opensearch import (
-    about,
     cleanup_tasks,
     listings,
     reading,
@@ -25,12 +23,11 @@ from ctxstream.store.opensearch import (
 )
 from ctxstream.store.opensearch.cluster import Cluster
 from ctxstream.store.opensearch.reading import VersionReader
+from ctxstream.store.opensearch.reindexing import Reindexing
 from ctxstream.store.opensearch.remote_changes import RemoteChanges
 from ctxstream.store.opensearch.views import Views
 from ctxstream.store.opensearch.writes import Writes
 from ctxstream.store.protocol import Change, LinkField
-
-log = logging.getLogger(__name__)
 
 _BUSY_TIDY_EVERY_S = 15.0
 """How often a front end that is never idle looks for cleanup tasks."""
@@ -44,9 +41,11 @@ class OpenSearchStore:
         self._writes = Writes(cluster, grace_s=3 * settings.limits.search_timeout_s)
         self._views = Views(cluster, settings.store.cache_bytes)
         self._remote_changes = RemoteChanges(cluster, self._views, self._writes.front_end_id)
+        self._reindexing = Reindexing(cluster, self._views, settings.limits.search_timeout_s / 2)
         self._tidy_at = time.monotonic() + _BUSY_TIDY_EVERY_S
 
     async def close(self) -> None:
+        await self._reindexing.stop()
         await self._cluster.close()
 
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
@@ -95,9 +94,6 @@ class OpenSearchStore:
         keys = await records.session_keys(self._cluster, [session])
         return next(iter(await listings.totals(self._cluster, keys)), None)
 
-    async def unindexed(self, session: str | None = None) -> int:
-        return 0
-
     async def open_documents(self, before_us: int) -> list[Document]:
         return await listings.open_documents(self._cluster, before_us)
 
@@ -105,6 +101,7 @@ class OpenSearchStore:
         return await listings.idle_sessions(self._cluster, before_us)
 
     async def rank(self, plan: Plan) -> Ranked:
+        await self._reindexing.prepare_search(plan.sessions)
         return await search.rank(self._cluster, self._views, self._limits, plan)
 
     async def around(
@@ -131,12 +128,11 @@ class OpenSearchStore:
                 count += await repair.reindex(VersionReader(self._cluster, view, key))
         return count
 
-    async def reindex_if_outdated(self) -> None:
-        if not await about.index_is_current(self._cluster):
-            log.warning("the index is unfinished or another analyzer's; making it anew")
-            await about.save_index_unfinished(self._cluster)
-            await self.reindex()
-            await about.save_index_current(self._cluster)
+    async def start_reindexing_if_outdated(self) -> None:
+        await self._reindexing.start_if_outdated()
+
+    async def unindexed(self, session: str | None = None) -> int:
+        return await self._reindexing.count_left(session)
 
     async def check(self) -> CheckReport:
         return await repair.check(self._cluster)
