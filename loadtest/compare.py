@@ -7,8 +7,9 @@ from statistics import median
 
 import click
 
-from loadtest.bench import trials
+from loadtest.bench import load_trials, trials
 from loadtest.bench.contenders import Ctxstream, ctxstream
+from loadtest.bench.figures import IngestNames
 from loadtest.corpus import corpus_option, figma_export, load_corpus, log_blocks
 from loadtest.harness import MB, hardware
 from tests.process import COMMAND
@@ -33,8 +34,8 @@ def main(python: str, folder: Path | None, passages: int, rounds: int) -> None:
             for who, figures in trials.head_to_head(servers, texts, corpus.queries).items():
                 for name, data in files.items():
                     empty_session = Ctxstream(servers[who].server, session=name)
-                    rate = trials.ingest_file(empty_session, name, data)
-                    figures[f"Ingest of {name}, MB/s"] = rate
+                    names = IngestNames.of(f"Ingest of {name}")
+                    figures |= load_trials.ingest_file(empty_session, name, data, names)
                 for what, value in figures.items():
                     samples[what][who].append(value)
 
@@ -43,7 +44,7 @@ def main(python: str, folder: Path | None, passages: int, rounds: int) -> None:
         this, other = each["this"], each["other"]
         ratios = sorted(ours / theirs for ours, theirs in zip(this, other, strict=True))
         click.echo(
-            f"{what:<40} this {median(this):6.2f}  other {median(other):6.2f}"
+            f"{what:<42} this {median(this):6.2f}  other {median(other):6.2f}"
             f"  ratio {median(ratios):.2f} ({ratios[0]:.2f}–{ratios[-1]:.2f})"
         )
 

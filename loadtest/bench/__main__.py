@@ -10,9 +10,11 @@ import apsw
 import click
 
 from ctxstream.formats.text.parser import split_text
-from loadtest.bench import contenders, trials
+from loadtest.bench import command_trials, contenders, load_trials, session_trials, trials
+from loadtest.bench import figures as f
 from loadtest.bench.contenders import Contender, Ctxstream
-from loadtest.bench.results import OPENSEARCH, STOCK, TANTIVY, US, Results
+from loadtest.bench.results import Results
+from loadtest.bench.targets import OPENSEARCH, STOCK, TANTIVY, US
 from loadtest.corpus import Corpus, corpus_option, figma_export, load_corpus, log_blocks
 from loadtest.harness import hardware, seconds, size_mb
 from scripts.opensearch import Cluster, default_home, install
@@ -52,17 +54,21 @@ def main(
             names = list(starts)
             in_order = {name: starts[name] for name in names[number:] + names[:number]}
             _run_head_to_head(results, in_order, corpus, texts)
+            results.add(US, command_trials.sift(texts, corpus.queries[number]))
             _run_other_texts(results, in_order, corpus, len(texts))
+            results.add(US, load_trials.under_pressure(texts, corpus.queries))
 
     for _ in range(rounds):
-        results.add(US, trials.under_pressure(texts, corpus.queries))
-        results.add(US, trials.many_uploaders(texts))
-        results.add(US, trials.durable(texts))
+        results.add(US, session_trials.watched(corpus))
+        results.add(US, session_trials.replaced_and_filtered(texts, corpus.queries))
+        results.add(US, command_trials.search(texts, corpus.queries))
+        results.add(US, load_trials.many_uploaders(texts))
+        results.add(US, load_trials.durable(texts))
         with contenders.ctxstream() as ours:
-            rate = trials.ingest_file(ours, "a.json", b"".join(figma_export(25_000)))
-            results.add(US, {"Ingest of a Figma export, MB/s": rate})
+            export = b"".join(figma_export(25_000))
+            results.add(US, load_trials.ingest_file(ours, "a.json", export, f.FIGMA))
     if scale:
-        results.add(US, trials.at_scale(corpus, texts))
+        results.add(US, load_trials.at_scale(corpus, texts))
     click.echo(f"\n{results.write(out)}\n\nWritten to {out}/.")
 
 
@@ -75,7 +81,7 @@ def _run_head_to_head(
             results.add(name, figures)
         ours = started[US]
         assert isinstance(ours, Ctxstream)
-        results.add(US, trials.footprint(ours, texts))
+        results.add(US, load_trials.footprint(ours, texts))
 
 
 def _run_other_texts(
@@ -83,13 +89,13 @@ def _run_other_texts(
 ) -> None:
     log = b"".join(log_blocks(count * 200)).decode()
     others = {
-        "Chinese text": Corpus(corpus.chinese, []).passages(count // 5),
-        "logs full of ids": [passage.content for passage in split_text(log)],
+        f.CHINESE: Corpus(corpus.chinese, []).passages(count // 5),
+        f.LOGS: [passage.content for passage in split_text(log)],
     }
-    for kind, some in others.items():
+    for names, some in others.items():
         for name, start in starts.items() if some else ():
             with start() as contender:
-                results.add(name, {f"Ingest of {kind}, MB/s": trials.ingest(contender, some)})
+                results.add(name, trials.ingest(contender, some, names))
 
 
 def _warm_opensearch(stack: ExitStack, texts: Sequence[str], queries: Sequence[str]) -> Start:

@@ -24,6 +24,9 @@ class Contender(Protocol):
     def prepare(self, texts: Sequence[str]) -> Callable[[], None]:
         """Encode now, as a client would. The result loads the texts until they are searchable."""
 
+    def wait_for_index(self) -> None:
+        """Return once all that was loaded is in the index on disk. For most, it already is."""
+
     def search(self, query: str) -> list[tuple[int, str]]:
         """The top 10, each as its text's number and a snippet."""
 
@@ -42,7 +45,7 @@ def batches(texts: Sequence[str]) -> list[list[tuple[int, str]]]:
     return [list(enumerate(texts[n : n + BATCH], n)) for n in range(0, len(texts), BATCH)]
 
 
-class Ctxstream:
+class Ctxstream(Contender):
     def __init__(self, server: ServerProcess, session: str = "bench") -> None:
         self.server = server
         self.http = Http(server.url)
@@ -53,6 +56,10 @@ class Ctxstream:
         return lambda: self.http.call(
             "POST", f"{self.path}/documents/{document}/chunks", pieces(body)
         )
+
+    def wait_for_index(self) -> None:
+        while self.http.call("GET", self.path).get("unindexed"):
+            time.sleep(0.05)
 
     def search(self, query: str) -> list[tuple[int, str]]:
         ranking = self.http.call("GET", f"{self.path}/search?q={quote(query)}")
@@ -71,7 +78,7 @@ class Ctxstream:
         return float(self.server.db.stat().st_size / MB)
 
 
-class StockFts5:
+class StockFts5(Contender):
     def __init__(self, folder: Path) -> None:
         self._db = apsw.Connection(str(folder / "stock.db"))
         self._db.execute("PRAGMA journal_mode = WAL")
@@ -101,7 +108,7 @@ class StockFts5:
         return int(self._db.execute("SELECT count(*) FROM t").fetchone()[0])
 
 
-class Tantivy:
+class Tantivy(Contender):
     def __init__(self, folder: Path) -> None:
         builder = tantivy.SchemaBuilder()
         builder.add_integer_field("number", stored=True)
@@ -133,7 +140,7 @@ class Tantivy:
         self._index.reload()
 
 
-class OpenSearch:
+class OpenSearch(Contender):
     """One shard, no replica and the `english` analyzer. Repeated answers are not cached."""
 
     def __init__(self, url: str) -> None:

@@ -7,46 +7,10 @@ from statistics import median
 import orjson
 from matplotlib.figure import Figure
 
-from loadtest.bench import trials as t
+from loadtest.bench import figures as f
+from loadtest.bench.targets import TARGETS, US, Key
 
-US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
-Key = tuple[str, str]
-
-# What is held, as one figure over another, and the least or the most that it may be.
-TARGETS: list[tuple[str, Key, Key | None, str, float]] = [
-    ("Ingest over OpenSearch's", (t.INGEST, US), (t.INGEST, OPENSEARCH), "≥", 1.3),
-    ("Ingest over stock FTS5's", (t.INGEST, US), (t.INGEST, STOCK), "≥", 0.75),
-    ("New queries, times faster than stock FTS5", (t.NEW, STOCK), (t.NEW, US), "≥", 4),
-    ("Seen terms, times faster than stock FTS5", (t.SEEN, STOCK), (t.SEEN, US), "≥", 10),
-    ("Seen terms, times faster than OpenSearch", (t.SEEN, OPENSEARCH), (t.SEEN, US), "≥", 3),
-    ("Small chunk, times faster than OpenSearch", (t.SMALL, OPENSEARCH), (t.SMALL, US), "≥", 5),
-    ("p95 during an upload over stock FTS5's idle p50", (t.BUSY, US), (t.SEEN, STOCK), "≤", 2),
-    ("200 uploaders over one", (t.MANY, US), (t.INGEST, US), "≥", 0.6),
-    (
-        "Search beside a large session over alone",
-        (t.BESIDE_SEARCH, US),
-        (t.ALONE_SEARCH, US),
-        "≤",
-        1.5,
-    ),
-    (
-        "Finalize beside a large session over alone",
-        (t.BESIDE_FINISH, US),
-        (t.ALONE_FINISH, US),
-        "≤",
-        1.5,
-    ),
-    (
-        "Ingest of ten times the passages over the usual",
-        (t.LARGE_INGEST, US),
-        (t.INGEST, US),
-        "≥",
-        0.7,
-    ),
-    ("Peak memory, MB", (t.MEMORY, US), None, "≤", 300),
-    ("Peak memory with ten times the passages, MB", (t.LARGE_MEMORY, US), None, "≤", 300),
-    ("Database size over the text's", (t.SIZE, US), None, "≤", 2),
-]
+_CHARTED = (*f.INGEST, f.NEW, f.SEEN, f.FIRST, f.SMALL)
 
 
 class Results:
@@ -54,10 +18,10 @@ class Results:
         self._about = about
         self._samples: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
 
-    def add(self, contender: str, figures: t.Figures) -> None:
+    def add(self, contender: str, figures: f.Figures) -> None:
         for name, value in figures.items():
             self._samples[name][contender].append(value)
-            print(f"  {contender:<11} {name:<56} {_short(value):>7}", flush=True)
+            print(f"  {contender:<11} {name:<72} {_short(value):>7}", flush=True)
 
     def write(self, folder: Path) -> str:
         """Returns the tables."""
@@ -71,7 +35,7 @@ class Results:
         return tables
 
     def _shared_table(self) -> str:
-        names = list(self._samples[t.INGEST])
+        names = list(self._samples[f.INGEST.acknowledged])
         shared = {figure: each for figure, each in self._samples.items() if len(each) > 1}
         rows = [[figure, *(_spread(each.get(n)) for n in names)] for figure, each in shared.items()]
         return _table(["Median (range)", *names], rows)
@@ -98,15 +62,13 @@ class Results:
         return median(samples) if samples else None
 
     def _chart(self) -> Figure:
-        figure = Figure(figsize=(10, 4.2), layout="constrained")
-        for axes, name in zip(
-            figure.subplots(2, 2).flat, (t.INGEST, t.SMALL, t.NEW, t.SEEN), strict=True
-        ):
+        figure = Figure(figsize=(10, 6.3), layout="constrained")
+        for axes, name in zip(figure.subplots(3, 2).flat, _CHARTED, strict=True):
             medians = {who: median(each) for who, each in self._samples[name].items()}
             colors = ["#2563eb" if who == US else "#9ca3af" for who in medians]
             bars = axes.barh(list(medians), list(medians.values()), color=colors)
             axes.bar_label(bars, [_short(value) for value in medians.values()], padding=3)
-            better = "more" if name == t.INGEST else "less"
+            better = "more" if name in f.INGEST else "less"
             axes.set_title(f"{name} ({better} is better)", loc="left", fontsize=10)
             axes.invert_yaxis()
             axes.set_xticks([])

@@ -1,0 +1,60 @@
+"""The names of the figures that the trials give."""
+
+from typing import NamedTuple
+
+Figures = dict[str, float]
+
+
+class IngestNames(NamedTuple):
+    acknowledged: str
+    """Until the load is acknowledged, and all of it is searchable."""
+    indexed: str
+    """Until the index has caught up as well."""
+
+    @classmethod
+    def of(cls, what: str) -> "IngestNames":
+        return cls(f"{what}, until searchable, MB/s", f"{what}, until indexed, MB/s")
+
+
+INGEST = IngestNames.of("Ingest")
+CHINESE = IngestNames.of("Ingest of Chinese text")
+LOGS = IngestNames.of("Ingest of logs full of ids")
+FIGMA = IngestNames.of("Ingest of a Figma export")
+BUSY_INGEST = IngestNames.of("Ingest under constant searching")
+MANY = IngestNames.of("Ingest by 200 uploaders")
+DURABLE_INGEST = IngestNames.of("Ingest with durability = power")
+LARGE_INGEST = IngestNames.of("Ingest of ten times the passages")
+
+FIRST = "The first search after the load, ms"
+NEW = "Search p50, new queries, ms"
+SEEN = "Search p50, terms seen before, ms"
+SMALL = "One small chunk until searchable, ms"
+DURABLE_SMALL = "One small chunk with durability = power, ms"
+BUSY = "Search p95 during an upload, ms"
+CHUNK_STALL = "Worst stall during a 16 MB chunk, ms"
+QUERY_STALL = "Worst stall during a slow query, ms"
+MEMORY = "Peak memory, MB"
+SIZE = "Database size, times the text"
+
+SUSTAINED = "Ten times the passages: the rate over the last half, MB/s"
+LARGE_WORST_SEARCH = "Ten times the passages: the worst search meanwhile, ms"
+LARGE_MEMORY = "Ten times the passages: peak memory, MB"
+ALONE_SEARCH = "Small session alone: search p50, ms"
+ALONE_FINISH = "Small session alone: finalize p50, ms"
+BESIDE_SEARCH = "Small session beside the large one: search p50, ms"
+BESIDE_FINISH = "Small session beside the large one: finalize p50, ms"
+
+UNWATCHED_PUT = "A small PUT, p50, ms"
+WATCHED_PUT = "A small PUT while 20 queries are watched, p50, ms"
+UNWATCHED_UPLOAD = "A 10 MB upload, ms"
+WATCHED_UPLOAD = "A 10 MB upload while 200 queries are watched, ms"
+
+PLAIN_SEARCH = "Twice the passages: search p50, ms"
+REPLACED_SEARCH = "Twice the passages: search p50 after a tiny document was replaced, ms"
+META_SEARCH = "Twice the passages: search p50 with a meta filter, ms"
+FIRST_META_SEARCH = "Twice the passages: the first search with a meta filter, ms"
+
+SIFT = "ctxstream sift, start to answer, MB/s"
+RIPGREP = "ripgrep on the same file, MB/s"
+SEARCH_COMMAND = "ctxstream search, start to answer, ms"
+IMPORT_AIOHTTP = 'python -c "import aiohttp", ms'

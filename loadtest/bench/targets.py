@@ -1,0 +1,75 @@
+"""What the benchmark holds ctxstream to."""
+
+from typing import Literal, NamedTuple
+
+from loadtest.bench import figures as f
+
+US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
+
+Key = tuple[str, str]
+"""A figure's name, and whose it is."""
+
+
+class Target(NamedTuple):
+    """The least or the most that one figure may be, by itself or over another."""
+
+    name: str
+    over: Key
+    under: Key | None
+    sign: Literal["≥", "≤"]
+    bound: float
+
+
+def _rate(name: str, figure: str, peer: str, least: float) -> Target:
+    return Target(f"{name}, over {peer}", (figure, US), (figure, peer), "≥", least)
+
+
+def _faster(name: str, figure: str, peer: str, least: float) -> Target:
+    return Target(f"{name}, times faster than {peer}", (figure, peer), (figure, US), "≥", least)
+
+
+def _slower(name: str, figure: str, usual: str, most: float, whose: str = US) -> Target:
+    return Target(name, (figure, US), (usual, whose), "≤", most)
+
+
+def _share_of_ingest(name: str, figure: str, least: float, whose: str = US) -> Target:
+    return Target(name, (figure, US), (f.INGEST.acknowledged, whose), "≥", least)
+
+
+def _at_most(figure: str, most: float) -> Target:
+    return Target(figure, (figure, US), None, "≤", most)
+
+
+TARGETS = [
+    _rate("Ingest until searchable", f.INGEST.acknowledged, STOCK, 1.2),
+    _rate("Ingest until searchable", f.INGEST.acknowledged, OPENSEARCH, 2),
+    _rate("Chinese text until searchable", f.CHINESE.acknowledged, OPENSEARCH, 1.5),
+    _rate("Logs until searchable", f.LOGS.acknowledged, OPENSEARCH, 1.5),
+    _rate("Ingest until indexed", f.INGEST.indexed, STOCK, 0.6),
+    _slower("The first search after the load, over stock FTS5's p50", f.FIRST, f.SEEN, 20, STOCK),
+    _faster("New queries", f.NEW, STOCK, 5),
+    _faster("Seen terms", f.SEEN, STOCK, 10),
+    _faster("Seen terms", f.SEEN, OPENSEARCH, 3),
+    _faster("Small chunk", f.SMALL, OPENSEARCH, 5),
+    _slower("p95 during an upload, over stock FTS5's idle p50", f.BUSY, f.SEEN, 2, STOCK),
+    _share_of_ingest("That upload, over one alone", f.BUSY_INGEST.acknowledged, 0.5),
+    _share_of_ingest("200 uploaders, over one", f.MANY.acknowledged, 0.6),
+    _slower("A small PUT with 20 watches, over none", f.WATCHED_PUT, f.UNWATCHED_PUT, 3),
+    _slower("10 MB with 200 watches, over none", f.WATCHED_UPLOAD, f.UNWATCHED_UPLOAD, 2),
+    _slower("A search after a replacement, over before", f.REPLACED_SEARCH, f.PLAIN_SEARCH, 2),
+    _slower("A search with a meta filter, over without", f.META_SEARCH, f.PLAIN_SEARCH, 5),
+    _share_of_ingest("sift, over stock FTS5's load", f.SIFT, 2.5, STOCK),
+    _slower("search, over importing aiohttp", f.SEARCH_COMMAND, f.IMPORT_AIOHTTP, 1),
+    _slower("Search beside a large session, over alone", f.BESIDE_SEARCH, f.ALONE_SEARCH, 1.5),
+    _slower("Finalize beside a large session, over alone", f.BESIDE_FINISH, f.ALONE_FINISH, 1.5),
+    Target(
+        "Ten times the passages until indexed, over the usual",
+        (f.LARGE_INGEST.indexed, US),
+        (f.INGEST.indexed, US),
+        "≥",
+        0.7,
+    ),
+    _at_most(f.MEMORY, 300),
+    _at_most(f.LARGE_MEMORY, 300),
+    _at_most(f.SIZE, 2),
+]
