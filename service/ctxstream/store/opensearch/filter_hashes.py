@@ -13,7 +13,7 @@ import orjson
 import xxhash
 
 from ctxstream.model.passage import Passage, PassageId
-from ctxstream.ranking.filters import pointers_held
+from ctxstream.ranking.filters import canonical_json, pointers_held
 from ctxstream.ranking.order import meta_order
 
 _MAX_POINTER_DEPTH = 256
@@ -29,7 +29,7 @@ def id_tag(id: PassageId) -> str:
 
 
 def meta_tag(key: str, value: Any) -> str:
-    return tag("meta", key, _canonical(value))
+    return tag("meta", key, canonical_json(value))
 
 
 def tags_of(id: PassageId, passage: Passage) -> list[str]:
@@ -84,16 +84,3 @@ def _outward(pointer: str) -> list[str]:
     """A JSON pointer, followed by the pointers of the values that contain it."""
     steps = pointer.split("/", _MAX_POINTER_DEPTH)
     return ["/".join(steps[:depth]) for depth in range(len(steps), 0, -1)]
-
-
-def _canonical(value: Any) -> Any:
-    """One form for all values that `HasMeta` takes as equal, such as 1 and 1.0."""
-    if isinstance(value, dict):
-        return {key: _canonical(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_canonical(each) for each in value]
-    if isinstance(value, bool | None):
-        return value
-    if isinstance(value, str):
-        return f"s{value}"
-    return f"n{int(value) if value == int(value) else value}"
