@@ -21,14 +21,14 @@ _LATER_RANGES = """
 _HAN_AND_HANGUL_INTERIORS = "3410-4da0 4e10-9f90 ac10-d790 20010-2a6c0"
 _NO_CHARACTER = ("Cn", "Co", "Cs")  # unassigned, private use, surrogate
 
-_WORDS = """
+WORDS = """
     a b c e f n r t s T C x I ab up the Running connections generously dying skies news URL URLs
     HTTP Server getX borderRadius v2 utf8 face added 3fed 0 1 7 20 42 404 2024 0123456789abcde
     deadbeef0 DEADBEEF0 fifteenlettersx sixteenlettersxx px ms GiB re ve ll d m
     Zürich café ÉTÉ Straße İstanbul ﬁnal ａｂｃ Œuvre книгами Ёлки ΟΔΟΣ δρόμους الكتاب مُدَرِّسون
     کتاب שָׁלוֹם किताबें ١٢ ５ 锁 数据库 東京の ｶﾞ 서울에서 ภาษาไทย ພາສາ မြန်မာ ខ្មែរ 😀 ❤️ ™ ² ©
 """.split()
-_GAPS = [
+GAPS = [
     *[""] * 6,
     *[" "] * 6,
     *"._-/:@=+#\\'’,;()*%\"\n\t\0\xad\u200b\u0301\u3000，",
@@ -83,9 +83,9 @@ def mixtures():
     for seed in range(3000):
         dice = hashlib.shake_128(b"%d" % seed).digest(50)
         # Two in three are of ASCII words alone, which take other code than the rest.
-        words = _WORDS if seed % 3 == 0 else _WORDS[: _WORDS.index("Zürich")]
+        words = WORDS if seed % 3 == 0 else WORDS[: WORDS.index("Zürich")]
         parts = [
-            words[word % len(words)] + _GAPS[gap % len(_GAPS)]
+            words[word % len(words)] + GAPS[gap % len(GAPS)]
             for word, gap in zip(dice[::2], dice[1::2], strict=True)
         ]
         title, keywords = parts[: seed % 4], parts[4 : 4 + seed % 5]

@@ -6,6 +6,16 @@ cdef enum:
     SPACE = 32
     PADDING = 16  # what may be read or written past the end of a buffer's data
 
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__
+    #define SPARE_BYTES(size) 0  /* spare room would hide an overrun */
+    #else
+    #define SPARE_BYTES(size) ((size) / 2 + 240)
+    #endif
+    """
+    size_t SPARE_BYTES(size_t size) nogil
+
 cdef size_t MAX_BUFFER_BYTES = 0x7FFFFFFF  # so that an offset fits 32 bits
 
 
@@ -25,7 +35,7 @@ cdef class Buffer:
         return self.data + self.size - count
 
     cdef int _enlarge(self, size_t count) except -1 nogil:
-        cdef size_t capacity = self.size + self.size // 2 + count + 256
+        cdef size_t capacity = self.size + count + PADDING + SPARE_BYTES(self.size)
         cdef void* data = NULL
         if count < MAX_BUFFER_BYTES - self.size:
             data = realloc(self.data, capacity)
