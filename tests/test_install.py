@@ -44,25 +44,31 @@ def test_each_platform_has_wheels_of_everything_and_the_sqlite_that_is_tested(pl
     assert run.returncode == 0, run.stderr
 
 
-def test_a_wheel_and_a_git_url_each_install_a_working_command(tmp_path):
-    subprocess.run([*UV, "build", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+def test_each_way_to_install_gives_a_working_command(tmp_path):
+    """The wheel is built from the sdist, so the sdist must have the scanner's source."""
+    subprocess.run([*UV, "build", "--out-dir", tmp_path, ROOT], check=True)
+    (sdist,) = tmp_path.glob("ctxstream-*.tar.gz")
     (wheel,) = tmp_path.glob("ctxstream-*.whl")
     venv.create(tmp_path / "venv")
     target = ["--python", tmp_path / "venv/bin/python"]
     pip = [sys.executable, "-m", "pip", "--quiet", *target]
 
-    for install in (
-        [*UV, "pip", "install", *target, wheel],
-        [*pip, "install", "--no-compile", f"git+{ROOT.as_uri()}"],
+    for install, has_compiler in (
+        ([*UV, "pip", "install", *target, wheel], True),
+        ([*pip, "install", "--no-compile", f"git+{ROOT.as_uri()}"], True),
+        ([*pip, "install", "--no-compile", "--no-cache-dir", sdist], False),
     ):
-        subprocess.run(install, check=True)
-        assert_works_outside_the_checkout(tmp_path)
+        compiler = {} if has_compiler else {"CC": str(tmp_path / "no-such-compiler")}
+        subprocess.run(install, check=True, env=os.environ | compiler)
+        log = assert_works_outside_the_checkout(tmp_path)
+        assert log.count("without its compiled scanner") == (not has_compiler)
         subprocess.run([*pip, "uninstall", "--yes", "ctxstream"], check=True)
         for database in tmp_path.glob("test.db*"):
             database.unlink()
 
 
 def assert_works_outside_the_checkout(tmp_path):
+    """Returns the server's log."""
     python, ctxstream = tmp_path / "venv/bin/python", tmp_path / "venv/bin/ctxstream"
     outside = {"cwd": tmp_path, "env": clean_environment(PYTHONPATH=""), "text": True}
 
@@ -77,7 +83,8 @@ def assert_works_outside_the_checkout(tmp_path):
     assert run(ctxstream, "sift", "app.log", "disk").startswith("app.log:2 ")
 
     serve = [ctxstream, "serve", "--port", "0", "--db", "test.db"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, **outside) as server:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(serve, **pipes, **outside) as server:
         try:
             url = server.stdout.readline().split()[-1]
             run(ctxstream, "push", "app.log", "--url", url)
@@ -86,3 +93,4 @@ def assert_works_outside_the_checkout(tmp_path):
                 assert console.headers.get_content_type() == "text/html"
         finally:
             server.terminate()
+        return server.stderr.read()

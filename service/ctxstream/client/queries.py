@@ -12,7 +12,7 @@ from ctxstream.model.replies import (
     Ranking,
     Receipt,
     SessionList,
-    SessionTotals,
+    SessionState,
 )
 
 
@@ -92,8 +92,8 @@ class Queries:
         reply = await self._transport.call("GET", path, limit=limit, cursor=cursor)
         return cast(DocumentList, reply)
 
-    async def get_session(self, session: str = "default") -> SessionTotals:
-        return cast(SessionTotals, await self._transport.call("GET", session_path(session)))
+    async def get_session(self, session: str = "default") -> SessionState:
+        return cast(SessionState, await self._transport.call("GET", session_path(session)))
 
     async def get_document(self, document: str, *, session: str = "default") -> Receipt:
         path = session_path(session, "documents", document)
