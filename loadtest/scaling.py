@@ -1,21 +1,37 @@
-"""OpenSearch against SQLite, over HTTP and in one run: `python -m loadtest.scaling HOST:PORT`."""
+"""The OpenSearch store against SQLite and plain bulk loading, over HTTP and in one run.
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+python -m loadtest.scaling HOST:PORT
+"""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import click
+import psutil
 
+from loadtest.bench.contenders import Ctxstream, opensearch_index
 from loadtest.corpus import Corpus, corpus_option, load_corpus
 from loadtest.harness import MB, Http, chunk_lines, fresh_server, hardware, pieces, seconds, size_mb
 from tests.cluster import ask, prefix_of, scratch_indexes
 from tests.process import ServerProcess
 
 _QUERIES = 200
+_BULK_PASSAGES = 20_000
+_WARMING_ROUNDS = 2
+
+
+class Cost(NamedTuple):
+    """Of one load. Processor time runs until the merges that the load caused have ended."""
+
+    wall_s: float
+    cluster_cpu_s: float
+    front_end_cpu_s: float
 
 
 def upload(session: str, texts: Sequence[str], http: Http) -> None:
@@ -61,21 +77,71 @@ def compare(stores: Sequence[Http], corpus: Corpus, sizes: Sequence[int], docume
     compare_searches(f"{documents:,} documents of one passage", "many")
 
 
+def cost_of(load: Callable[[], None], host: str, front: ServerProcess) -> Cost:
+    def cpu_s() -> tuple[float, float]:
+        while ask("GET", "/_stats/merge", host=host)["_all"]["total"]["merges"]["current"]:
+            time.sleep(0.1)
+        time.sleep(1)  # a node keeps its figure for a second
+        nodes = ask("GET", "/_nodes/stats/process", host=host)["nodes"].values()
+        cluster_ms = sum(node["process"]["cpu"]["total_in_millis"] for node in nodes)
+        return cluster_ms / 1000, sum(psutil.Process(front.process.pid).cpu_times()[:2])
+
+    before, wall_s, after = cpu_s(), seconds(load), cpu_s()
+    return Cost(wall_s, after[0] - before[0], after[1] - before[1])
+
+
+def compare_with_bulk(host: str, texts: Sequence[str], rounds: int) -> None:
+    """Each round loads the texts both ways, one after the other, and so gives one ratio."""
+    plain, ours = [], []
+    with front_end(host) as front:
+        for n in range(_WARMING_ROUNDS + rounds):
+            with opensearch_index(f"http://{host}") as index:
+                plain.append(cost_of(index.prepare(texts), host, front))
+            ours.append(cost_of(Ctxstream(front, f"s{n}").prepare(texts), host, front))
+    del plain[:_WARMING_ROUNDS], ours[:_WARMING_ROUNDS]
+
+    click.echo(f"| {len(texts):,} passages | Rate | Cluster's CPU | Front end's CPU |")
+    click.echo("|---|---|---|---|")
+    for what, costs in (("Plain bulk loading", plain), ("Through ctxstream", ours)):
+        wall_s, cluster_s, front_s = map(median, zip(*costs, strict=True))
+        rate = size_mb(texts) / wall_s
+        click.echo(f"| {what} | {rate:.1f} MB/s | {cluster_s:.1f} s | {front_s:.1f} s |")
+    ratios = [theirs.wall_s / own.wall_s for theirs, own in zip(plain, ours, strict=True)]
+    spread = f"{min(ratios):.2f} to {max(ratios):.2f} in {rounds} rounds"
+    click.echo(f"\nRatio of the rates: {median(ratios):.2f} ({spread}).\n")
+
+
+@contextmanager
+def front_end(host: str) -> Iterator[ServerProcess]:
+    with scratch_indexes(host) as db, fresh_server(db=db) as server:
+        yield server
+
+
 @click.command()
 @click.argument("host", metavar="HOST:PORT")
 @corpus_option
 @click.option("--size", "sizes", multiple=True, default=[1000, 100_000], help="Of a session.")
 @click.option("--documents", default=1000, show_default=True, help="In the session of many.")
-def main(host: str, folder: Path | None, sizes: Sequence[int], documents: int) -> None:
-    """Print a Markdown table. It writes to indexes of its own, and deletes them."""
+@click.option("--rounds", default=5, type=click.IntRange(1), help="Against plain bulk loading.")
+@click.option("--bulk-only", is_flag=True, help="Leave out the comparison with SQLite.")
+def main(
+    host: str,
+    folder: Path | None,
+    sizes: Sequence[int],
+    documents: int,
+    rounds: int,
+    bulk_only: bool,
+) -> None:
+    """Print Markdown tables. It writes to indexes of its own, and deletes them."""
     corpus = load_corpus(folder, query_count=3 * _QUERIES)
-    with ExitStack() as stack:
-        db = stack.enter_context(scratch_indexes(host))
-        front = ServerProcess(Path(stack.enter_context(TemporaryDirectory())), db=db).start()
-        stack.callback(front.kill)
-        stores = [Http(stack.enter_context(fresh_server()).url), Http(front.url)]
+    click.echo(f"{hardware()}\n")
+    compare_with_bulk(host, corpus.passages(_BULK_PASSAGES), rounds)
+    if bulk_only:
+        return
+    with front_end(host) as front, fresh_server() as file_server:
+        db, stores = front.db, [Http(file_server.url), Http(front.url)]
 
-        click.echo(f"{hardware()}\n\n| | SQLite | OpenSearch | Ratio |\n|---|---|---|---|")
+        click.echo("| | SQLite | OpenSearch | Ratio |\n|---|---|---|---|")
         compare(stores, corpus, sizes, documents)
 
         ask("POST", f"/{prefix_of(db)}-*/_flush", host=host)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import itertools
 import random
 import ssl
 import time
@@ -12,7 +13,7 @@ import opensearchpy
 import orjson
 
 from ctxstream.errors import CannotStart, Unavailable
-from ctxstream.settings import MiB, OpenSearchSettings, Settings
+from ctxstream.settings import KiB, MiB, OpenSearchSettings, Settings
 from ctxstream.store.opensearch.failures import TryAgain, blocked, failure
 from ctxstream.store.opensearch.location import Location
 from ctxstream.store.protocol import too_slow
@@ -23,6 +24,8 @@ Json = dict[str, Any]
 PAGE_ROWS = 1000
 REPLICATION_TYPE = "index.replication.type"
 _BULK_BYTES = 4 * MiB
+_LOADING_BULK_BYTES = 256 * KiB
+_LOADING_BULKS_AT_ONCE = 2
 _CONNECTIONS_A_HOST = 32
 _MAX_ROUTING_CHARS = 1000  # it goes in the URL; with more, all shards are asked
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.02, 1.0
@@ -56,8 +59,9 @@ def action(
         header |= {"if_seq_no": revision.seq_no, "if_primary_term": revision.primary_term}
     if verb == "update":
         header["retry_on_conflict"] = 10
-    lines = [{verb: header}] if body is None else [{verb: header}, body]
-    return b"".join(orjson.dumps(line, option=orjson.OPT_APPEND_NEWLINE) for line in lines)
+    if body is None:
+        return b"%b\n" % orjson.dumps({verb: header})
+    return b"%b\n%b\n" % (orjson.dumps({verb: header}), orjson.dumps(body))
 
 
 def rewrite(index: str, row: Json, source: Json | None) -> bytes:
@@ -200,15 +204,44 @@ class Cluster:
         A status is a success, or 409 for a failed compare-and-set, or 404 for a missing row.
         """
         statuses: list[int] = []
-        for group in _bulk_groups(actions):
-            statuses += await self._bulk(group)
+        for group in _bulk_groups(actions, _BULK_BYTES):
+            statuses += await self._bulk(group, refresh=True)
         return statuses
 
-    async def _bulk(self, actions: list[bytes]) -> list[int]:
+    async def load(self, leading: Sequence[bytes], actions: Iterable[bytes]) -> None:
+        """Like `bulk` of `leading` and then `actions`, but faster for many, in any order.
+
+        OpenSearch gives a request one thread a shard, and each refresh writes a segment. So many
+        actions go in concurrent requests, and `leading` is then sent again for a single refresh.
+        It must be safe to repeat, and reach every shard that the actions do.
+        """
+        groups = _bulk_groups(actions, _LOADING_BULK_BYTES)
+        first_groups = list(itertools.islice(groups, 2))
+        if len(first_groups) < 2:
+            await self.bulk(itertools.chain(leading, *first_groups))
+            return
+        for group in _bulk_groups(leading, _BULK_BYTES):
+            await self._bulk(group, refresh=False)
+        await self._send_concurrently(itertools.chain(first_groups, groups))
+        await self.bulk(leading)
+
+    async def _send_concurrently(self, groups: Iterator[list[bytes]]) -> None:
+        async def send_some() -> None:
+            for group in groups:
+                await self._bulk(group, refresh=False)
+
+        try:
+            async with asyncio.TaskGroup() as senders:
+                for _ in range(_LOADING_BULKS_AT_ONCE):
+                    senders.create_task(send_some())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+    async def _bulk(self, actions: list[bytes], refresh: bool) -> list[int]:
         statuses: dict[int, int] = {}
         attempts = 0
         params = {
-            "refresh": "true",
+            "refresh": "true" if refresh else "false",
             "require_alias": "true",  # an index that was deleted must not come back unmapped
             "filter_path": "items.*.status,items.*.error",
         }
@@ -272,12 +305,12 @@ class Cluster:
         )
 
 
-def _bulk_groups(actions: Iterable[bytes]) -> Iterator[list[bytes]]:
+def _bulk_groups(actions: Iterable[bytes], group_bytes: int) -> Iterator[list[bytes]]:
     group: list[bytes] = []
     size_bytes = 0
     for each in actions:
         group.append(each)
-        if (size_bytes := size_bytes + len(each)) >= _BULK_BYTES:
+        if (size_bytes := size_bytes + len(each)) >= group_bytes:
             yield group
             group, size_bytes = [], 0
     if group:

@@ -21,7 +21,9 @@ def rows_of(addition: Addition) -> Iterator[Json]:
     digests = dict(addition.digests)
     for arrived_us, entry in enumerate(addition.entries, addition.arrived_us):
         id = PassageId(addition.version, entry.place, entry.part)
-        row = id._asdict() | {"arrived_us": arrived_us} | indexed(id, entry.passage, entry.terms)
+        row = indexed(id, entry.passage, entry.terms)
+        row["version"], row["place"], row["part"] = id
+        row["arrived_us"] = arrived_us
         if entry.place in digests:
             row["digest"] = digests.pop(entry.place)
         yield row
@@ -42,10 +44,11 @@ def indexed(id: PassageId, passage: Passage, terms: Terms) -> Json:
         "weight": passage.weight,
         "content_terms": terms.content.decode(),
         "content_length": terms.length,
-        "title_terms": terms.title.decode(),
         "title_length": terms.title_length,
         "tags": [*tags_of(id, passage), analyzer_tag()],
     }
+    if terms.title:
+        fields["title_terms"] = terms.title.decode()
     if passage.link is not None:
         fields["children_tag"] = tag("parent_link", passage.link, id.version)
     if passage.meta:

@@ -54,7 +54,10 @@ class Writes:
             for change in changes
             if change.before or change.after
         ]
-        await cluster.bulk(each for write in writes for each in self._row_actions(write, began_us))
+        await cluster.load(
+            [each for write in writes for each in self._task_actions(write, began_us)],
+            (each for write in writes for each in self._row_actions(write, began_us)),
+        )
         if now_us() - began_us > _LONGEST_COMMIT_US:
             raise Unavailable("write_failed", "The write took too long. Try it again.")
         lost = await self._write_records(writes)
@@ -112,8 +115,8 @@ class Writes:
         self._reusable_lanes.discard(version)
         return lane or records.new_lane(version)
 
-    def _row_actions(self, write: _Write, written_us: int) -> Iterator[bytes]:
-        """The bulk actions for the passages index: cleanup tasks first, then the new rows."""
+    def _task_actions(self, write: _Write, written_us: int) -> Iterator[bytes]:
+        """A cleanup task for each lane that grows or is dropped, in the shard of its rows."""
         cluster, session, id = self._cluster, write.change.address.session, write.record_id
         dropped = write.change.dropped_versions
         waits = {lane: self._grace_us for lane in write.before.lanes if lane.version in dropped}
@@ -121,6 +124,8 @@ class Writes:
         for lane, wait_us in waits.items():
             yield cleanup_tasks.for_lane(cluster, session, id, lane, written_us, wait_us)
 
+    def _row_actions(self, write: _Write, written_us: int) -> Iterator[bytes]:
+        cluster, session, id = self._cluster, write.change.address.session, write.record_id
         common = {"session_key": write.before.session_key, "record": id, "written_us": written_us}
         row_numbers = {
             version: itertools.count(lane.end) for version, lane in write.growing_lanes.items()
