@@ -39,7 +39,7 @@ class Engine:
         limits, scheduler, budget = settings.limits, Scheduler(), SharedBudget(settings)
         self.searches = searches = Searches(store, settings, metrics, scheduler)
         self.watches = watches = Watches(store, searches, limits, metrics)
-        self.writer = writer = Writer(store, watches, settings, metrics)
+        self.writer = writer = Writer(store, watches, scheduler, settings, metrics)
         self.running = running = RunningUploads()
         self.finalizer = Finalizer(store, writer, running, watches, settings.stream, metrics)
         self.bodies = Bodies(budget, scheduler, limits, metrics)

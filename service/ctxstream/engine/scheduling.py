@@ -10,6 +10,7 @@ from ctxstream.engine.refusals import at_limit
 _SMALL_PIECE_BYTES = 4096
 _LONGEST_WAIT_FOR_SEARCHES_S = 0.1
 """Without this wait, the p95 of searches during an upload is three times as long."""
+_PARSING_FOR_EACH_WAIT, _LONGEST_PARSING_S = 2, 0.012
 
 _LONGEST_TURN_S = 0.02
 _REST_FOR_EACH_TURN = 3
@@ -17,15 +18,21 @@ _WRITING_FOR_S = 0.1
 
 
 class Scheduler:
-    """Lets uploads parse one piece at a time, in turn, and only after the running searches.
+    """Lets uploads parse one piece at a time, and take turns with the running searches.
 
     Uploads would otherwise use all of the event loop. A search on a thread gives up the GIL dozens
-    of times, and each time it would wait for a whole piece to be parsed.
+    of times, and each time it would wait for a whole piece to be parsed. Uploads that have waited
+    get a short turn of their own, so that one search after another leaves them their share.
     """
 
     def __init__(self) -> None:
         self._uploads_in_line = asyncio.Lock()
         self._searches: set[asyncio.Future[None]] = set()
+        self._parsing_until = 0.0
+
+    @property
+    def has_more_to_parse(self) -> bool:
+        return self._uploads_in_line.locked()
 
     @contextmanager
     def searching(self) -> Iterator[None]:
@@ -43,11 +50,20 @@ class Scheduler:
             await asyncio.sleep(0)
             return
         async with self._uploads_in_line:
-            for _ in range(4):  # the loop iterations that a request takes from socket to search
-                await asyncio.sleep(0)
-            if self._searches:
-                running, self._searches = self._searches, set()
-                await asyncio.wait(running, timeout=_LONGEST_WAIT_FOR_SEARCHES_S)
+            await asyncio.sleep(0)
+            if time.monotonic() >= self._parsing_until:
+                await self._let_searches_run()
+
+    async def _let_searches_run(self) -> None:
+        began = time.monotonic()
+        for _ in range(3):  # a request takes four loop iterations from socket to search
+            await asyncio.sleep(0)
+        if self._searches:
+            running, self._searches = self._searches, set()
+            await asyncio.wait(running, timeout=_LONGEST_WAIT_FOR_SEARCHES_S)
+            now = time.monotonic()
+            earned_s = _PARSING_FOR_EACH_WAIT * (now - began)
+            self._parsing_until = now + min(earned_s, _LONGEST_PARSING_S)
 
 
 class RankerTurns:

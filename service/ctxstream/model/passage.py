@@ -57,16 +57,17 @@ class Passage:
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Passage)[1:]}
-_details_of = attrgetter(*_DEFAULTS)
+_COMMON = {name: _DEFAULTS[name] for name in ("title", "line", "end_line", "chunk_id")}
+_rare_of = attrgetter(*(name for name in _DEFAULTS if name not in _COMMON))
+_NOTHING_RARE = _rare_of(Passage(""))
 
 
 def dump_details(passage: Passage) -> str:
     """The stored form of every field but `content`. A change to it needs a migration."""
-    details = {
-        name: value
-        for name, value in zip(_DEFAULTS, _details_of(passage), strict=True)
-        if value is not None and value != _DEFAULTS[name]
-    }
+    details = {}
+    for name, default in (_COMMON if _rare_of(passage) == _NOTHING_RARE else _DEFAULTS).items():
+        if (value := getattr(passage, name)) != default:
+            details[name] = value
     return orjson.dumps(details).decode()
 
 

@@ -56,6 +56,10 @@ class IdRanges:
             high, stop = ranges[index][1], index + 1
         ranges[start:stop] = [[low, high]]
 
+    def extended_to(self, value: int) -> "IdRanges":
+        """A copy that also has all from the highest member up to `value`."""
+        return IdRanges([*self._ranges[:-1], (self._ranges[-1][0], value)])
+
     def lowest_absent(self, first: int) -> int:
         starts_at_first = self._ranges and self._ranges[0][0] == first
         return self._ranges[0][1] + 1 if starts_at_first else first

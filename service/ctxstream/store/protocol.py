@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from ctxstream.errors import BadRequest, Unavailable
 from ctxstream.model.document import Address, Document
@@ -20,7 +20,8 @@ from ctxstream.text.analysis import Terms
 from ctxstream.text.query import Feature
 
 
-class Entry(NamedTuple):
+@dataclass(slots=True)
+class Entry:
     """A passage that is ready to be stored. `place` and `part` are those of its `PassageId`."""
 
     passage: Passage

@@ -12,6 +12,8 @@ Terms are passed on as one bytes object with a space before each term, as the in
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import starmap
 from operator import add
 from typing import NamedTuple
 
@@ -43,7 +45,8 @@ _LEXICON_BYTES = 24 * 2**20
 _SLICE_CHARS = 128 * 1024
 
 
-class Terms(NamedTuple):
+@dataclass(slots=True)
+class Terms:
     """A passage's terms, and the length of the sequence, for its content and for its title."""
 
     content: bytes
@@ -79,17 +82,21 @@ def _slices(passages: Iterable[Passage]) -> Iterator[list[Passage]]:
         yield some
 
 
-def _analyze(passages: list[Passage]) -> Iterator[Terms]:
+def _analyze(passages: list[Passage]) -> list[Terms]:
     # Neighbouring passages often have the same title or keywords, so each is analyzed only once.
     titles = {passage.title for passage in passages if passage.title}
-    shared = [*titles.union(passage.keywords for passage in passages if passage.keywords)]
-    found = _terms_of_all([*(passage.content for passage in passages), *shared])
+    shared = [*titles.union([passage.keywords for passage in passages if passage.keywords])]
+    found = _terms_of_all([passage.content for passage in passages] + shared)
+    if not shared:
+        return list(starmap(Terms, found))
     terms_by_text = dict(zip(shared, found[len(passages) :], strict=True))
     terms_by_title = {title: _as_title(title, *terms_by_text[title]) for title in titles}
+    analyzed = []
     for passage, (content, length) in zip(passages, found, strict=False):
         if passage.keywords:
             content += GAP + terms_by_text[passage.keywords][0]
-        yield Terms(content, length, *terms_by_title.get(passage.title, ()))
+        analyzed.append(Terms(content, length, *terms_by_title.get(passage.title, ())))
+    return analyzed
 
 
 def _as_title(title: str, terms: bytes, length: int) -> tuple[bytes, int]:

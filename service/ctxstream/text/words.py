@@ -52,6 +52,7 @@ _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B]|[78=>])?"
 )
 _SUPERSCRIPT = re.compile("[™℠⁰¹²³⁴-⁹]")  # superscripts, which NFKC would join to the word before
+_INVISIBLE_OR_SUPERSCRIPT = re.compile(_INVISIBLE.pattern[:-1] + _SUPERSCRIPT.pattern[1:])
 # In an unspaced script, a line may break in the middle of a word.
 _WRAP = re.compile(f"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")
 _VARIANTS = [
@@ -93,7 +94,8 @@ def without_terminal_codes(text: str) -> str:
 
 def normalized(text: str) -> str:
     """Apply NFKC, unify variant characters, and remove invisible ones."""
-    text = _SUPERSCRIPT.sub(r" \g<0> ", _INVISIBLE.sub("", text))
+    if _INVISIBLE_OR_SUPERSCRIPT.search(text):
+        text = _SUPERSCRIPT.sub(r" \g<0> ", _INVISIBLE.sub("", text))
     for variant, usual in _VARIANTS:
         text = text.replace(variant, usual)
     return _WRAP.sub("", unicodedata.normalize("NFKC", text))

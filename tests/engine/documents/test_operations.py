@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from ctxstream.engine.documents.operations import (
     AddChunks,
     AddPassages,
-    AnalyzedChunk,
     Delete,
     DropPending,
     Finish,
@@ -32,8 +31,12 @@ NOW_US = 1000
 def sent(chunk_id, is_last=False, text="a"):
     """A chunk of 10 bytes and one passage. With no text, a bare end marker."""
     passages = [Passage(text)] if text else []
-    chunk = Chunk(chunk_id, is_last, passages, ord(text) if text else 0, 10 * len(passages))
-    return AnalyzedChunk(chunk_id, chunk, [Entry(each, None, chunk_id) for each in passages])
+    return Chunk(chunk_id, is_last, passages, ord(text) if text else 0, 10 * len(passages))
+
+
+def adding(choice, request):
+    entries = [Entry(each, None, chunk.id) for chunk in request for each in chunk.passages]
+    return AddChunks(choice, request, [chunk.id for chunk in request], entries)
 
 
 def last(chunk_id, text="a"):
@@ -52,7 +55,7 @@ def add(requests, found=None, choice=None, **limits):
     """The effect of the last request, with digests kept between requests as a store would."""
     digests = {}
     for request in requests:
-        effect = apply(AddChunks(choice or ForChunks(9), request), found, digests, **limits)
+        effect = apply(adding(choice or ForChunks(9), request), found, digests, **limits)
         found, digests = effect.document, digests | effect.digests
     return effect
 
@@ -89,7 +92,7 @@ def test_repeats_neither_reopen_a_version_nor_end_it_again():
     for state in ("partial", "complete"):
         found = document(chunks(1, state, [[0, 0]]))
 
-        effect = apply(AddChunks(ForChunks(9), [sent(0)]), found, {0: ord("a")})
+        effect = apply(adding(ForChunks(9), [sent(0)]), found, {0: ord("a")})
 
         assert effect.document is found and not effect.ends_version
 
@@ -204,7 +207,7 @@ def test_any_order_of_chunks_with_repeats_and_timeouts_completes_exactly_once(da
         size = data.draw(st.integers(1, 3))
         request, unsent = unsent[:size], unsent[size:]
         choice = ForChunks(9, first_chunk_id=first)
-        effect = apply(AddChunks(choice, [sent(n, n == ids[-1]) for n in request]), found, digests)
+        effect = apply(adding(choice, [sent(n, n == ids[-1]) for n in request]), found, digests)
         found, digests = effect.document, digests | effect.digests
         assert (effect.rejected, effect.duplicates) == ([], len(request) - len({*request} - seen))
         seen.update(request)

@@ -29,7 +29,7 @@ from ctxstream.text.scanning import IS_COMPILED
 log = logging.getLogger(__name__)
 
 # SQLite's threads need the GIL between statements, and by default wait 5 ms for it each time.
-_SWITCH_INTERVAL_S = 0.0002
+_SWITCH_INTERVAL_S = 0.001
 
 _NO_SCANNER = (
     "ctxstream was installed without its compiled scanner, and ingests several times slower."

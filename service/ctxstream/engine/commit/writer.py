@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +12,7 @@ from ctxstream.clock import now_us
 from ctxstream.engine.documents.operations import AddChunks, Effect, Operation, Situation
 from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.refusals import no_such_session
-from ctxstream.engine.scheduling import ByteBudget
+from ctxstream.engine.scheduling import ByteBudget, Scheduler
 from ctxstream.errors import CtxstreamError, TooLarge, Unavailable
 from ctxstream.metrics import Metrics
 from ctxstream.model.document import Address, Document
@@ -27,6 +28,7 @@ _IDLE_AFTER_S = 0.25
 _IDLE_AFTER_ENDING_S = 0.02
 """After a version has ended, no more of it is on its way, and the store can index it sooner."""
 _TIDY_EVERY_S = 15.0
+_LONGEST_GATHERING_S, _GATHERING_POLL_S = 0.04, 0.005
 _MAX_LOST_RACES = 50
 
 
@@ -43,12 +45,18 @@ class _Job:
 
 class Writer:
     def __init__(
-        self, store: Store, watches: Watches, settings: Settings, metrics: Metrics
+        self,
+        store: Store,
+        watches: Watches,
+        scheduler: Scheduler,
+        settings: Settings,
+        metrics: Metrics,
     ) -> None:
         self.on_commit: Callable[[list[Change], list[Effect]], None] = lambda *_: None
         """Set by `Finalizer`. Called after each commit, before any waiting upload resumes."""
         self._store = store
         self._watches = watches
+        self._scheduler = scheduler
         self._settings = settings
         self._metrics = metrics
         self._clock = _ArrivalClock()
@@ -109,6 +117,7 @@ class Writer:
             is_untidy, is_idle = True, False
             while self._queue or not self._is_closing:
                 if self._queue:
+                    await self._gather()
                     await self._write(self._next_jobs())
                     is_untidy, is_idle = await self._tidy(is_idle=False), False
                 elif is_untidy and is_idle:
@@ -126,6 +135,16 @@ class Writer:
         finally:
             for job in list(self._unreported.values()):
                 self._report(job, _stopped())
+
+    async def _gather(self) -> None:
+        """Let uploads that have more bytes in hand add to the batch: each commit has its cost."""
+        until = time.monotonic() + _LONGEST_GATHERING_S
+        while (
+            self._scheduler.has_more_to_parse
+            and self._queue_budget.used_bytes < self._settings.stream.batch_bytes // 2
+            and time.monotonic() < until
+        ):
+            await asyncio.sleep(_GATHERING_POLL_S)
 
     def _next_jobs(self) -> list[_Job]:
         """As many as fit into `batch_bytes`. The deletion of a session goes alone."""
@@ -218,6 +237,7 @@ class _Batch:
         self._limits = limits
         self._clock = clock
         self._changes: dict[Address, Change] = {}
+        self._last_added_to: Change | None = None
         self._session_bytes: dict[str, int] = {}
 
     async def apply(self, address: Address, operation: Operation) -> Effect:
@@ -232,11 +252,17 @@ class _Batch:
 
         change.after = effect.document
         if effect.version and (effect.entries or effect.digests):
-            arrived_us = self._clock.take(len(effect.entries))
-            change.additions.append(
-                Addition(effect.version.key, effect.entries, arrived_us, effect.digests)
-            )
+            self._add(change, effect.version.key, effect)
         return effect
+
+    def _add(self, change: Change, version: int, effect: Effect) -> None:
+        """Operations in a row on one version make one addition, which is cheaper to store."""
+        if not (change is self._last_added_to and change.additions[-1].version == version):
+            change.additions.append(Addition(version, [], self._clock.begin()))
+        self._clock.take(len(effect.entries))
+        change.additions[-1].entries += effect.entries
+        change.additions[-1].digests |= effect.digests
+        self._last_added_to = change
 
     def changes(self) -> list[Change]:
         """What to commit, without the passages of versions that a later operation dropped."""
@@ -276,11 +302,14 @@ class _ArrivalClock:
     def __init__(self) -> None:
         self._next_us = 0
 
-    def take(self, count: int) -> int:
-        """Reserve `count` microseconds in a row, and return the first."""
-        first_us = max(now_us(), self._next_us)
-        self._next_us = first_us + count
-        return first_us
+    def begin(self) -> int:
+        """Catch up with the present, and return the next passage's time."""
+        self._next_us = max(now_us(), self._next_us)
+        return self._next_us
+
+    def take(self, count: int) -> None:
+        """Use up the next `count` microseconds."""
+        self._next_us += count
 
 
 def _bytes_of(document: Document | None) -> int:

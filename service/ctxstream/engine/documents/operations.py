@@ -1,6 +1,6 @@
 """The changes that can be made to a document, each a function from its record to the next one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
@@ -51,29 +51,66 @@ class Operation(Protocol):
         """Must not change its arguments: after a lost race, the writer applies it again."""
 
 
-class AnalyzedChunk(NamedTuple):
-    line: int
-    chunk: Chunk
-    entries: list[Entry]
-
-
 @dataclass(frozen=True, slots=True)
 class AddChunks:
     """Add chunks in any order. The version is complete once it has every id up to the last."""
 
     choice: VersionChoice
-    chunks: list[AnalyzedChunk]
+    chunks: Sequence[Chunk] = ()
+    lines: Sequence[int] = ()
+    """Where each chunk is in the body."""
+    entries: Sequence[Entry] = ()
+    """The passages of all the chunks, in order."""
 
     def repeated_ids(self, address: Address, document: Document | None) -> tuple[int, list[int]]:
         """The version's key, and the ids that it already has. `apply` needs their digests."""
         _, version = self.choice.resolve(address, document)
-        return version.key, [c.chunk.id for c in self.chunks if c.chunk.id in version.chunk_ids]
+        ids, highest = version.chunk_ids, version.chunk_ids.highest or 0
+        return version.key, [c.id for c in self.chunks if c.id <= highest and c.id in ids]
 
     def apply(self, situation: Situation) -> Effect:
         document, version = self.choice.resolve(situation.address, situation.document)
         effect = Effect(document, version)
+        if self._are_next_in_order(version):
+            grown = self._add_all(version, effect)
+        else:
+            grown = self._add_each(version, effect, situation)
+
+        has_same_end = grown.last_chunk_id == version.last_chunk_id
+        if version.updated_us and not effect.digests and has_same_end:
+            return effect  # nothing is new
+        if effect.rejected and not effect.digests and not version.updated_us:
+            return Effect(situation.document, rejected=effect.rejected)  # no version is started
+        effect.version = grown
+        if effect.version.bytes > situation.limits.max_document_bytes:
+            raise document_too_large(situation.limits)
+        if _has_every_chunk(effect.version):
+            return _with_state(effect, situation.now_us, "complete", "is_last")
+        return _with_state(effect, situation.now_us, "open")
+
+    def _are_next_in_order(self, version: Version) -> bool:
+        """The usual case in a long upload, in which no chunk can be at fault."""
+        highest = version.chunk_ids.highest
+        if highest is None or version.last_chunk_id is not None or not self.chunks:
+            return False
+        expected = range(highest + 1, highest + 1 + len(self.chunks))
+        return [chunk.id for chunk in self.chunks if not chunk.is_last] == list(expected)
+
+    def _add_all(self, version: Version, effect: Effect) -> Version:
+        effect.entries += self.entries
+        effect.digests = {chunk.id: chunk.digest for chunk in self.chunks}
+        return replace(
+            version,
+            chunk_ids=version.chunk_ids.extended_to(self.chunks[-1].id),
+            passages=version.passages + len(self.entries),
+            bytes=version.bytes + sum([chunk.size_bytes for chunk in self.chunks]),
+        )
+
+    def _add_each(self, version: Version, effect: Effect, situation: Situation) -> Version:
         ids, last, size_bytes = version.chunk_ids.copy(), version.last_chunk_id, version.bytes
-        for line, chunk, entries in self.chunks:
+        end = 0
+        for line, chunk in zip(self.lines, self.chunks, strict=True):
+            start, end = end, end + len(chunk.passages)
             is_repeat = chunk.id in ids
             fault = _past_the_end(chunk.id, chunk.is_last, ids, last) or (
                 _conflict(chunk, effect.digests.get(chunk.id, situation.digests.get(chunk.id)))
@@ -90,25 +127,12 @@ class AddChunks:
             else:
                 ids.add(chunk.id)
                 effect.digests[chunk.id] = chunk.digest
-                effect.entries += entries
+                effect.entries += self.entries[start:end]
                 size_bytes += chunk.size_bytes
-
-        if version.updated_us and not effect.digests and last == version.last_chunk_id:
-            return effect  # nothing is new
-        if effect.rejected and not effect.digests and not version.updated_us:
-            return Effect(situation.document, rejected=effect.rejected)  # no version is started
-        effect.version = replace(
-            version,
-            chunk_ids=ids,
-            last_chunk_id=last,
-            passages=version.passages + len(effect.entries),
-            bytes=size_bytes,
+        passages = version.passages + len(effect.entries)
+        return replace(
+            version, chunk_ids=ids, last_chunk_id=last, passages=passages, bytes=size_bytes
         )
-        if effect.version.bytes > situation.limits.max_document_bytes:
-            raise document_too_large(situation.limits)
-        if _has_every_chunk(effect.version):
-            return _with_state(effect, situation.now_us, "complete", "is_last")
-        return _with_state(effect, situation.now_us, "open")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
-from ctxstream.engine.documents.operations import AddChunks, AnalyzedChunk, Rejections
+from ctxstream.engine.documents.operations import AddChunks, Rejections
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES, WriteTracker
 from ctxstream.errors import CtxstreamError
@@ -90,7 +90,9 @@ class FrameReader:
 
 
 class _Parsed(NamedTuple):
-    chunks: list[AnalyzedChunk]
+    chunks: list[Chunk]
+    lines: list[int]
+    entries: list[Entry]
     rejected: Rejections
 
 
@@ -114,13 +116,13 @@ class ChunkFeeder:
         # An empty body creates its document. A silent WebSocket does not, and nor do bad lines.
         tracker = self._tracker
         if not (tracker.has_written or self._is_messages or tracker.counts.rejections):
-            await tracker.submit(AddChunks(tracker.choice, []), 0)
+            await tracker.submit(AddChunks(tracker.choice), 0)
 
     async def _feed_piece(self) -> bool:
         """Returns False at the body's end."""
         if (frames := await self._frames.read()) is None:
             return False
-        if sum(len(f.data) for f in frames if isinstance(f.data, bytes)) > _LARGE_CHUNK_BYTES:
+        if sum([len(f.data) for f in frames if isinstance(f.data, bytes)]) > _LARGE_CHUNK_BYTES:
             async with self._one_large:
                 await self._submit(await asyncio.to_thread(self._parse, frames))
         elif frames:
@@ -128,12 +130,13 @@ class ChunkFeeder:
         return True
 
     def _parse(self, frames: list[Frame]) -> _Parsed:
-        chunks: list[tuple[int, Chunk]] = []
+        chunks: list[Chunk] = []
+        lines: list[int] = []
         rejected: Rejections = []
         for frame in frames:
             try:
-                fields = self._frames.chunk_fields(frame)
-                chunks.append((frame.line, chunk_from(fields, self._keeps)))
+                chunks.append(chunk_from(self._frames.chunk_fields(frame), self._keeps))
+                lines.append(frame.line)
                 self._bad_lines.count_good()
             except CtxstreamError as error:
                 rejected.append((frame.line, error.with_traceback(None)))
@@ -142,26 +145,25 @@ class ChunkFeeder:
                     self._bad_lines.count_bad(frame.line, error, is_fatal)
                 if self._bad_lines.end_the_reading:
                     break
-        return _Parsed(_analyzed(chunks), rejected)
+        return _Parsed(chunks, lines, _entries_of(chunks), rejected)
 
     async def _submit(self, parsed: _Parsed) -> None:
-        chunks, rejected = parsed
+        chunks, lines, entries, rejected = parsed
         if rejected:
             counts, headline = self._tracker.counts, self._frames.first_bad_wrapper
             counts.headline, counts.why_unread = headline, self._bad_lines.why_unread(headline)
             self._tracker.reject(rejected)
         if chunks:
-            size_bytes = sum(
-                c.chunk.size_bytes + PASSAGE_OVERHEAD_BYTES * (len(c.entries) or 1) for c in chunks
-            )
-            await self._tracker.submit(AddChunks(self._tracker.choice, chunks), size_bytes)
+            size_bytes = sum([chunk.size_bytes for chunk in chunks])
+            size_bytes += PASSAGE_OVERHEAD_BYTES * max(len(entries), len(chunks))
+            operation = AddChunks(self._tracker.choice, chunks, lines, entries)
+            await self._tracker.submit(operation, size_bytes)
 
 
-def _analyzed(chunks: list[tuple[int, Chunk]]) -> list[AnalyzedChunk]:
-    terms = iter(analyze([passage for _, chunk in chunks for passage in chunk.passages]))
+def _entries_of(chunks: list[Chunk]) -> list[Entry]:
+    terms = iter(analyze([passage for chunk in chunks for passage in chunk.passages]))
     return [
-        AnalyzedChunk(
-            line, chunk, [Entry(p, next(terms), chunk.id, n) for n, p in enumerate(chunk.passages)]
-        )
-        for line, chunk in chunks
+        Entry(passage, next(terms), chunk.id, part)
+        for chunk in chunks
+        for part, passage in enumerate(chunk.passages)
     ]

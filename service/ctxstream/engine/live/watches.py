@@ -148,8 +148,8 @@ def _stored_by_row(session: str, additions: _Additions) -> Callable[[int], Store
     def stored(row: int) -> StoredPassage:
         which, index = locate(row)
         document, addition = additions[which]
-        passage, _, place, part = addition.entries[index]
-        passage_id = PassageId(addition.version, place, part)
-        return StoredPassage(passage_id, session, document, addition.arrived_us + index, passage)
+        entry, arrived_us = addition.entries[index], addition.arrived_us + index
+        passage_id = PassageId(addition.version, entry.place, entry.part)
+        return StoredPassage(passage_id, session, document, arrived_us, entry.passage)
 
     return stored

@@ -4,7 +4,8 @@ import codecs
 import itertools
 import re
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.settings import Limits
@@ -17,7 +18,8 @@ MAX_BLANK_BYTES = 2 * 2**20
 MAX_BAD_LINES = 10_000
 
 
-class Frame(NamedTuple):
+@dataclass(slots=True)
+class Frame:
     """The bytes of one chunk, not yet parsed."""
 
     line: int
@@ -112,10 +114,10 @@ class NumberingFramer:
         return self._framer.held_bytes
 
     def feed(self, data: bytes) -> Iterator[Frame]:
-        return (frame._replace(line=next(self._numbers)) for frame in self._framer.feed(data))
+        return (replace(frame, line=next(self._numbers)) for frame in self._framer.feed(data))
 
     def close(self) -> Iterator[Frame]:
-        return (frame._replace(line=next(self._numbers)) for frame in self._framer.close())
+        return (replace(frame, line=next(self._numbers)) for frame in self._framer.close())
 
 
 class MessageFramer:

@@ -37,7 +37,7 @@ def chunk_from(fields: dict[str, Any], keeps: Keeps) -> Chunk:
     except ValidationError as invalid:
         raise _wrong_field(invalid, fields) from None
     chunk_id, content, is_last = fields["chunk_id"], fields.get("content"), fields.get("is_last")
-    others = {} if fields.keys() <= _BASIC else _other_fields(fields)
+    others = {} if _BASIC.issuperset(fields) else _other_fields(fields)
     if content is None:
         if is_last and not others:
             return Chunk(chunk_id, True, [], 0, 0)
@@ -73,7 +73,7 @@ def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
             "bad_chunk",
             "A chunk is a JSON object. An array needs a POST with Content-Type: application/json.",
         )
-    if not fields.keys() <= _BASIC:
+    if not _BASIC.issuperset(fields):
         if _nests_deeper(fields, max_depth):
             raise too_deep(max_depth)
         if _LONG_NUMBER.search(data):  # orjson would round it

@@ -40,13 +40,15 @@ ROLE_MASK, KIND_MASK, HAS_META, HAS_POINTER = 3, 12, 16, 32
 
 def pack(entries: Sequence[Entry], version: int, position: int, arrived_us: int) -> bytes:
     """A run's blob. `position` and `arrived_us` are those of its first passage."""
-    passages, terms, places, parts = zip(*entries, strict=True)
+    passages = [entry.passage for entry in entries]
     rows, steps = np.empty(len(entries), COLUMNS), np.arange(len(entries))
     rows["position"], rows["arrived_us"] = position + steps, arrived_us + steps
-    rows["version"], rows["place"], rows["part"] = version, places, parts
+    rows["version"] = version
+    rows["place"] = [entry.place for entry in entries]
+    rows["part"] = [entry.part for entry in entries]
     rows["weight"] = [passage.weight for passage in passages]
     rows["flags"] = list(map(_flags, passages))
-    rows["length"], rows["title_length"] = lengths(terms)
+    rows["length"], rows["title_length"] = lengths([entry.terms for entry in entries])
     return rows.tobytes()
 
 

@@ -148,7 +148,8 @@ def _add(rows: Rows, session: WrittenSession, addition: Addition) -> None:
     first_id = session.id << POSITION_BITS | position
     session.entries += entries
     passages, links = rows["INSERT INTO passages"], rows["INSERT INTO links"]
-    for rowid, (passage, _, _, _) in enumerate(entries, first_id):
+    for rowid, entry in enumerate(entries, first_id):
+        passage = entry.passage
         passages.append((rowid, dump_details(passage), passage.content))
         if passage.link or passage.parent_link or passage.node_id:
             links.append((rowid, version, passage.link, passage.parent_link, passage.node_id))

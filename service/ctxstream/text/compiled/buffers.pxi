@@ -13,7 +13,14 @@ cdef extern from *:
     #else
     #define SPARE_BYTES(size) ((size) / 2 + 240)
     #endif
+
+    #ifdef __GNUC__
+    #define prefetch __builtin_prefetch
+    #else
+    #define prefetch(address) ((void)0)
+    #endif
     """
+    void prefetch(const void* address) nogil
     size_t SPARE_BYTES(size_t size) nogil
 
 cdef size_t MAX_BUFFER_BYTES = 0x7FFFFFFF  # so that an offset fits 32 bits
@@ -117,11 +124,14 @@ cdef class Numbering:
     cdef size_t _mask
     cdef uint32_t count
 
-    def __cinit__(self):
+    def __cinit__(self, size_t expected=0):
+        cdef size_t slots = 64
+        while slots < 2 * expected:
+            slots *= 2
         self._text, self._starts, self._slots = Buffer(), Buffer(), Buffer()
         self._text.grow(0)
         self._starts.add_number(0)
-        self._make_slots(64)
+        self._make_slots(slots)
 
     cdef inline const uint8_t* string(self, uint32_t number) noexcept nogil:
         return self._text.data + (<uint32_t*>self._starts.data)[number]
@@ -132,11 +142,21 @@ cdef class Numbering:
     cdef size_t size_bytes(self) noexcept nogil:
         return self._text.capacity + self._starts.capacity + self._slots.capacity
 
-    cdef inline int64_t number(self, const uint8_t* string, size_t size) except -1 nogil:
-        """`string` must lie in a `Buffer`."""
-        cdef Slot* slot = self._slot(string, size)
+    cdef inline uint32_t announce(self, const uint8_t* string, size_t size) noexcept nogil:
+        """The hash of a string in a `Buffer`. Its slot is then on the way to the processor."""
+        cdef uint32_t hashed = hash_of(string, size)
+        prefetch(<Slot*>self._slots.data + (hashed & self._mask))
+        return hashed
+
+    cdef inline int64_t number(
+        self, const uint8_t* string, size_t size, uint32_t hashed
+    ) except -1 nogil:
+        cdef Slot* slot = self._slot(string, size, hashed)
         if slot.number_plus_one:
             return slot.number_plus_one - 1
+        return self._add(slot, string, size)
+
+    cdef int64_t _add(self, Slot* slot, const uint8_t* string, size_t size) except -1 nogil:
         self._text.add(string, size)
         self._starts.add_number(self._text.size)
         self.count += 1
@@ -145,10 +165,9 @@ cdef class Numbering:
             self._make_slots(2 * (self._mask + 1))
         return self.count - 1
 
-    cdef inline Slot* _slot(self, const uint8_t* string, size_t size) noexcept nogil:
+    cdef inline Slot* _slot(self, const uint8_t* string, size_t size, size_t index) noexcept nogil:
         """The slot that has the string, or else the free one that should get it."""
         cdef uint64_t head = head_of(string, size)
-        cdef size_t index = hash_of(string, size)
         cdef Slot* slot
         while True:
             slot = <Slot*>self._slots.data + (index & self._mask)
@@ -166,5 +185,6 @@ cdef class Numbering:
         self._mask = slots - 1
         for number in range(self.count):
             string, size = self.string(number), self.size(number)
-            self._slot(string, size)[0] = Slot(head_of(string, size), size, number + 1)
+            slot = self._slot(string, size, hash_of(string, size))
+            slot[0] = Slot(head_of(string, size), size, number + 1)
         return 0

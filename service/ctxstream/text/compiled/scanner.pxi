@@ -21,6 +21,9 @@ cdef enum:
     JOINED_PAIR = -2
     UNSPACED_RUN = -3
     TEXT_END = -4
+    UNNUMBERED = -5
+
+    SPANS_AHEAD = 8  # how early the memory that a span needs is asked for
 
     CODE_POINTS = 0x40000  # no script above this is unspaced
 
@@ -51,9 +54,15 @@ cdef int fill_tables() except -1:
 fill_tables()
 
 
+cdef struct Edge:
+    uint32_t at
+    uint32_t kinds_before  # of all the bytes since the last separator
+
+
 cdef struct Span:
     uint32_t start, end
     int what  # a token's number, or one of the negative values above
+    uint32_t hashed
 
 
 cdef struct Learned:
@@ -87,7 +96,7 @@ cdef class Scanner:
     cdef size_t _max_bytes
     cdef Numbering _tokens
     cdef Buffer _learned, _learned_terms  # by token number
-    cdef Buffer _text, _text_ends, _spans
+    cdef Buffer _text, _text_ends, _edges, _spans
     cdef Buffer _terms, _extras, _joined_pairs, _unspaced_pairs, _results
 
     def __cinit__(self, rules, size_t max_bytes):
@@ -120,7 +129,7 @@ cdef class Scanner:
     cdef int _forget(self) except -1:
         self._tokens, self._learned, self._learned_terms = Numbering(), Buffer(), Buffer()
         self._text, self._text_ends, self._spans = Buffer(), Buffer(), Buffer()
-        self._terms, self._results = Buffer(), Buffer()
+        self._edges, self._terms, self._results = Buffer(), Buffer(), Buffer()
         self._extras, self._joined_pairs, self._unspaced_pairs = Buffer(), Buffer(), Buffer()
         self._terms.grow(0)
         self._learned_terms.grow(0)
@@ -128,22 +137,65 @@ cdef class Scanner:
 
     cdef size_t _size_bytes(self) noexcept:
         cdef size_t table = self._learned.capacity + self._learned_terms.capacity
-        return table + self._tokens.size_bytes() + self._spans.capacity + self._terms.capacity
+        cdef size_t scratch = self._edges.capacity + self._spans.capacity + self._terms.capacity
+        return table + self._tokens.size_bytes() + scratch
 
     # The first pass. A space follows each text, so no loop over a token needs another bound.
 
     cdef int _cut(self) except -1 nogil:
         cdef const uint8_t* text = self._text.data
-        cdef size_t index, text_end, at = 0
+        cdef size_t index, text_end, first_span, nth, at = 0
+        cdef const Edge* edges
         self._spans.size = 0
         for index in range(self._text_ends.size // 4):
             text_end = (<uint32_t*>self._text_ends.data)[index]
-            while at < text_end:
-                at = self._cut_token(text, at) if KINDS[text[at]] else at + 1
-            self._add_span(at, at, TEXT_END)
+            first_span = self._spans.size // sizeof(Span)
+            for nth in range(0, <size_t>self._list_edges(text, at, text_end), 2):
+                edges = <Edge*>self._edges.data + nth
+                self._cut_between(text, edges[0].at, edges[1].at, edges[1].kinds_before)
+            at = text_end + 1
+            self._add_span(at, at, TEXT_END, 0)
+            self._number_tokens(text, <Span*>self._spans.data + first_span)
         return 0
 
-    cdef inline size_t _cut_token(self, const uint8_t* text, size_t start) except 0 nogil:
+    cdef int64_t _list_edges(self, const uint8_t* text, size_t start, size_t end) except -1 nogil:
+        """List the places where separators end and begin, in turn, and return their number.
+
+        The loop has no branch, since a processor cannot predict where a word will end.
+        """
+        cdef size_t at, count = 0, is_inside, was_inside = 0
+        cdef uint32_t kind, kinds = 0
+        self._edges.size = 0
+        cdef Edge* edges = <Edge*>self._edges.grow(sizeof(Edge) * (end - start + 2))
+        for at in range(start, end + 1):
+            kind = KINDS[text[at]]
+            is_inside = kind != 0
+            edges[count] = Edge(at, kinds)
+            count += is_inside ^ was_inside
+            kinds, was_inside = (kinds | kind) & -is_inside, is_inside
+        return count
+
+    cdef inline int _cut_between(
+        self, const uint8_t* text, size_t start, size_t end, uint8_t kinds
+    ) except -1 nogil:
+        """Add the spans between two separators."""
+        if kinds & OTHER:
+            while start < end:
+                start = self._cut_token(text, start)
+            return 0
+        if kinds & JOINER and end - start <= MAX_TERM_CHARS:
+            return self._cut_compound(text, start, end)
+        return self._add_token(text, start, end, kinds)
+
+    cdef int _number_tokens(self, const uint8_t* text, Span* span) except -1 nogil:
+        """A loop of its own, so that the table's slots are fetched while the text is being cut."""
+        while span.what != TEXT_END:
+            if span.what == UNNUMBERED:
+                span.what = self._tokens.number(text + span.start, span.end - span.start, span.hashed)
+            span += 1
+        return 0
+
+    cdef size_t _cut_token(self, const uint8_t* text, size_t start) except 0 nogil:
         """Add the spans of the token or the unspaced run at `start`, and return its end."""
         cdef size_t end = start
         cdef uint8_t kinds = 0
@@ -153,11 +205,11 @@ cdef class Scanner:
         if end == start:
             while unspaced_bytes(text + end):
                 end += unspaced_bytes(text + end)
-            self._add_span(start, end, UNSPACED_RUN)
-        elif kinds & JOINER and not kinds & OTHER and end - start <= MAX_TERM_CHARS:
-            self._cut_compound(text, start, end)
-        else:
+            self._add_span(start, end, UNSPACED_RUN, 0)
+        elif kinds & OTHER:
             self._add_token(text, start, end, kinds)
+        else:
+            self._cut_between(text, start, end, kinds)
         return end
 
     cdef int _cut_compound(self, const uint8_t* text, size_t at, size_t end) except -1 nogil:
@@ -175,7 +227,7 @@ cdef class Scanner:
                 at += 1
             self._add_token(text, start, at, kinds)
             if previous_end and start - previous_end <= MAX_CONNECTOR_CHARS:
-                self._add_span(previous_start, at, JOINED_PAIR)
+                self._add_span(previous_start, at, JOINED_PAIR, 0)
             previous_start, previous_end = start, at
 
     cdef inline int _add_token(
@@ -185,11 +237,13 @@ cdef class Scanner:
         cdef const uint8_t* token = text + start
         if kinds | HEX_LETTER == DIGIT | HEX_LETTER and end - start <= MAX_HEX_CHARS:
             if not (token[0] == b"2" and token[1] == b"0" and KINDS[token[2]] == HEX_LETTER):
-                return self._add_span(start, end, OWN_TERM)
-        return self._add_span(start, end, self._tokens.number(token, end - start))
+                return self._add_span(start, end, OWN_TERM, 0)
+        return self._add_span(start, end, UNNUMBERED, self._tokens.announce(token, end - start))
 
-    cdef inline int _add_span(self, size_t start, size_t end, int what) except -1 nogil:
-        (<Span*>self._spans.grow(sizeof(Span)))[0] = Span(start, end, what)
+    cdef inline int _add_span(
+        self, size_t start, size_t end, int what, uint32_t hashed
+    ) except -1 nogil:
+        (<Span*>self._spans.grow(sizeof(Span)))[0] = Span(start, end, what, hashed)
         return 0
 
     cdef int _learn(self) except -1:
@@ -210,12 +264,15 @@ cdef class Scanner:
     cdef int _write(self) except -1 nogil:
         cdef const uint8_t* text = self._text.data
         cdef const uint8_t* terms
-        cdef size_t index, length = 0
+        cdef const Span* spans = <Span*>self._spans.data
+        cdef size_t index, length = 0, count = self._spans.size // sizeof(Span)
         cdef Span span
         cdef Learned token
         self._terms.size = self._results.size = 0
-        for index in range(self._spans.size // sizeof(Span)):
-            span = (<Span*>self._spans.data)[index]
+        for index in range(count):
+            if index + 2 * SPANS_AHEAD < count and self._learned.size:
+                self._fetch_ahead(spans + index)
+            span = spans[index]
             if span.what >= 0:
                 token = (<Learned*>self._learned.data)[span.what]
                 terms = self._learned_terms.data + token.start
@@ -233,6 +290,11 @@ cdef class Scanner:
                 self._end_text(length)
                 length = 0
         return 0
+
+    cdef inline void _fetch_ahead(self, const Span* spans) noexcept nogil:
+        cdef const Learned* learned = <Learned*>self._learned.data
+        prefetch(learned + max(spans[2 * SPANS_AHEAD].what, 0))
+        prefetch(self._learned_terms.data + learned[max(spans[SPANS_AHEAD].what, 0)].start)
 
     cdef int _write_joined_pair(self, const uint8_t* pair, size_t size) except -1 nogil:
         cdef uint8_t* term = self._joined_pairs.grow(1 + size)

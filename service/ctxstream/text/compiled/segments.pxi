@@ -9,6 +9,7 @@
 
 cdef enum:
     TERMS_A_BUCKET = 4
+    BYTES_A_DISTINCT_TERM = 48  # in prose; the table grows if there are more
 
 cdef uint32_t NO_TERM = 0xFFFFFFFF
 
@@ -64,12 +65,13 @@ cdef class Segment:
     cdef size_t _buckets
 
     def __cinit__(self, list texts not None):
-        cdef Buffer text = Buffer(), numbers = Buffer(), tallies = Buffer()
-        cdef Numbering terms = Numbering()
+        cdef Buffer text = Buffer(), numbers = Buffer(), edges = Buffer(), tallies = Buffer()
         self._entries, self._bucket_starts, self._text_ends = Buffer(), Buffer(), Buffer()
         load_texts(texts, text, self._text_ends)
+        cdef Numbering terms = Numbering(text.size // BYTES_A_DISTINCT_TERM)
         with nogil:
-            self._number_terms(text.data, terms, numbers, tallies)
+            self._number_terms(text.data, terms, numbers, edges)
+            measure_places(numbers, <Tally*>tallies.zeros(terms.count * sizeof(Tally)))
             self._lay_out_entries(terms, <Tally*>tallies.data)
             self._write_places(numbers, <Tally*>tallies.data)
 
@@ -81,31 +83,24 @@ cdef class Segment:
         return 400 + self._entries.capacity + self._bucket_starts.capacity + self._text_ends.capacity
 
     cdef int _number_terms(
-        self, const uint8_t* text, Numbering terms, Buffer numbers, Buffer tallies
+        self, const uint8_t* text, Numbering terms, Buffer numbers, Buffer edges
     ) except -1 nogil:
         """List the number of the term at each place, and turn `_text_ends` into places."""
         cdef uint32_t* ends = <uint32_t*>self._text_ends.data
-        cdef size_t index, start, at = 0
-        cdef uint32_t number, place = 0
-        cdef Tally* tally
+        cdef size_t index, nth, count, start = 0
+        cdef uint32_t* listed
+        cdef uint32_t* at
         for index in range(self._text_ends.size // 4):
-            while at < ends[index]:
-                start = at
-                while text[at] != SPACE:
-                    at += 1
-                if at > start:
-                    number = terms.number(text + start, at - start)
-                    if number * sizeof(Tally) == tallies.size:
-                        (<Tally*>tallies.grow(sizeof(Tally)))[0] = Tally(0, 0, 0)
-                    tally = <Tally*>tallies.data + number
-                    tally.places_bytes += varint_bytes(place - tally.last_place)
-                    tally.last_place = place
-                    numbers.add_number(number)
-                    place += 1
-                at += 1
-            numbers.add_number(NO_TERM)
-            ends[index] = place
-            place += 1
+            count = list_edges(text, start, ends[index], edges)
+            at, listed = <uint32_t*>edges.data, <uint32_t*>numbers.grow(4 * count + 4)
+            for nth in range(count):
+                listed[nth] = terms.announce(text + at[2 * nth], at[2 * nth + 1] - at[2 * nth])
+            for nth in range(count):
+                listed[nth] = terms.number(
+                    text + at[2 * nth], at[2 * nth + 1] - at[2 * nth], listed[nth]
+                )
+            listed[count] = NO_TERM
+            start, ends[index] = ends[index] + 1, numbers.size // 4 - 1
         return 0
 
     cdef int _lay_out_entries(self, Numbering terms, Tally* tallies) except -1 nogil:
@@ -193,6 +188,31 @@ cdef class Segment:
             while ends[row] < (<uint32_t*>places.data)[index]:
                 row += 1
             counts[row] += 1
+
+
+cdef int64_t list_edges(const uint8_t* text, size_t start, size_t end, Buffer edges) except -1 nogil:
+    """List where each term starts and ends, and return their number. `end` is at a space.
+
+    The loop has no branch, since a processor cannot predict where a word will end.
+    """
+    cdef size_t at, count = 0, is_in_term, was_in_term = 0
+    edges.size = 0
+    cdef uint32_t* listed = <uint32_t*>edges.grow(4 * (end - start + 2))
+    for at in range(start, end + 1):
+        is_in_term = text[at] != SPACE
+        listed[count] = at
+        count += is_in_term ^ was_in_term
+        was_in_term = is_in_term
+    return count // 2
+
+
+cdef void measure_places(Buffer numbers, Tally* tallies) noexcept nogil:
+    cdef uint32_t place, number
+    for place in range(numbers.size // 4):
+        number = (<uint32_t*>numbers.data)[place]
+        if number != NO_TERM:
+            tallies[number].places_bytes += varint_bytes(place - tallies[number].last_place)
+            tallies[number].last_place = place
 
 
 cdef inline size_t entry_bytes(uint32_t term_bytes, uint32_t places_bytes) noexcept nogil:
