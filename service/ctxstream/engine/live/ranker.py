@@ -27,8 +27,8 @@ _BULK_PASSAGES = 32
 _RECOUNT_S = 3.0
 """How long to delay a ranking in which only the totals, `passages` and `matches`, have changed."""
 _RETRY_S = 1.0
-_MAX_BACKLOG_PASSAGES = 2048
-"""Past this many, asking the store costs less than counting in them, and holds no memory."""
+_MAX_BACKLOG_PASSAGES, _MAX_BACKLOG_COMMITS = 2048, 64
+"""Past either, asking the store costs less than counting in them, and holds no memory."""
 _MAX_K_ON_LOOP = 50
 
 
@@ -84,6 +84,8 @@ class Ranker:
         self.subscribers.owe_final(receipt)
         self.invalidate()
         self._skip_pause.set()
+        if self.subscribers.has_many_receipts:
+            self._is_awaited.set()
 
     async def finalize(self, receipt: LiveEvent) -> None:
         """`make_final`, and wait for it if a live upload needs it for its receipt."""
@@ -201,7 +203,11 @@ class RollingTopK:
 
     def add(self, arrivals: Arrivals) -> None:
         self._backlog_passages += len(arrivals)
-        if not self._can_roll or self._backlog_passages > _MAX_BACKLOG_PASSAGES:
+        if (
+            not self._can_roll
+            or self._backlog_passages > _MAX_BACKLOG_PASSAGES
+            or len(self._backlog) == _MAX_BACKLOG_COMMITS
+        ):
             self.reset()
         elif not self._is_stale:
             self._backlog.append(arrivals)

@@ -60,6 +60,11 @@ class Subscribers:
         return bool(self._owed_final)
 
     @property
+    def has_many_receipts(self) -> bool:
+        """Whether to send them soon, before the oldest have to make way."""
+        return len(self._receipts) >= MAX_EVENTS // 4
+
+    @property
     def have_seen_hits(self) -> bool:
         return bool(self._sent_hits)
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 _LONGEST_WAIT_S = 5.0
 """For how long a busy writer may put off a session in which a version has ended."""
+_MAX_CREDIT_BYTES = 2**20
+"""How much of a step that paid more than was owed may count for later commits."""
 
 
 @dataclass(slots=True)
@@ -29,9 +31,6 @@ class Backlog:
 
     def __bool__(self) -> bool:
         return bool(self._sessions)
-
-    def __contains__(self, session_id: int) -> bool:
-        return session_id in self._sessions
 
     @property
     def session_ids(self) -> list[int]:
@@ -76,13 +75,17 @@ class Backlog:
             done_bytes = behind.size_bytes - left_bytes
             behind.passages, behind.size_bytes = passages_left, left_bytes
             self._total_bytes -= done_bytes
-            self._owed_bytes -= done_bytes if self.is_in_debt else 0
+            if self.is_in_debt:
+                self._owed_bytes = max(self._owed_bytes - done_bytes, -_MAX_CREDIT_BYTES)
             if not passages_left:
                 self.discard(session_id)
 
-    def note_failure(self, now_s: float) -> None:
-        """An index that cannot be written must not hold up every commit."""
+    def note_failure(self, session_id: int, now_s: float) -> None:
+        """A session that cannot be indexed must hold up neither commits nor other sessions."""
         self._owed_bytes, self._resting_until_s = 0, now_s + _LONGEST_WAIT_S
+        self._urgent_from_s.pop(session_id, None)
+        if session_id in self._sessions:
+            self._sessions[session_id] = self._sessions.pop(session_id)
 
     def discard(self, session_id: int) -> None:
         self._total_bytes -= self._sessions.pop(session_id, _Behind()).size_bytes

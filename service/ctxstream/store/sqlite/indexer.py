@@ -46,24 +46,25 @@ class Indexer:
 
     async def catch_up(self, session_id: int, end: int) -> None:
         """Move the session's mark at least as far as `end`."""
-        while await self._step(session_id) < end and session_id in self._backlog:
-            pass
+        mark, passages_left = 0, 1
+        while mark < end and passages_left:
+            mark, passages_left = await self._step(session_id)
 
     async def close(self) -> None:
         await self._prepared()
 
-    async def _step(self, session_id: int) -> int:
-        """Returns the mark."""
+    async def _step(self, session_id: int) -> tuple[int, int]:
+        """Returns the mark, and the positions past it."""
         async with self._one_step:
             began_s = time.monotonic()
             try:
                 mark, passages_left = await self._move_mark(session_id)
             except Exception:
-                self._backlog.note_failure(time.monotonic())
+                self._backlog.note_failure(session_id, time.monotonic())
                 raise
             self._backlog.note_step(session_id, passages_left, began_s, time.monotonic())
             self._tails.forget_before(session_id, mark)
-            return mark
+            return mark, passages_left
 
     async def _move_mark(self, session_id: int) -> tuple[int, int]:
         step = await self._prepared()

@@ -89,13 +89,18 @@ class PostingsCache:
         for feature, start in starts.items():
             if start < view.mark - (_CATCH_UP_PASSAGES if start else 0):
                 found[feature].append(index.read(feature, start, self._max_prefix_matches + 1))
+                self._refuse_if_broad(feature, found[feature][-1].times.sum())
                 starts[feature] = view.mark
         if starts:
             self._read_tail(db, view, starts, deadline, found)
         for feature, parts in found.items():
-            if feature.is_prefix and sum(p.times.sum() for p in parts) > self._max_prefix_matches:
-                raise prefix_too_broad(feature, self._max_prefix_matches)
+            if feature.is_prefix:  # a tail in memory still has the passages of dropped versions
+                self._refuse_if_broad(feature, sum(_searchable_times(view, p) for p in parts))
         return found
+
+    def _refuse_if_broad(self, feature: Feature, times: int) -> None:
+        if feature.is_prefix and times > self._max_prefix_matches:
+            raise prefix_too_broad(feature, self._max_prefix_matches)
 
     def _read_tail(
         self,
@@ -116,6 +121,11 @@ class PostingsCache:
                     which = np.flatnonzero(times)
                     some = Found(positions[which], times[which])
                     found[feature].append(some.between(start, view.next_position))
+
+
+def _searchable_times(view: View, found: Found) -> int:
+    rows, which = view.locate(found.positions)
+    return int(found.times[which].sum(where=view["is_searchable"][rows]))
 
 
 def _searchable(view: View, known: dict[Feature, _Cached]) -> dict[Feature, Postings]:

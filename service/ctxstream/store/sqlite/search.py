@@ -79,7 +79,7 @@ class Searcher:
     def around(
         self, db: Db, session: str, passage: PassageId, before: int, after: int
     ) -> list[StoredPassage]:
-        view = self._views.of(db, session, Deadline(self._timeout_s))
+        view = self._views.for_reading(db, session, Deadline(self._timeout_s))
         if view is None:
             return []
         rows = np.flatnonzero((view["version"] == passage.version) & view["is_searchable"])
@@ -93,7 +93,7 @@ class Searcher:
     def linked(
         self, db: Db, session: str, version: int, by: LinkField, values: list[str], limit: int
     ) -> list[StoredPassage]:
-        view = self._views.of(db, session, Deadline(self._timeout_s))
+        view = self._views.for_reading(db, session, Deadline(self._timeout_s))
         if view is None:
             return []
         found = db.execute(

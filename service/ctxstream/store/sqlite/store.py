@@ -257,8 +257,10 @@ class SqliteStore:
                 await self._write(repair.drop_stray_terms)
                 total = await self._reindex_in_steps(None)
             else:
-                await self._write(self._empty_index)
-                await self._load_backlog()
+                try:
+                    await self._write(self._empty_index)
+                finally:  # a write goes through even if its caller is cancelled
+                    await self._load_backlog()
                 total = await self.unindexed()
             for session_id, end in await self._writer.run(marks.ends_of_tails):
                 await self._indexer.catch_up(session_id, end)

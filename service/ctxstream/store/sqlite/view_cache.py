@@ -85,6 +85,14 @@ class ViewCache:
                 self._cache.put(state.id, view, 3000 + view.size * COLUMNS.itemsize)
             return view
 
+    def for_reading(self, db: Db, session: str, deadline: Deadline) -> View | None:
+        """As `of`, but the lengths may be an earlier analyzer's, which saves a scan of the tail."""
+        for state in map(_State._make, db.execute(_STATE, (session,)).fetchall()):
+            if state.mark < state.recount_end and self._cache.get(state.id) is None:
+                empty = View(session, state.id, next(self._serials), state.epoch)
+                return self._extended(db, empty, state._replace(recount_end=0), deadline)
+        return self.of(db, session, deadline)
+
     def _swapped(self, view: View, epoch: int) -> View | None:
         """The view at a later epoch, with the same rows. None if it is better loaded anew."""
         if view.epoch == epoch:
