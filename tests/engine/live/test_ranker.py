@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from ctxstream.engine.live.mailbox import Mailbox
+from ctxstream.engine.live.mailbox import MAX_EVENTS, Mailbox
 from ctxstream.engine.live.ranker import Ranker, RollingTopK
 from ctxstream.errors import Unavailable
 from ctxstream.ranking.rolling import Arrivals
@@ -141,6 +141,16 @@ async def test_every_watch_ends_on_the_exact_ranking_however_it_reads(api, seed)
 
     exact = await api.engine.searches.run(search)
     assert all(ranking == exact for ranking in latest.values())
+
+
+async def test_receipts_that_pile_up_do_not_wait_for_the_rankers_turn(api):
+    async with api.watch("walrus") as events:
+        await events.next("ranking")
+        async with api.engine.watches._turns._one_at_a_time:  # as other queries would
+            for n in range(MAX_EVENTS // 4):
+                await api.fill(["walrus"], f"d{n}")
+
+            assert (await events.next("receipt"))["document"] == "d0"
 
 
 async def test_no_ranker_runs_in_the_writers_task(api, monkeypatch):

@@ -45,8 +45,26 @@ def test_past_the_bound_a_commit_pays_for_itself_and_not_for_what_was_there():
 
 def test_after_a_failure_commits_do_not_wait_for_the_index():
     backlog = backlog_of(1, max_bytes=0)
+
+    backlog.note_failure(1, now_s=10)
+
+    assert [backlog.next_session(is_idle, 11) for is_idle in (False, True)] == [None, 1]
+
+
+def test_a_session_that_cannot_be_indexed_makes_way_for_the_others():
+    backlog = backlog_of(1, 2)
     backlog.slowed_a_search(1)
 
-    backlog.note_failure(now_s=10)
+    backlog.note_failure(1, now_s=10)
 
-    assert [backlog.next_session(False, now_s) for now_s in (11, 20)] == [None, 1]
+    assert backlog.next_session(True, 11) == 2
+
+
+def test_a_step_that_skips_a_dropped_version_does_not_pay_for_later_commits():
+    backlog = Backlog(max_bytes=100_000_000)
+    backlog.add_committed(1, 1000, 100_000_001)
+    backlog.note_step(1, 1, 0, 0)
+
+    backlog.add_committed(2, 1000, 105_000_000)
+
+    assert backlog.is_in_debt

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ctxstream.model.passage import Passage
+from ctxstream.model.passage import Passage, PassageId
 from ctxstream.store.sqlite import about, indexer, maintenance, meta_columns, postings, view_cache
 from ctxstream.store.sqlite.store import SqliteStore
 from ctxstream.text import analysis
@@ -268,6 +268,28 @@ async def test_a_new_analyzers_lengths_count_before_the_index_has_caught_up(
     async with serving() as api:
         await model.search(api)
         assert await problems(api) == []
+
+
+async def test_a_passage_is_read_with_its_neighbours_without_analysing_the_session_anew(
+    serving, paused, monkeypatch
+):
+    async with serving() as api:
+        await api.fill(["seal", "walrus", "ice"])
+        (hit,) = (await api.search("walrus"))["hits"]
+    monkeypatch.setattr(about, "ANALYZER_VERSION", "later")
+
+    async with serving(limits={"search_timeout_s": 1e-9}) as api:
+        found = await api.engine.store.around("s", PassageId.parse(hit["id"]), 1, 1)
+
+    assert [each.passage.content for each in found] == ["seal", "walrus", "ice"]
+
+
+async def test_a_replaced_version_in_a_tail_does_not_make_a_prefix_too_broad(serve, paused):
+    api = await serve(limits={"max_prefix_matches": 5})
+    for _ in range(3):
+        await api.fill([f"word{n}" for n in range(4)], replace=True)
+
+    assert (await api.search("word*"))["matches"] == 4
 
 
 async def test_a_backup_holds_the_tail(serving, paused, tmp_path):
