@@ -20,6 +20,7 @@ class Run(NamedTuple):
     size_mb: float
     first_s: float
     final_s: float
+    indexed_s: float
     memory_mb: float
 
 
@@ -30,8 +31,8 @@ async def read_pieces(path: Path) -> AsyncIterator[bytes]:
             yield piece
 
 
-async def upload(url: str, path: Path, q: str) -> tuple[float, float]:
-    """Seconds until the first ranking with a hit, and until the final one."""
+async def upload(url: str, path: Path, q: str) -> tuple[float, float, float]:
+    """Seconds until the first ranking with a hit, the final one, and the index has caught up."""
     times: dict[bool, float] = {}
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(1800, sock_read=60)) as http:
         began = time.perf_counter()
@@ -41,8 +42,11 @@ async def upload(url: str, path: Path, q: str) -> tuple[float, float]:
                 event = orjson.loads(line)
                 if event["event"] == "ranking" and event["hits"]:
                     times.setdefault(event["final"], time.perf_counter() - began)
+        while (await (await http.get(f"{url}/v1/sessions/s")).json())["unindexed"]:
+            await asyncio.sleep(0.02 + (time.perf_counter() - began) / 100)
+        indexed_s = time.perf_counter() - began
     assert (event["state"], event["bytes"]) == ("complete", path.stat().st_size), event
-    return min(times.values()), times[True]
+    return min(times.values()), times[True], indexed_s
 
 
 def measure(name: str, q: str, rounds: int, *files: Iterable[bytes]) -> list[list[Run]]:
@@ -67,6 +71,7 @@ def medians(runs: list[Run]) -> Run:
 def report_growth(kind: str, small: Run, large: Run) -> None:
     what, growth = f"{large.size_mb:.0f} MB {kind}", large.final_s / small.final_s
     report(f"{what}: time", f"{large.final_s:.1f} s")
+    report(f"{what}: time until indexed", f"{large.indexed_s:.1f} s")
     report(f"{what}: peak memory, under 300 MB", f"{large.memory_mb:.0f} MB", large.memory_mb < 300)
     report(f"{what}: time over that of a tenth, at most 12", f"{growth:.1f}", growth <= 12)
 
@@ -85,6 +90,7 @@ def main(log_mb: int) -> None:
     )
     report(f"{what}: final ranking, within 1.2 s", f"{run.final_s:.2f} s", run.final_s <= 1.2)
     report(f"{what}: final ranking, range", f"{finals[0]:.2f} to {finals[-1]:.2f} s")
+    report(f"{what}: time until indexed", f"{run.indexed_s:.2f} s")
     report_growth("Figma export of 185,000 nodes", *map(medians, tenth_and_whole))
     if log_mb:
         logs = log_blocks(log_mb * MB // 10), log_blocks(log_mb * MB)
