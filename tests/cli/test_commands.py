@@ -228,6 +228,7 @@ async def test_backup_never_replaces_a_database_in_use(shell, serving, db):
 async def test_check_fails_on_a_damaged_index_until_it_is_rebuilt(shell, serving, db):
     async with serving() as api:
         await api.put("disk full")
+        await api.until_metric("unindexed", 0)
     with closing(sqlite3.connect(db)) as connection, connection:
         connection.execute("UPDATE passages SET content = 'other words'")
     async with serving() as api:

@@ -19,4 +19,4 @@ def test_ranges_behave_as_a_set(values):
 def test_an_extended_copy_keeps_its_gaps_and_leaves_the_original():
     ranges = IdRanges([(0, 1), (4, 5)])
 
-    assert (ranges.extended_to(9).ranges, ranges.ranges) == ([(0, 1), (4, 9)], [(0, 1), (4, 5)])
+    assert (ranges.extended_to(9).ranges, ranges.ranges) == ([[0, 1], [4, 9]], [[0, 1], [4, 5]])

@@ -6,6 +6,7 @@ An upgrade of `regex` can be the cause too: its Unicode tables say what is a let
 """
 
 import hashlib
+from dataclasses import astuple
 
 import pytest
 
@@ -171,7 +172,7 @@ def test_a_title_has_terms_of_its_own_and_one_for_its_whole_text(path):
 def test_keywords_follow_the_content_and_add_nothing_to_its_length(path):
     [terms] = path([Passage("a.b", keywords="Cards\nnavBar")])
 
-    assert terms == (b" a b . a.b . card navbar . nav bar", 2, b"", 0)
+    assert astuple(terms) == (b" a b . a.b . card navbar . nav bar", 2, b"", 0)
 
 
 @pytest.mark.parametrize(
@@ -185,7 +186,7 @@ def test_keywords_follow_the_content_and_add_nothing_to_its_length(path):
     ],
 )
 def test_no_term_changes_without_a_new_analyzer_version(texts, path):
-    stored = (b"%b|%d|%b|%d\n" % terms for terms in path(texts()))
+    stored = (b"%b|%d|%b|%d\n" % astuple(terms) for terms in path(texts()))
     digest = hashlib.sha256(b"".join(stored)).hexdigest()[:16]
 
     if ANALYZER_VERSION not in DIGESTS:

@@ -126,7 +126,8 @@ def test_a_staged_version_becomes_current_once_it_is_complete():
 
 
 def more_passages(first_place, is_end=False):
-    return AddPassages(SameVersion(1, 1), first_place, sent(0).entries, Checkpoint(50), 50, is_end)
+    entries = [Entry(Passage("a"), None, first_place)]
+    return AddPassages(SameVersion(1, 1), first_place, entries, Checkpoint(50), 50, is_end)
 
 
 GAPPED = chunks(1, "open", [[0, 1], [3, 3]])

@@ -1,9 +1,11 @@
 """Any front end serves any request."""
 
 import asyncio
+from copy import copy
 
 import pytest
 
+from ctxstream.store.opensearch import remote_changes
 from tests.api_calls import Api, chunk, eventually, ids, lines
 from tests.process import ServerProcess
 
@@ -95,6 +97,23 @@ async def test_references_cursors_and_passage_ids_hold_on_the_other(one, two):
     assert await two.snippets("walrus", cursor=first["next_cursor"]) == ["walrus pup"]
     read = await two.request("GET", f"/v1/sessions/s/passages/{first['hits'][0]['passage_id']}")
     assert read.ok["passages"][0]["content"] == "walrus tusk"
+
+
+async def test_an_ending_in_the_middle_of_a_poll_is_reported_once(one, two, monkeypatch):
+    read_documents, polled = remote_changes.read_documents, []
+
+    async def after_the_end(cluster, names):
+        monkeypatch.undo()
+        await one.post([chunk(1, "walrus", is_last=True)])
+        return await read_documents(cluster, names)
+
+    await one.post([chunk(0, "a walrus")])
+    monkeypatch.setattr(remote_changes, "read_documents", after_the_end)
+    changes = copy(two.engine.store._remote_changes)  # the front end goes on polling with its own
+    for _ in range(3):
+        polled += (await changes.poll({"s": 0})).get("s", [])
+
+    assert [each.newest.state for each in polled] == ["complete"]
 
 
 async def test_a_watch_follows_what_the_other_does(one, two):

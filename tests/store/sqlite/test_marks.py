@@ -279,7 +279,7 @@ async def test_a_passage_is_read_with_its_neighbours_without_analysing_the_sessi
     monkeypatch.setattr(about, "ANALYZER_VERSION", "later")
 
     async with serving(limits={"search_timeout_s": 1e-9}) as api:
-        found = await api.engine.store.around("s", PassageId.parse(hit["id"]), 1, 1)
+        found = await api.engine.store.around("s", PassageId.parse(hit["passage_id"]), 1, 1)
 
     assert [each.passage.content for each in found] == ["seal", "walrus", "ice"]
 

@@ -37,13 +37,19 @@ class RemoteChanges:
             seen[session] = _Seen(since_us, new)
             rows = self._changed_by_others(old, new) if old else self._updated_since(since_us, new)
             if rows or not old or (old.key and old.key != new.key):
-                # If this front end wrote a record last, its watches already know that state.
-                names = [
-                    Address(session, r.name) for r in rows if self._is_foreign(r.write_ids[-1])
-                ]
-                changed[session] = list((await read_documents(self._cluster, names)).values())
+                changed[session] = await self._documents(session, rows)
         self._seen = seen  # only now, so that a call that fails loses nothing
         return changed
+
+    async def _documents(self, session: str, rows: list[Summary]) -> list[Document]:
+        """Watches know what this front end wrote, and the next poll brings what is newer."""
+        times = {
+            Address(session, row.name): row.updated_us
+            for row in rows
+            if self._is_foreign(row.write_ids[-1])
+        }
+        found = await read_documents(self._cluster, list(times))
+        return [each for each in found.values() if each.newest.updated_us == times[each.address]]
 
     def _updated_since(self, since_us: int, view: View) -> list[Summary]:
         return [row for row in view.documents if row.updated_us >= since_us]
