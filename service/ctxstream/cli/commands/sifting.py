@@ -1,6 +1,7 @@
 """One file and one query, on an engine of their own that is gone afterwards."""
 
 import asyncio
+import gc
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,6 +30,7 @@ async def sift_file(
     search = parse_options(SearchOptions, searching)
     rolling = {"live": True, "q": search.q or None, "k": search.k} if progress else {}
     options = parse_options(FileOptions, {**reading, **rolling})
+    gc.set_threshold(50_000)  # reference counts free all that an upload makes
     with TemporaryDirectory(prefix="ctxstream-") as folder:
         store, limits = {"db": str(Path(folder, "sift.db"))}, {"search_timeout_s": _NO_TIMEOUT_S}
         settings = load_settings(None, {"store": store, "limits": limits})
