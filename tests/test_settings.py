@@ -41,6 +41,14 @@ def test_a_bad_setting_is_named(tmp_path, text, environ, named):
         load_settings(tmp_path / "a.toml", None, environ)
 
 
+def test_a_cluster_gets_larger_commits_unless_their_size_is_set():
+    store = {"db": "opensearch://localhost:9200/search"}
+
+    stream = load_settings(None, {"store": store, "stream": {"batch_bytes": 5}}, {}).stream
+
+    assert (stream.max_pending_bytes, stream.batch_bytes) == (16 * 2**20, 5)
+
+
 def test_the_example_file_shows_every_setting_with_its_default():
     shown = tomllib.loads(re.sub(r"(?m)^#(?=\S)", "", EXAMPLE.read_text()))
     defaults = Settings().model_dump()

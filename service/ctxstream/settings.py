@@ -56,12 +56,20 @@ class StoreSettings(Section):
     crisismerge: int = Field(64, ge=2, le=1000)
     hashsize: int = Field(16 * MiB, ge=KiB, le=GiB)
 
+    @property
+    def is_cluster(self) -> bool:
+        return "://" in self.db
+
 
 class StreamSettings(Section):
     idle_timeout_s: PositiveFloat = 5.0
     reindex_on_finish: bool = False
     max_pending_bytes: PositiveInt = 6 * MiB
     batch_bytes: PositiveInt = 2 * MiB
+
+
+_STREAM_ON_A_CLUSTER = {"max_pending_bytes": 16 * MiB, "batch_bytes": 8 * MiB}
+"""Each commit has OpenSearch write a segment, so few large ones are much faster."""
 
 
 class Limits(Section):
@@ -128,7 +136,7 @@ def load_settings(
             if isinstance(target := values.setdefault(section, {}), dict):
                 target.update({key: value for key, value in keys.items() if value is not None})
     try:
-        return Settings.model_validate(values)
+        return _with_defaults_of_store(Settings.model_validate(values))
     except ValidationError as invalid:
         problems = []
         for error in invalid.errors():
@@ -138,6 +146,13 @@ def load_settings(
                 name = ", ".join(f"{name}.{key}" for key in error["input"]) or name
             problems.append(f"unknown setting {name}" if unknown else f"{name}: {error['msg']}")
         raise CannotStart("bad_settings", f"Bad settings: {'; '.join(problems)}.") from None
+
+
+def _with_defaults_of_store(settings: Settings) -> Settings:
+    if not settings.store.is_cluster:
+        return settings
+    given = settings.stream.model_dump(exclude_unset=True)
+    return settings.model_copy(update={"stream": StreamSettings(**_STREAM_ON_A_CLUSTER | given)})
 
 
 def _read_file(file: Path) -> dict[str, Any]:

@@ -15,7 +15,7 @@ async def open_store(settings: Settings, owner: str, is_scratch: bool = False) -
 
     A file that `is_scratch` will be searched a few times and deleted, so it is never indexed.
     """
-    if "://" not in settings.store.db:
+    if not settings.store.is_cluster:
         return await open_file(settings, owner, is_scratch)
     location = parse_location(settings.store.db)
     if find_spec("opensearchpy") is None:
@@ -30,4 +30,4 @@ async def open_store(settings: Settings, owner: str, is_scratch: bool = False) -
 
 def owner_of(settings: Settings) -> str | None:
     """The URL of the server that has the database to itself, if one does."""
-    return None if "://" in settings.store.db else ownership.owner_of(database_path(settings))
+    return None if settings.store.is_cluster else ownership.owner_of(database_path(settings))

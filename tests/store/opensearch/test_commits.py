@@ -76,6 +76,25 @@ async def test_a_crash_between_the_two_writes_shows_nothing_and_a_retry_heals_it
     assert await tidy_after(HOUR_S) == ["cat 0", "cat 1", "cut otherwise"]
 
 
+async def test_a_commit_in_many_requests_is_searchable_whole_or_not_at_all(
+    relay, ours, theirs, monkeypatch
+):
+    async def refuse(body, send):
+        return web.json_response({}, status=500)
+
+    monkeypatch.setattr("ctxstream.store.opensearch.cluster._LOADING_BULK_BYTES", 1)
+    texts = [f"cat {n}" for n in range(8)]
+    relay.once(lambda path, body: b"lost 5" in body, refuse)
+    with pytest.raises(Unavailable):
+        await add(ours, [f"lost {n}" for n in range(8)])
+    assert await found(theirs) == []
+
+    await add(ours, texts)
+
+    assert await found(theirs) == texts
+    assert (await theirs.check())["ok"]
+
+
 async def test_the_loser_of_a_race_leaves_no_trace_and_holds_up_no_other(ours, theirs, tidy_after):
     key = (await add(ours, ["zero"])).key
     losing = await adding(ours, ["our one", "our two", "our three"])

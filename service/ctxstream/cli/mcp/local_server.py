@@ -54,7 +54,7 @@ class LocalServer:
 
     def _find_or_start(self) -> str:
         settings = self._settings
-        if "://" in settings.store.db:
+        if settings.store.is_cluster:
             raise CannotStart("cannot_start", "store.db is not a file. Pass a server's --url.")
         try:
             handover.beside_database(settings, "").parent.mkdir(0o700, parents=True, exist_ok=True)

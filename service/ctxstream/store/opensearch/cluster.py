@@ -13,7 +13,7 @@ import opensearchpy
 import orjson
 
 from ctxstream.errors import CannotStart, Unavailable
-from ctxstream.settings import KiB, MiB, OpenSearchSettings, Settings
+from ctxstream.settings import MiB, OpenSearchSettings, Settings
 from ctxstream.store.opensearch.failures import TryAgain, blocked, failure
 from ctxstream.store.opensearch.location import Location
 from ctxstream.store.protocol import too_slow
@@ -24,7 +24,7 @@ Json = dict[str, Any]
 PAGE_ROWS = 1000
 REPLICATION_TYPE = "index.replication.type"
 _BULK_BYTES = 4 * MiB
-_LOADING_BULK_BYTES = 256 * KiB
+_LOADING_BULK_BYTES = MiB
 _LOADING_BULKS_AT_ONCE = 2
 _CONNECTIONS_A_HOST = 32
 _MAX_ROUTING_CHARS = 1000  # it goes in the URL; with more, all shards are asked
