@@ -1,12 +1,10 @@
 """A server's life: listen, serve, drain, stop."""
 
 import asyncio
-import gc
 import logging
 import signal
 import socket
 import ssl
-import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -18,6 +16,7 @@ from ctxstream.api.app import make_app
 from ctxstream.api.http.connection import Connections
 from ctxstream.api.http.origins import require_safe_settings
 from ctxstream.api.process.handover import taking_over
+from ctxstream.api.process.tuning import tune_process
 from ctxstream.engine.service import Service, open_service
 from ctxstream.errors import CannotStart
 from ctxstream.formats.reader import import_parsers
@@ -27,9 +26,6 @@ from ctxstream.store.opening import owner_of
 from ctxstream.text.scanning import IS_COMPILED
 
 log = logging.getLogger(__name__)
-
-# SQLite's threads need the GIL between statements, and by default wait 5 ms for it each time.
-_SWITCH_INTERVAL_S = 0.001
 
 _NO_SCANNER = (
     "ctxstream was installed without its compiled scanner, and ingests several times slower."
@@ -110,10 +106,7 @@ def run_until_stopped(
             log.info("stopping")
 
     log_to_stderr(settings.server.log_level)
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    # Collect cycles rarely: uploads make many objects, and reference counts free them all.
-    gc.freeze()
-    gc.set_threshold(50_000)
+    tune_process()
     asyncio.run(main())
 
 
