@@ -241,6 +241,20 @@ async def test_a_busy_writer_keeps_the_tails_within_their_bound(serve, paused, m
     assert max(behind) <= 60
 
 
+async def test_a_busy_writer_keeps_the_tails_within_their_memory(serve, paused, monkeypatch):
+    monkeypatch.setattr(SqliteStore, "tidy", lambda self, is_idle: paused(self, False))
+    monkeypatch.setattr(indexer, "_STEP_BYTES", 1)
+    api = await serve(store={"cache_bytes": 30_000}, stream={"idle_timeout_s": 99})
+
+    behind = []
+    for n in range(100):
+        await api.post([chunk(n, " ".join(f"w{n}x{each}" for each in range(100)))])
+        behind.append(await unindexed(api))
+
+    assert behind[0] == 1
+    assert max(behind) < 50
+
+
 async def test_a_new_analyzers_lengths_count_before_the_index_has_caught_up(
     serving, paused, monkeypatch
 ):

@@ -17,8 +17,8 @@ class _Behind:
 class Backlog:
     """A writer that is idle indexes whatever is due. One that is busy does so in two cases.
 
-    While the tails together are past `max_bytes`, each commit must be paid for with as much
-    indexing. And a session that is urgent gets up to half of the writer's time.
+    While the tails together are past `max_bytes`, or fill their memory, each commit must be paid
+    for with as much indexing. And a session that is urgent gets up to half of the writer's time.
     """
 
     def __init__(self, max_bytes: int) -> None:
@@ -43,9 +43,12 @@ class Backlog:
         behind.size_bytes += size_bytes
         self._total_bytes += size_bytes
 
-    def add_committed(self, session_id: int, passages: int, size_bytes: int) -> None:
+    def add_committed(
+        self, session_id: int, passages: int, size_bytes: int, is_memory_full: bool = False
+    ) -> None:
         self.add_stored(session_id, passages, size_bytes)
-        self._owed_bytes += max(min(size_bytes, self._total_bytes - self._max_bytes), 0)
+        excess_bytes = max(min(size_bytes, self._total_bytes - self._max_bytes), 0)
+        self._owed_bytes += size_bytes if is_memory_full else excess_bytes
 
     def version_ended(self, session_id: int, now_s: float) -> None:
         if session_id in self._sessions:

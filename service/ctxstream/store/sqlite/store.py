@@ -108,7 +108,8 @@ class SqliteStore:
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
         for session, size_bytes in await self._write(self._commit, changes):
             if session.entries:
-                self._backlog.add_committed(session.id, len(session.entries), size_bytes)
+                is_full = self._tails.is_nearly_full
+                self._backlog.add_committed(session.id, len(session.entries), size_bytes, is_full)
             if session.has_ended_version:
                 self._backlog.version_ended(session.id, time.monotonic())
         for change in changes:

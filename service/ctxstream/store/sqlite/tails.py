@@ -66,6 +66,11 @@ class Tails:
         """In order, and with no overlap."""
         self._lock = Lock()
 
+    @property
+    def is_nearly_full(self) -> bool:
+        """Whether the next few commits might find no room."""
+        return self._free_bytes < self._max_bytes // 32
+
     def add_commit(self, session_id: int, start: int, terms: Sequence[Terms]) -> None:
         """Call it before the commit is visible. It replaces what a failed commit left."""
         with self._lock:
