@@ -4,7 +4,7 @@ import codecs
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
@@ -114,10 +114,14 @@ class NumberingFramer:
         return self._framer.held_bytes
 
     def feed(self, data: bytes) -> Iterator[Frame]:
-        return (replace(frame, line=next(self._numbers)) for frame in self._framer.feed(data))
+        return map(self._numbered, self._framer.feed(data))
 
     def close(self) -> Iterator[Frame]:
-        return (replace(frame, line=next(self._numbers)) for frame in self._framer.close())
+        return map(self._numbered, self._framer.close())
+
+    def _numbered(self, frame: Frame) -> Frame:
+        frame.line = next(self._numbers)
+        return frame
 
 
 class MessageFramer:

@@ -32,10 +32,6 @@ class Backlog:
     def __bool__(self) -> bool:
         return bool(self._sessions)
 
-    @property
-    def session_ids(self) -> list[int]:
-        return list(self._sessions)
-
     def add_stored(self, session_id: int, passages: int, size_bytes: int) -> None:
         """Passages that were stored earlier. No commit has to pay for these."""
         behind = self._sessions.setdefault(session_id, _Behind())

@@ -89,7 +89,8 @@ class PostingsCache:
         for feature, start in starts.items():
             if start < view.mark - (_CATCH_UP_PASSAGES if start else 0):
                 found[feature].append(index.read(feature, start, self._max_prefix_matches + 1))
-                self._refuse_if_broad(feature, found[feature][-1].times.sum())
+                if feature.is_prefix:
+                    self._refuse_if_broad(feature, found[feature][-1].times.sum())
                 starts[feature] = view.mark
         if starts:
             self._read_tail(db, view, starts, deadline, found)
@@ -99,7 +100,7 @@ class PostingsCache:
         return found
 
     def _refuse_if_broad(self, feature: Feature, times: int) -> None:
-        if feature.is_prefix and times > self._max_prefix_matches:
+        if times > self._max_prefix_matches:
             raise prefix_too_broad(feature, self._max_prefix_matches)
 
     def _read_tail(
