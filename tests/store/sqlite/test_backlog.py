@@ -49,6 +49,8 @@ def test_after_a_failure_commits_do_not_wait_for_the_index():
     backlog.note_failure(1, now_s=10)
 
     assert [backlog.next_session(is_idle, 11) for is_idle in (False, True)] == [None, 1]
+    backlog.slowed_a_search(1)
+    assert [backlog.next_session(False, now_s) for now_s in (11, 20)] == [None, 1]
 
 
 def test_a_session_that_cannot_be_indexed_makes_way_for_the_others():
