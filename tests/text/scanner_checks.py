@@ -34,6 +34,7 @@ def _text(dice):
 
 
 def _check_counts(compiled, texts, dice):
+    texts = [each for text in texts for each in [text] + [b""] * dice.choice([0, 0, 15, 16, 40])]
     cut = dice.randint(0, len(texts))
     ours, theirs = (
         [each.Segment(texts[:cut]), each.Segment(texts[cut:])] for each in (compiled, reference)
@@ -59,4 +60,4 @@ def _survive_junk(compiled, scanner, texts, dice):
     compiled.Scanner(lambda token: (token, token, b""), 2**20).terms_of(texts)
     terms = tuple(dice.choices([b"", b" ", *texts], k=dice.randint(1, 3)))
     for wanted in ((terms, False), (terms[:1], True)):
-        assert len(compiled.count_in([compiled.Segment(texts)], *wanted)) == 4 * len(texts)
+        assert len(compiled.count_in([compiled.Segment(texts)], *wanted)) <= 8 * len(texts)

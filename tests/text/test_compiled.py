@@ -17,7 +17,7 @@ def test_a_term_that_occurs_far_apart_is_counted_in_the_right_texts():
 
     counts = extension.count_in([extension.Segment(texts)], (b"rare", b"x"), False)
 
-    assert memoryview(counts).cast("I").tolist() == [0, 1, 1, 1, 1, 0]
+    assert memoryview(counts).cast("I").tolist() == [1, 1, 2, 1, 3, 1, 4, 1]
 
 
 @pytest.mark.parametrize("texts", [["text"], [None], [bytearray(b"a")], None])

@@ -25,9 +25,13 @@ class Searchable:
 
 
 def occurrences(feature: Feature, parts: Sequence[Searchable]) -> NDArray[np.uint32]:
-    """How often the feature occurs in each passage of these parts, one after another."""
+    """Two rows: which of these parts' passages have the feature, and how often.
+
+    The passages are numbered through all the parts.
+    """
     segments = [part.title if feature.field == "title" else part.content for part in parts]
-    return np.frombuffer(count_in(segments, feature.terms, feature.is_prefix), np.uint32)
+    pairs = count_in(segments, feature.terms, feature.is_prefix)
+    return np.frombuffer(pairs, np.uint32).reshape(-1, 2).T
 
 
 def as_counts(feature: Feature, occurring: NDArray[np.integer]) -> NDArray[np.uint16]:
@@ -36,7 +40,8 @@ def as_counts(feature: Feature, occurring: NDArray[np.integer]) -> NDArray[np.ui
 
 
 def count_features(features: Sequence[Feature], parts: Sequence[Searchable]) -> Counts:
-    counts = np.empty((len(features), sum(len(part.content) for part in parts)), np.int32)
+    counts = np.zeros((len(features), sum(len(part.content) for part in parts)), np.int32)
     for row, feature in zip(counts, features, strict=True):
-        row[:] = as_counts(feature, occurrences(feature, parts))
+        which, times = occurrences(feature, parts)
+        row[which] = as_counts(feature, times)
     return counts.T

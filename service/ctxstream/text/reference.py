@@ -79,13 +79,16 @@ class Segment:
 
 
 def count_in(segments: list[Segment], terms: tuple[bytes, ...], is_prefix: bool) -> bytes:
-    """How often a term, a phrase or a prefix occurs in each text, as native 32-bit numbers."""
+    """Where a term, a phrase or a prefix occurs, as pairs of native 32-bit numbers.
+
+    A pair is a text's number among those of all the segments, and how often that text has it.
+    """
     needle = b" " + b" ".join(terms) + (b"" if is_prefix else b" ")
     counts = array("I")
-    for segment in segments:
-        for text in segment.texts:
-            count, at = 0, -1
-            while (at := text.find(needle, at + 1)) >= 0:  # `count` would skip those that overlap
-                count += 1
-            counts.append(count)
+    for number, text in enumerate(text for segment in segments for text in segment.texts):
+        count, at = 0, -1
+        while (at := text.find(needle, at + 1)) >= 0:  # `count` would skip those that overlap
+            count += 1
+        if count:
+            counts.extend((number, count))
     return counts.tobytes()

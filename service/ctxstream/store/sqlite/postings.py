@@ -118,9 +118,8 @@ class PostingsCache:
             for feature, start in starts.items():
                 if start < stretches[-1].end:
                     deadline.check()
-                    times = occurrences(feature, terms)
-                    which = np.flatnonzero(times)
-                    some = Found(positions[which], times[which])
+                    which, times = occurrences(feature, terms)
+                    some = Found(positions[which], times)
                     found[feature].append(some.between(start, view.next_position))
 
 

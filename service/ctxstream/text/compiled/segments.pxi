@@ -9,6 +9,7 @@
 
 cdef enum:
     TERMS_A_BUCKET = 4
+    TEXTS_A_LEAP = 16
     BYTES_A_DISTINCT_TERM = 48  # in prose; the table grows if there are more
 
 cdef uint32_t NO_TERM = 0xFFFFFFFF
@@ -153,41 +154,51 @@ cdef class Segment:
             at = entry.end
         return Entry(at, 0, at, at)
 
-    cdef int count_phrase(
-        self, const uint8_t* text, const uint32_t* ends, size_t terms, Buffer places, uint32_t* counts
+    cdef int list_phrase(
+        self, const uint8_t* text, const uint32_t* ends, size_t terms, Buffer places
     ) except -1 nogil:
         """The phrase's terms are in `text`, as `load_texts` leaves them. It may have only one."""
         cdef size_t index, text_start
-        places.size = 0
         list_places(self._entry_of(text, ends[0]), places)
         for index in range(1, terms):
             if places.size:
                 text_start = ends[index - 1] + 1
                 keep_followers(self._entry_of(text + text_start, ends[index] - text_start), places)
-        self._count_by_text(places, counts)
         return 0
 
-    cdef int count_prefix(
-        self, const uint8_t* prefix, size_t size, Buffer places, uint32_t* counts
-    ) except -1 nogil:
+    cdef int list_prefix(self, const uint8_t* prefix, size_t size, Buffer places) except -1 nogil:
         cdef const uint8_t* at = self._entries.data
         cdef Entry entry
         while at < self._entries.data + self._entries.size:
             entry = entry_at(at)
             if entry.term_bytes >= size and memcmp(entry.term, prefix, size) == 0:
-                places.size = 0
                 list_places(entry, places)
-                self._count_by_text(places, counts)
             at = entry.end
+        if places.size:
+            qsort(places.data, places.size // 4, 4, compare_places)
         return 0
 
-    cdef void _count_by_text(self, Buffer places, uint32_t* counts) noexcept nogil:
+    cdef int count_by_text(self, Buffer places, uint32_t first, Buffer counts) except -1 nogil:
+        """For each text with one of the ascending places, add its number and how many it has."""
         cdef const uint32_t* ends = <uint32_t*>self._text_ends.data
-        cdef size_t index, row = 0
-        for index in range(places.size // 4):
-            while ends[row] < (<uint32_t*>places.data)[index]:
-                row += 1
-            counts[row] += 1
+        cdef const uint32_t* listed = <uint32_t*>places.data
+        cdef size_t start, index = 0, text = 0, texts = self._text_ends.size // 4
+        while index < places.size // 4:
+            while text + TEXTS_A_LEAP < texts and ends[text + TEXTS_A_LEAP] < listed[index]:
+                text += TEXTS_A_LEAP
+            while ends[text] < listed[index]:
+                text += 1
+            start = index
+            while index < places.size // 4 and listed[index] <= ends[text]:
+                index += 1
+            counts.add_number(first + text)
+            counts.add_number(index - start)
+        return 0
+
+
+cdef int compare_places(const void* one, const void* other) noexcept nogil:
+    cdef uint32_t left = (<uint32_t*>one)[0], right = (<uint32_t*>other)[0]
+    return (left > right) - (left < right)
 
 
 cdef int64_t list_edges(const uint8_t* text, size_t start, size_t end, Buffer edges) except -1 nogil:
@@ -249,20 +260,16 @@ def count_in(list segments not None, tuple terms not None, bint is_prefix):
     if count == 0 or is_prefix and count > 1:
         raise ValueError("A phrase has one term or more, and a prefix has one.")
     load_texts(list(terms), text, ends)
-    sizes = [len(<Segment?>each) for each in segments]
-    counts.zeros(4 * sum(sizes))
-    for segment, size in zip(tuple(segments), sizes):
+    for each in tuple(segments):
+        segment, places.size = <Segment?>each, 0
         if is_prefix:
             with nogil:  # it reads every entry
-                segment.count_prefix(text.data, text.size - 1, places, <uint32_t*>counts.data + first)
+                segment.list_prefix(text.data, text.size - 1, places)
         elif count > 1:
             with nogil:
-                segment.count_phrase(
-                    text.data, <uint32_t*>ends.data, count, places, <uint32_t*>counts.data + first
-                )
+                segment.list_phrase(text.data, <uint32_t*>ends.data, count, places)
         else:  # too quick to be worth waiting for the GIL afterwards
-            segment.count_phrase(
-                text.data, <uint32_t*>ends.data, 1, places, <uint32_t*>counts.data + first
-            )
-        first += size
+            segment.list_phrase(text.data, <uint32_t*>ends.data, 1, places)
+        segment.count_by_text(places, first, counts)
+        first += len(segment)
     return counts.as_bytes()
