@@ -18,4 +18,6 @@ def tune_process() -> None:
     gc.set_threshold(50_000)
     if platform.libc_ver()[0] == "glibc":
         # With a heap for each thread, a cache that several fill would take its size in each.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        # With only one, the two threads that index would keep waiting for its lock. Threads get
+        # the heaps in turn as they start, and `open_file` starts those two an odd number apart.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)

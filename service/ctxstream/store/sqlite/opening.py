@@ -45,7 +45,7 @@ async def open_file(settings: Settings, owner: str, is_scratch: bool = False) ->
             await _prepare(writer, path, settings.store)
             if is_scratch:
                 await writer.run(_configure_scratch)
-            records, listings, indexing, *searches = [
+            records, listings, indexing, *searches = [  # `tune_process` counts on this order
                 await held.enter_async_context(open_connection(path, read_only=True))
                 for _ in range(settings.store.readers + 3)
             ]
