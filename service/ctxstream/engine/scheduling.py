@@ -12,7 +12,7 @@ _LONGEST_WAIT_FOR_SEARCHES_S = 0.1
 """Without this wait, the p95 of searches during an upload is three times as long."""
 _PARSING_FOR_EACH_WAIT, _LONGEST_PARSING_S = 2, 0.012
 
-_LONGEST_TURN_S = 0.02
+_LONGEST_TURN_S, _LONGEST_LARGE_TURN_S = 0.02, 1.0
 _REST_FOR_EACH_TURN = 3
 _WRITING_FOR_S = 0.1
 
@@ -71,9 +71,12 @@ class RankerTurns:
 
     While commits come, each turn is followed by a rest, which leaves the rankers a quarter of the
     time however many they are. A round that is slow goes on beside the next ones.
+
+    Large rankings are always slow, and would pile up. They have their own line, of long turns.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, for_large_rankings: bool = False) -> None:
+        self._longest_turn_s = _LONGEST_LARGE_TURN_S if for_large_rankings else _LONGEST_TURN_S
         self._one_at_a_time = asyncio.Lock()
         self._holders: set[asyncio.Task[None]] = set()
         self._committed_at = 0.0
@@ -106,10 +109,10 @@ class RankerTurns:
             began = time.monotonic()
             has_begun.set()
             with suppress(TimeoutError):
-                async with asyncio.timeout(_LONGEST_TURN_S):
+                async with asyncio.timeout(self._longest_turn_s):
                     await has_ended.wait()
             if (now := time.monotonic()) - self._committed_at < _WRITING_FOR_S:
-                await asyncio.sleep(_REST_FOR_EACH_TURN * min(now - began, _LONGEST_TURN_S))
+                await asyncio.sleep(_REST_FOR_EACH_TURN * min(now - began, self._longest_turn_s))
 
 
 class ConcurrencyLimit:

@@ -153,6 +153,20 @@ async def test_receipts_that_pile_up_do_not_wait_for_the_rankers_turn(api):
             assert (await events.next("receipt"))["document"] == "d0"
 
 
+async def test_large_rankings_take_turns_apart_from_small_ones(api):
+    async with api.watch("walrus") as small, api.watch("walrus", k=1000) as large:
+        await small.next("ranking")
+        await large.next("ranking")
+        async with api.engine.watches._large_turns._one_at_a_time:  # as another large one would
+            await api.fill(["walrus"])
+            assert (await small.next("ranking"))["hits"]
+            waiting = asyncio.create_task(large.next("ranking"))
+            await asyncio.wait([waiting], timeout=0.2)
+            assert not waiting.done()
+
+        assert (await waiting)["hits"]
+
+
 async def test_no_ranker_runs_in_the_writers_task(api, monkeypatch):
     tasks = set()
 

@@ -29,7 +29,8 @@ _RECOUNT_S = 3.0
 _RETRY_S = 1.0
 _MAX_BACKLOG_PASSAGES, _MAX_BACKLOG_COMMITS = 2048, 64
 """Past either, asking the store costs less than counting in them, and holds no memory."""
-_MAX_K_ON_LOOP = 50
+MAX_SMALL_K = 50
+"""A round with more hits than this is too slow for the event loop, and for a short turn."""
 
 
 class Ranker:
@@ -234,7 +235,7 @@ class RollingTopK:
         k = self._search.options.k
         plan = replace(self._search.plan, limit=pool_size(k))
         ranked = await self._rank(replace(self._search, plan=plan))
-        is_small = k <= _MAX_K_ON_LOOP
+        is_small = k <= MAX_SMALL_K
         pool = Pool(plan, ranked) if is_small else await asyncio.to_thread(Pool, plan, ranked)
         self._pool = None if self._is_stale else pool
         return replace(ranked, hits=ranked.hits[:k])
