@@ -1,8 +1,7 @@
 """Passages, the units that are indexed and ranked, and their ids."""
 
 import re
-from dataclasses import dataclass, fields
-from operator import attrgetter
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -56,18 +55,48 @@ class Passage:
         return "chat" if self.role else "document"
 
 
-_DEFAULTS = {field.name: field.default for field in fields(Passage)[1:]}
-_COMMON = {name: _DEFAULTS[name] for name in ("title", "line", "end_line", "chunk_id")}
-_rare_of = attrgetter(*(name for name in _DEFAULTS if name not in _COMMON))
-_NOTHING_RARE = _rare_of(Passage(""))
-
-
 def dump_details(passage: Passage) -> str:
-    """The stored form of every field but `content`. A change to it needs a migration."""
-    details = {}
-    for name, default in (_COMMON if _rare_of(passage) == _NOTHING_RARE else _DEFAULTS).items():
-        if (value := getattr(passage, name)) != default:
-            details[name] = value
+    """The stored form of every field but `content`. A change to it needs a migration.
+
+    It is written out because it runs for each passage, and a loop takes four times as long.
+    """
+    details: dict[str, object] = {}
+    if passage.title:
+        details["title"] = passage.title
+    if passage.keywords:
+        details["keywords"] = passage.keywords
+    if passage.line is not None:
+        details["line"] = passage.line
+    if passage.end_line is not None:
+        details["end_line"] = passage.end_line
+    if passage.pointer is not None:
+        details["pointer"] = passage.pointer
+    if passage.members is not None:
+        details["members"] = passage.members
+    if passage.node_id is not None:
+        details["node_id"] = passage.node_id
+    if passage.link is not None:
+        details["link"] = passage.link
+    if passage.parent_link is not None:
+        details["parent_link"] = passage.parent_link
+    if passage.trail is not None:
+        details["trail"] = passage.trail
+    if passage.component_id is not None:
+        details["component_id"] = passage.component_id
+    if passage.chunk_id is not None:
+        details["chunk_id"] = passage.chunk_id
+    if passage.weight != 1:
+        details["weight"] = passage.weight
+    if passage.role is not None:
+        details["role"] = passage.role
+    if passage.file_path is not None:
+        details["file_path"] = passage.file_path
+    if passage.meta is not None:
+        details["meta"] = passage.meta
+    if passage.syntax_tree is not None:
+        details["syntax_tree"] = passage.syntax_tree
+    if passage.annotations is not None:
+        details["annotations"] = passage.annotations
     return orjson.dumps(details).decode()
 
 
