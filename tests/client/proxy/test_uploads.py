@@ -43,7 +43,9 @@ async def test_source_larger_than_every_buffer_goes_in_whole(client, monkeypatch
     assert events[-1] == {"event": "receipt", **receipt}
     assert [e for e in events if e["event"] == "ranking"][-1]["hits"] == receipt["ranking"]["hits"]
     acked = [event["bytes"] for event in events if event["event"] == "ack"]
-    assert acked == sorted(acked) and acked[0] < acked[-1] == receipt["bytes"]
+    assert acked == sorted(acked) and acked[-1] == receipt["bytes"]
+    if kind != "file":  # a file waits for no ack, so it may be in before the first poll
+        assert acked[0] < acked[-1]
 
 
 @pytest.mark.parametrize("kind", ["stream", "append", "chunks"])
