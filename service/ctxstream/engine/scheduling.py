@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import NamedTuple
 
 from ctxstream.engine.refusals import at_limit
 
@@ -66,6 +67,11 @@ class Scheduler:
             self._parsing_until = now + min(earned_s, _LONGEST_PARSING_S)
 
 
+class _Line(NamedTuple):
+    one_at_a_time: asyncio.Lock
+    longest_turn_s: float
+
+
 class RankerTurns:
     """Starts the rounds of watched queries one after another, so that writes keep their speed.
 
@@ -75,9 +81,9 @@ class RankerTurns:
     Large rankings are always slow, and would pile up. They have their own line, of long turns.
     """
 
-    def __init__(self, for_large_rankings: bool = False) -> None:
-        self._longest_turn_s = _LONGEST_LARGE_TURN_S if for_large_rankings else _LONGEST_TURN_S
-        self._one_at_a_time = asyncio.Lock()
+    def __init__(self) -> None:
+        self._small = _Line(asyncio.Lock(), _LONGEST_TURN_S)
+        self._large = _Line(asyncio.Lock(), _LONGEST_LARGE_TURN_S)
         self._holders: set[asyncio.Task[None]] = set()
         self._committed_at = 0.0
 
@@ -85,13 +91,14 @@ class RankerTurns:
         self._committed_at = time.monotonic()
 
     @asynccontextmanager
-    async def turn(self, skip: asyncio.Event) -> AsyncIterator[None]:
+    async def turn(self, skip: asyncio.Event, is_large: bool = False) -> AsyncIterator[None]:
         """Wait for a turn, or until `skip` is set."""
         if skip.is_set():
             yield
             return
         has_begun, has_ended = asyncio.Event(), asyncio.Event()
-        holding = asyncio.create_task(self._hold(has_begun, has_ended))
+        line = self._large if is_large else self._small
+        holding = asyncio.create_task(self._hold(line, has_begun, has_ended))
         self._holders.add(holding)
         holding.add_done_callback(self._holders.discard)
         skipping = asyncio.create_task(skip.wait())
@@ -103,16 +110,16 @@ class RankerTurns:
             skipping.cancel()
             has_ended.set()
 
-    async def _hold(self, has_begun: asyncio.Event, has_ended: asyncio.Event) -> None:
+    async def _hold(self, line: _Line, has_begun: asyncio.Event, has_ended: asyncio.Event) -> None:
         """Keep the next ranker waiting during this one's turn, and the rest after it."""
-        async with self._one_at_a_time:
+        async with line.one_at_a_time:
             began = time.monotonic()
             has_begun.set()
             with suppress(TimeoutError):
-                async with asyncio.timeout(self._longest_turn_s):
+                async with asyncio.timeout(line.longest_turn_s):
                     await has_ended.wait()
             if (now := time.monotonic()) - self._committed_at < _WRITING_FOR_S:
-                await asyncio.sleep(_REST_FOR_EACH_TURN * min(now - began, self._longest_turn_s))
+                await asyncio.sleep(_REST_FOR_EACH_TURN * min(now - began, line.longest_turn_s))
 
 
 class ConcurrencyLimit:

@@ -146,7 +146,7 @@ async def test_every_watch_ends_on_the_exact_ranking_however_it_reads(api, seed)
 async def test_receipts_that_pile_up_do_not_wait_for_the_rankers_turn(api):
     async with api.watch("walrus") as events:
         await events.next("ranking")
-        async with api.engine.watches._turns._one_at_a_time:  # as other queries would
+        async with api.engine.watches._turns._small.one_at_a_time:  # as other queries would
             for n in range(MAX_EVENTS // 4):
                 await api.fill(["walrus"], f"d{n}")
 
@@ -157,7 +157,7 @@ async def test_large_rankings_take_turns_apart_from_small_ones(api):
     async with api.watch("walrus") as small, api.watch("walrus", k=1000) as large:
         await small.next("ranking")
         await large.next("ranking")
-        async with api.engine.watches._large_turns._one_at_a_time:  # as another large one would
+        async with api.engine.watches._turns._large.one_at_a_time:  # as another large one would
             await api.fill(["walrus"])
             assert (await small.next("ranking"))["hits"]
             waiting = asyncio.create_task(large.next("ranking"))

@@ -29,7 +29,7 @@ _RECOUNT_S = 3.0
 _RETRY_S = 1.0
 _MAX_BACKLOG_PASSAGES, _MAX_BACKLOG_COMMITS = 2048, 64
 """Past either, asking the store costs less than counting in them, and holds no memory."""
-MAX_SMALL_K = 50
+_MAX_SMALL_K = 50
 """A round with more hits than this is too slow for the event loop, and for a short turn."""
 
 
@@ -120,7 +120,7 @@ class Ranker:
             if self._is_suspended:
                 self.top_k.reset()
                 continue
-            async with self._turns.turn(skip=self._is_awaited):
+            async with self._turns.turn(skip=self._is_awaited, is_large=self.top_k.is_large):
                 self._is_round_due.clear()
                 self._skip_pause.clear()
                 if not self.subscribers.has_upload:
@@ -192,6 +192,7 @@ class RollingTopK:
     """A search's top-K, updated from new passages where they suffice, and else from the store."""
 
     def __init__(self, search: Search, rank: Callable[[Search], Awaitable[Ranked]]) -> None:
+        self.is_large = search.options.k > _MAX_SMALL_K
         self._can_roll = search.can_roll
         """If not, every round asks the store."""
         self._search = search
@@ -235,7 +236,6 @@ class RollingTopK:
         k = self._search.options.k
         plan = replace(self._search.plan, limit=pool_size(k))
         ranked = await self._rank(replace(self._search, plan=plan))
-        is_small = k <= MAX_SMALL_K
-        pool = Pool(plan, ranked) if is_small else await asyncio.to_thread(Pool, plan, ranked)
+        pool = await asyncio.to_thread(Pool, plan, ranked) if self.is_large else Pool(plan, ranked)
         self._pool = None if self._is_stale else pool
         return replace(ranked, hits=ranked.hits[:k])

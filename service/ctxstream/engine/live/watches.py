@@ -10,7 +10,7 @@ from functools import cache
 from ctxstream.clock import now_us
 from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
-from ctxstream.engine.live.ranker import MAX_SMALL_K, Ranker
+from ctxstream.engine.live.ranker import Ranker
 from ctxstream.engine.scheduling import ConcurrencyLimit, RankerTurns
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
@@ -36,7 +36,7 @@ class Watches:
         self._searches = searches
         self._rankers: dict[str, dict[str, Ranker]] = {}
         """By session, and then by the search's options."""
-        self._turns, self._large_turns = RankerTurns(), RankerTurns(for_large_rankings=True)
+        self._turns = RankerTurns()
         self._followed_since_us: dict[str, int] = {}
         self._subscribers = ConcurrencyLimit(limits.max_watchers, "watchers")
         metrics.watchers.set_function(lambda: self._subscribers.used)
@@ -49,8 +49,7 @@ class Watches:
         with self._subscribers.slot():
             rankers = self._rankers.setdefault(session, {})
             self._followed_since_us.setdefault(session, now_us())
-            turns = self._turns if search.options.k <= MAX_SMALL_K else self._large_turns
-            ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search, turns)
+            ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search, self._turns)
             ranker.subscribe(mailbox, is_watch)
             try:
                 yield ranker
@@ -68,7 +67,6 @@ class Watches:
         is created after this call, such as the one that finalizes it.
         """
         self._turns.note_commit()
-        self._large_turns.note_commit()
         by_session: dict[str, list[Change]] = defaultdict(list)
         for change in changes:
             if change.address.session in self._rankers:
