@@ -60,4 +60,7 @@ def _survive_junk(compiled, scanner, texts, dice):
     compiled.Scanner(lambda token: (token, token, b""), 2**20).terms_of(texts)
     terms = tuple(dice.choices([b"", b" ", *texts], k=dice.randint(1, 3)))
     for wanted in ((terms, False), (terms[:1], True)):
-        assert len(compiled.count_in([compiled.Segment(texts)], *wanted)) <= 8 * len(texts)
+        pairs = memoryview(compiled.count_in([compiled.Segment(texts)], *wanted)).cast("I").tolist()
+        numbers, counts = pairs[::2], pairs[1::2]
+        assert numbers == [n for n in range(len(texts)) if n in numbers]
+        assert len(counts) == len(numbers) and all(counts)

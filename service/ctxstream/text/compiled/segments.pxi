@@ -154,21 +154,26 @@ cdef class Segment:
             at = entry.end
         return Entry(at, 0, at, at)
 
-    cdef int list_phrase(
-        self, const uint8_t* text, const uint32_t* ends, size_t terms, Buffer places
+    cdef int count_phrase(
+        self, const uint8_t* text, const uint32_t* ends, size_t terms, Buffer places,
+        uint32_t first, Buffer counts,
     ) except -1 nogil:
         """The phrase's terms are in `text`, as `load_texts` leaves them. It may have only one."""
         cdef size_t index, text_start
+        places.size = 0
         list_places(self._entry_of(text, ends[0]), places)
         for index in range(1, terms):
             if places.size:
                 text_start = ends[index - 1] + 1
                 keep_followers(self._entry_of(text + text_start, ends[index] - text_start), places)
-        return 0
+        return self._count_by_text(places, first, counts)
 
-    cdef int list_prefix(self, const uint8_t* prefix, size_t size, Buffer places) except -1 nogil:
+    cdef int count_prefix(
+        self, const uint8_t* prefix, size_t size, Buffer places, uint32_t first, Buffer counts
+    ) except -1 nogil:
         cdef const uint8_t* at = self._entries.data
         cdef Entry entry
+        places.size = 0
         while at < self._entries.data + self._entries.size:
             entry = entry_at(at)
             if entry.term_bytes >= size and memcmp(entry.term, prefix, size) == 0:
@@ -176,9 +181,9 @@ cdef class Segment:
             at = entry.end
         if places.size:
             qsort(places.data, places.size // 4, 4, compare_places)
-        return 0
+        return self._count_by_text(places, first, counts)
 
-    cdef int count_by_text(self, Buffer places, uint32_t first, Buffer counts) except -1 nogil:
+    cdef int _count_by_text(self, Buffer places, uint32_t first, Buffer counts) except -1 nogil:
         """For each text with one of the ascending places, add its number and how many it has."""
         cdef const uint32_t* ends = <uint32_t*>self._text_ends.data
         cdef const uint32_t* listed = <uint32_t*>places.data
@@ -261,15 +266,14 @@ def count_in(list segments not None, tuple terms not None, bint is_prefix):
         raise ValueError("A phrase has one term or more, and a prefix has one.")
     load_texts(list(terms), text, ends)
     for each in tuple(segments):
-        segment, places.size = <Segment?>each, 0
+        segment = <Segment?>each
         if is_prefix:
             with nogil:  # it reads every entry
-                segment.list_prefix(text.data, text.size - 1, places)
+                segment.count_prefix(text.data, text.size - 1, places, first, counts)
         elif count > 1:
             with nogil:
-                segment.list_phrase(text.data, <uint32_t*>ends.data, count, places)
+                segment.count_phrase(text.data, <uint32_t*>ends.data, count, places, first, counts)
         else:  # too quick to be worth waiting for the GIL afterwards
-            segment.list_phrase(text.data, <uint32_t*>ends.data, 1, places)
-        segment.count_by_text(places, first, counts)
+            segment.count_phrase(text.data, <uint32_t*>ends.data, 1, places, first, counts)
         first += len(segment)
     return counts.as_bytes()
