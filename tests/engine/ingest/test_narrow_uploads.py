@@ -1,7 +1,7 @@
 import pytest
 
 DROPPED = {
-    "file_path": "zq1path",
+    "file_path": "zq1file",
     "title": "zq2title",
     "node_id": "zq3node",
     "parent_id": "zq4parent",
@@ -10,7 +10,7 @@ DROPPED = {
     "syntax_tree": {"type": "zq7tree"},
     "unknown": "zq8other",
 }
-MARKS = [b"1path", b"2title", b"3node", b"4parent", b"5meta", b"6note", b"7tree", b"8other"]
+MARKS = [b"1file", b"2title", b"3node", b"4parent", b"5meta", b"6note", b"7tree", b"8other"]
 
 
 @pytest.mark.parametrize(("mode", "on_disk"), [("narrow", []), ("stream", MARKS)])
