@@ -67,3 +67,8 @@ class Damaged(CtxstreamError):
 
 class CannotStart(CtxstreamError):
     """The settings or the database do not let a server start."""
+
+
+def error_with_status(status: int, code: str, message: str) -> CtxstreamError:
+    kinds = (kind for kind in CtxstreamError.__subclasses__() if kind.status == status)
+    return next(kinds, CtxstreamError)(code, message)

@@ -78,6 +78,7 @@ class Limits(Section):
     max_json_depth: int = Field(200, ge=2, le=240)
     max_query_chars: PositiveInt = 4096
     max_session_bytes: NonNegativeInt = 0
+    max_spool_bytes: PositiveInt = 16 * GiB
     max_gaps: PositiveInt = 10_000
     max_connections: PositiveInt = 2048
     max_uploads: PositiveInt = 512

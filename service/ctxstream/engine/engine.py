@@ -10,10 +10,13 @@ from ctxstream.clock import now_us
 from ctxstream.engine.commit.finalizer import Finalizer
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Writer
+from ctxstream.engine.ingest.assembly import Assemblies
 from ctxstream.engine.ingest.body import Bodies
 from ctxstream.engine.ingest.budgets import SharedBudget
 from ctxstream.engine.ingest.upload import Uploads
 from ctxstream.engine.live.watches import Watches
+from ctxstream.engine.nodes.changing import NodeChanges
+from ctxstream.engine.reading.reads import Reads
 from ctxstream.engine.refusals import deleted, shutting_down
 from ctxstream.engine.scheduling import Scheduler
 from ctxstream.engine.search.searches import Searches
@@ -26,6 +29,7 @@ from ctxstream.store.protocol import Store
 log = logging.getLogger(__name__)
 
 _FOLLOW_OTHER_SERVERS_EVERY_S = 0.2
+_FREE_PARSERS_EVERY_S = 1.0
 _LONGEST_SILENCE_IN_DRAIN_S = 1.0
 
 
@@ -43,7 +47,13 @@ class Engine:
         self.running = running = RunningUploads()
         self.finalizer = Finalizer(store, writer, running, watches, settings.stream, metrics)
         self.bodies = Bodies(budget, scheduler, limits, metrics)
-        self.uploads = Uploads(store, writer, running, self.finalizer, watches, searches, limits)
+        self.assemblies = Assemblies(store, writer, scheduler, limits)
+        self.finalizer.parse_to_end = self.assemblies.extend
+        self.uploads = Uploads(
+            store, writer, running, self.finalizer, watches, searches, self.assemblies, limits
+        )
+        self.node_changes = NodeChanges(store, writer, limits)
+        self.reads = Reads(store, searches.running)
         metrics.uploads.set_function(lambda: budget.uploads)
         metrics.held_bytes.set_function(lambda: budget.held_bytes)
         metrics.wal_bytes.set_function(store.log_bytes)
@@ -52,6 +62,7 @@ class Engine:
         chores = {
             self.finalizer.time_out_abandoned: min(settings.stream.idle_timeout_s, 1.0),
             watches.follow_other_servers: _FOLLOW_OTHER_SERVERS_EVERY_S,
+            self.assemblies.free_memory: _FREE_PARSERS_EVERY_S,
         }
         if ttl_s := settings.store.session_ttl_s:
             chores[self._expire_sessions] = min(ttl_s / 4, 60.0)
@@ -93,6 +104,7 @@ class Engine:
         for chore in self._chores:
             chore.cancel()
         await asyncio.wait(self._chores)
+        await self.assemblies.close()
         await self.writer.close()
         await self.finalizer.close()
 

@@ -2,6 +2,7 @@
 
 from ctxstream.errors import Conflict, NotFound, Overloaded, TooLarge, Unavailable
 from ctxstream.model.document import Address
+from ctxstream.request.node_names import advice_on
 from ctxstream.settings import Limits
 
 
@@ -16,6 +17,13 @@ def no_such_document(address: Address) -> NotFound:
         "unknown_document",
         f"Session {address.session} has no document {address.document!r}. List its documents to"
         " see the names.",
+    )
+
+
+def no_such_node(address: Address, given: str) -> NotFound:
+    return NotFound(
+        "no_such_node",
+        f"{address.document!r} has no node {given[:200]!r}. {advice_on(given)}",
     )
 
 

@@ -21,12 +21,14 @@ from ctxstream.engine.documents.version_choice import (
     ForAppend,
     ForNewFile,
     ForResume,
+    SameVersion,
     VersionChoice,
+    fault_of,
 )
 from ctxstream.engine.engine import Engine, open_engine
 from ctxstream.engine.ingest.body import Body, Read
 from ctxstream.engine.ingest.chunks import FrameReader, Wrapping
-from ctxstream.engine.ingest.upload import Upload, new_upload_id
+from ctxstream.engine.ingest.upload import Upload, new_upload_id, refuse_narrow_file
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.refusals import deleted, no_such_document, no_such_session
 from ctxstream.engine.search import cursors
@@ -37,6 +39,8 @@ from ctxstream.model.document import Address
 from ctxstream.model.replies import (
     CheckReport,
     DocumentList,
+    Excerpt,
+    Outline,
     PassageList,
     Ranking,
     RebuildReport,
@@ -47,10 +51,14 @@ from ctxstream.model.replies import (
 from ctxstream.request.modes import mode_named, with_preset
 from ctxstream.request.options import (
     ChunkOptions,
+    DeleteNodeOptions,
     FileOptions,
     FinishOptions,
     ListOptions,
+    OutlineOptions,
     PendingOptions,
+    PlaceOptions,
+    PutNodeOptions,
     ReadOptions,
     SearchOptions,
     UploadOptions,
@@ -118,6 +126,10 @@ class Service:
         self, address: Address, options: FileOptions, body: Body
     ) -> AsyncIterator[Upload]:
         search = await self._admit_file(address, options)
+        if options.offset and not options.append:
+            raise BadRequest(
+                "bad_parameter", "offset is for append=true. To resume an upload, use PATCH."
+            )
         spec = choose_spec(
             address.document,
             format=options.format,
@@ -160,11 +172,31 @@ class Service:
             )
         finish = Finish(options.last_chunk_id, options.generation)
         effect = await self._engine.writer.perform(address, finish)
-        assert effect.document
-        receipt = receipt_of(effect.document, effect.version)
+        document, version = effect.document, effect.version
+        assert document and version
+        if version.awaits_only_parsing:
+            await self._engine.assemblies.parse_to_end(address, version)
+            found = (await self._store.documents([address])).get(address)
+            document, version = SameVersion(version.key).resolve(address, found)
+            if fault := fault_of(version):
+                raise fault
+        receipt = receipt_of(document, version)
         if search:
             receipt["ranking"] = await self._engine.searches.run(search, for_receipt=True)
         return receipt
+
+    async def put_node(
+        self, address: Address, node: str, options: PutNodeOptions, body: Body
+    ) -> Receipt:
+        self._admit("write", *address)
+        self._engine.require_running()
+        with self._engine.bodies.open(body) as reader:
+            return await self._engine.node_changes.put(address, node, options, reader)
+
+    async def delete_node(self, address: Address, node: str, options: DeleteNodeOptions) -> None:
+        self._admit("write", *address)
+        self._engine.require_running()
+        await self._engine.node_changes.delete(address, node, options.generation)
 
     async def delete_document(self, address: Address) -> None:
         self._admit("write", *address)
@@ -196,6 +228,14 @@ class Service:
     async def read(self, session: str, passage_id: str, options: ReadOptions) -> PassageList:
         self._admit("read", session)
         return {"passages": await self._engine.searches.read(session, passage_id, options)}
+
+    async def read_document(self, address: Address, options: PlaceOptions) -> Excerpt:
+        self._admit("read", *address)
+        return await self._engine.reads.excerpt(address, options)
+
+    async def outline(self, address: Address, options: OutlineOptions) -> Outline:
+        self._admit("read", *address)
+        return await self._engine.reads.outline(address, options)
 
     async def document(self, address: Address) -> Receipt:
         """Either right will do: a client that may only write needs the receipt to resume."""
@@ -281,12 +321,7 @@ class Service:
         return await self._admit_search([address.session], wanted, is_live, creates_sessions=True)
 
     async def _admit_file(self, address: Address, options: UploadOptions) -> Search | None:
-        if mode_named(options.mode).keeps == "narrow":
-            raise BadRequest(
-                "bad_mode",
-                "Mode narrow keeps the content and role of chunks, and a file has no roles."
-                " Send chunks, or leave out the mode.",
-            )
+        refuse_narrow_file(options.mode)
         return await self._admit_write(address, options)
 
     def _admit_history(self) -> None:

@@ -28,6 +28,9 @@ class Format:
     """In lower case. One that starts with `+` is a suffix, as in `application/ld+json`."""
     appends: bool = False
     """Whether it takes appends and resumes at any line. Its parser must then be a `LineParser`."""
+    places: Literal["lines", "line_ranges", "pointers"] = "lines"
+    """What a read can ask for. With `lines`, a passage has one line for each of the file's."""
+    has_headings: bool = False
     refuses_figma_errors: Literal["always", "if_guessed", "never"] = "never"
     """When to refuse a file that is only an error reply of Figma's API.
 
@@ -48,12 +51,14 @@ FORMATS: Mapping[str, Format] = {
         parser="ctxstream.formats.markdown.parser:new_parser",
         extensions=("md", "markdown", "mdx"),
         media_types=("text/markdown", "text/x-markdown"),
+        has_headings=True,
     ),
     "json": Format(
         label="JSON",
         parser="ctxstream.formats.json.parser:new_parser",
         extensions=("json", "geojson", "har", "ipynb"),
         media_types=("application/json", "text/json", "+json"),
+        places="pointers",
         refuses_figma_errors="always",
     ),
     "jsonl": Format(
@@ -81,11 +86,14 @@ FORMATS: Mapping[str, Format] = {
         parser="ctxstream.formats.html.parser:new_parser",
         extensions=("html", "htm", "xhtml"),
         media_types=("text/html", "application/xhtml+xml"),
+        places="line_ranges",
+        has_headings=True,
     ),
     "figma": Format(
         label="Figma's JSON",
         parser="ctxstream.formats.json.parser:new_figma_parser",
         extensions=("figma",),
+        places="pointers",
         refuses_figma_errors="always",
     ),
 }

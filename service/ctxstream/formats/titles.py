@@ -1,5 +1,7 @@
 """The titles of passages: their greatest length, and the trail of headings that makes one."""
 
+from typing import Any
+
 MAX_TITLE_CHARS = 256
 TRAIL_SEPARATOR = " > "
 
@@ -17,12 +19,16 @@ class HeadingTrail:
 
     def __init__(self) -> None:
         self.title = ""
+        self.heading: list[Any] | None = None
+        """The innermost one, as `Passage.heading` has it."""
         self._headings: dict[int, str] = {}
 
     def enter(self, level: int, heading: str) -> None:
         self._headings = {outer: text for outer, text in self._headings.items() if outer < level}
         self._headings[level] = " ".join(heading.split())
         self.title = _joined(list(self._headings.values()))
+        own, depth = self._headings[level], sum(map(bool, self._headings.values()))
+        self.heading = [depth, shortened(own)] if own else None
 
 
 def _joined(headings: list[str]) -> str:

@@ -35,6 +35,26 @@ class ChunkFields(TypedDict, total=False):
     parent_id: _Name | None
 
 
+@with_config(ConfigDict(strict=True, extra="forbid"))
+class PieceFields(TypedDict, total=False):
+    """With `format=`. One of the two contents is required, unless it only sets `is_last`."""
+
+    chunk_id: Required[Annotated[int, Field(ge=0, le=MAX_CHUNK_ID)]]
+    content: str | None
+    content_base64: str | None
+    is_last: bool | None
+
+
+@dataclass(slots=True)
+class Piece:
+    """A part of a file that is sent in chunks, as it waits in the spool."""
+
+    id: int
+    data: bytes
+    is_text: bool
+    """Whether it came as a string. `data` is then UTF-8, but may hold lone surrogates."""
+
+
 @dataclass(slots=True)
 class Chunk:
     """A chunk once it is validated and cut into passages."""
@@ -46,3 +66,9 @@ class Chunk:
     digest: int
     """A signed 64-bit hash of the kept fields but `is_last`. It tells a repeat from a conflict."""
     size_bytes: int
+    piece: Piece | None = None
+    """Set if the chunk is a piece of a file. It then has no passages of its own."""
+
+    @property
+    def is_end_marker(self) -> bool:
+        return self.is_last and not self.passages and not (self.piece and self.piece.data)

@@ -12,6 +12,10 @@ State = Literal["open", "partial", "complete"]
 Reason = Literal["is_last", "end_of_body", "finish", "timeout", "disconnect", "error", "restart"]
 
 
+PARSER_VERSION = 2
+"""Rises whenever the same file gives other passages. Those of 1 lack what a read by place needs."""
+
+
 class Address(NamedTuple):
     session: str
     document: str
@@ -30,6 +34,25 @@ class FileProgress:
     """Whether the last upload was an append."""
 
 
+class Fault(NamedTuple):
+    """An error, as a record keeps it."""
+
+    status: int
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class PieceProgress:
+    """The state of a version whose chunks are the pieces of one file."""
+
+    spec: FileSpec
+    is_format_guessed: bool = False
+    ended_by: Reason = "is_last"
+    fault: Fault | None = None
+    """Why the file cannot be read to its end. No further piece can change that."""
+
+
 @dataclass(frozen=True, slots=True)
 class Version:
     key: int
@@ -42,10 +65,44 @@ class Version:
     bytes: int = 0
     updated_us: int = 0
     file: FileProgress | None = None
-    """None in a version made of chunks, which has the three fields below instead."""
+    """None in a version made of chunks, which has the four fields below instead."""
     chunk_ids: IdRanges = field(default_factory=IdRanges)
     first_chunk_id: int = 0
     last_chunk_id: int | None = None
+    pieces: PieceProgress | None = None
+    next_place: int = 0
+    """No passage of a file, and none that a node change added, has this place or a later one."""
+    node_changes: int = 0
+    deleted_nodes: tuple[int, ...] = ()
+    """Hashes of the ids that were deleted last, to tell a repeated request from a mistyped id."""
+    parser_version: int = PARSER_VERSION
+
+    @property
+    def spec(self) -> FileSpec | None:
+        """How the file is read, whether it came whole or in pieces. None for plain chunks."""
+        progress = self.file or self.pieces
+        return progress.spec if progress else None
+
+    @property
+    def next_chunk_id(self) -> int:
+        return self.chunk_ids.lowest_absent(self.first_chunk_id)
+
+    @property
+    def has_every_chunk(self) -> bool:
+        return self.last_chunk_id is not None and self.next_chunk_id > self.last_chunk_id
+
+    @property
+    def is_spooling(self) -> bool:
+        """Whether its pieces are kept: until the file is read to its end, or proves unreadable."""
+        return self.pieces is not None and not self.pieces.fault and self.state != "complete"
+
+    @property
+    def awaits_only_parsing(self) -> bool:
+        return self.is_spooling and self.has_every_chunk
+
+    @property
+    def spool_bytes(self) -> int:
+        return self.bytes if self.is_spooling else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +140,11 @@ class Document:
 
 def dump_document(document: Document) -> str:
     """The stored form, which every store shares. A change to it needs a migration."""
-    return orjson.dumps(document.versions, default=lambda ids: ids.ranges).decode()
+    return orjson.dumps(document.versions, default=_as_list).decode()
+
+
+def _as_list(value: IdRanges | Fault) -> list[Any]:
+    return value.ranges if isinstance(value, IdRanges) else list(value)
 
 
 def load_document(address: Address, record: str, revision: object = None) -> Document:
@@ -97,4 +158,11 @@ def _load_version(fields: dict[str, Any]) -> Version:
         file["spec"] = FileSpec(**file["spec"])
         file["checkpoint"] = file["checkpoint"] and Checkpoint(**file["checkpoint"])
         fields["file"] = FileProgress(**file)
+        fields.setdefault("next_place", fields["passages"])
+    if pieces := fields.get("pieces"):
+        pieces["spec"] = FileSpec(**pieces["spec"])
+        pieces["fault"] = pieces["fault"] and Fault(*pieces["fault"])
+        fields["pieces"] = PieceProgress(**pieces)
+    fields["deleted_nodes"] = tuple(fields.get("deleted_nodes", ()))
+    fields.setdefault("parser_version", 1)
     return Version(**fields)

@@ -1,7 +1,7 @@
 """Passages, the units that are indexed and ranked, and their ids."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -24,10 +24,16 @@ class Passage:
 
     line: int | None = None
     end_line: int | None = None
+    line_rest: str | None = None
+    """What was trimmed from the end of `end_line`, unless a line feed directly follows the text."""
+    heading: list[Any] | None = None
+    """In the first passage of a section: its depth, from 1, and its own heading."""
     pointer: str | None = None
     """The JSON pointer of the value that the passage comes from."""
     members: list[str] | None = None
     """If the passage has only some members of that value: their keys, escaped as in a pointer."""
+    shape: str | None = None
+    """Where each JSON value is in `content`. See formats/json/shapes.py."""
 
     node_id: str | None = None
     link: str | None = None
@@ -39,6 +45,17 @@ class Passage:
     trail: list[str] | None = None
     """Ancestors' titles if known when parsed; otherwise they are found through the links."""
     component_id: str | None = None
+    layer: str | None = None
+    """What is kept of a Figma node for reading and changing it. See formats/figma/stored.py."""
+    is_hidden: bool | None = None
+    """True if the layer or one of its ancestors is known to be hidden."""
+    may_be_hidden_by: list[str] | None = None
+    """The links of ancestors that had not ended, and so could still turn out to be hidden."""
+    is_unlisted: bool | None = None
+    """True for a passage that has no text, and only holds a place in a tree.
+
+    It is not searched, counted or shown. A store gives it only where a method says so.
+    """
 
     chunk_id: int | None = None
     weight: float = 1.0
@@ -69,10 +86,16 @@ def dump_details(passage: Passage) -> str:
         details["line"] = passage.line
     if passage.end_line is not None:
         details["end_line"] = passage.end_line
+    if passage.line_rest is not None:
+        details["line_rest"] = passage.line_rest
+    if passage.heading is not None:
+        details["heading"] = passage.heading
     if passage.pointer is not None:
         details["pointer"] = passage.pointer
     if passage.members is not None:
         details["members"] = passage.members
+    if passage.shape is not None:
+        details["shape"] = passage.shape
     if passage.node_id is not None:
         details["node_id"] = passage.node_id
     if passage.link is not None:
@@ -83,6 +106,14 @@ def dump_details(passage: Passage) -> str:
         details["trail"] = passage.trail
     if passage.component_id is not None:
         details["component_id"] = passage.component_id
+    if passage.layer is not None:
+        details["layer"] = passage.layer
+    if passage.is_hidden is not None:
+        details["is_hidden"] = passage.is_hidden
+    if passage.may_be_hidden_by is not None:
+        details["may_be_hidden_by"] = passage.may_be_hidden_by
+    if passage.is_unlisted is not None:
+        details["is_unlisted"] = passage.is_unlisted
     if passage.chunk_id is not None:
         details["chunk_id"] = passage.chunk_id
     if passage.weight != 1:
@@ -112,7 +143,7 @@ class PassageId(NamedTuple):
     place: int
     """The chunk's id, or the passage's number in its file."""
     part: int = 0
-    """The passage's number within a chunk that was split into several."""
+    """Tells apart the passages at one place: those of a split chunk, or of a changed node."""
 
     def __str__(self) -> str:
         return f"{self.version:x}.{self.place}" + (f".{self.part}" if self.part else "")
@@ -133,3 +164,5 @@ class StoredPassage:
     document: str
     arrived_us: int
     passage: Passage
+    row: int = field(default=0, compare=False)
+    """The store's own number for it, by which a commit can remove it."""

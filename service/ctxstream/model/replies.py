@@ -44,6 +44,7 @@ class PassageFields(TypedDict):
     role: NotRequired[Role]
     file_path: NotRequired[str]
     item_range: NotRequired[list[int]]
+    hidden: NotRequired[bool]
 
 
 class FullPassage(PassageFields):
@@ -78,6 +79,13 @@ class Weights(TypedDict):
     gamma: float
 
 
+class Note(TypedDict):
+    """Says what might otherwise be taken for "no matches" or for "that is all"."""
+
+    code: str
+    message: str
+
+
 class Ranking(TypedDict):
     query: str
     final: bool
@@ -88,6 +96,7 @@ class Ranking(TypedDict):
     sources: list[Source]
     next_cursor: str | None
     context_ref: str
+    notes: list[Note]
     weights: NotRequired[Weights]
 
 
@@ -142,6 +151,28 @@ class DocumentList(TypedDict):
 
 class PassageList(TypedDict):
     passages: list[FullPassage]
+
+
+class Excerpt(TypedDict):
+    text: str
+    truncated: bool
+    next_cursor: str | None
+    notes: list[Note]
+
+
+class OutlineEntry(TypedDict):
+    title: str
+    depth: int
+    location: Location
+    layers: NotRequired[int]
+    """How many are below a layer, where that is known."""
+    hidden: NotRequired[bool]
+
+
+class Outline(TypedDict):
+    entries: list[OutlineEntry]
+    next_cursor: str | None
+    notes: list[Note]
 
 
 class CheckReport(TypedDict):

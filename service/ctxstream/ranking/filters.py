@@ -8,7 +8,6 @@ To add a filter, write its class here and add it to `filters_of`. Its parameter 
 `SearchOptions` and `SEARCH_OPTION_PURPOSES`.
 """
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -19,6 +18,7 @@ from xxhash import xxh3_64_intdigest
 
 from ctxstream.errors import BadRequest
 from ctxstream.model.passage import Kind, Passage, PassageId, Role, StoredPassage
+from ctxstream.request.node_names import names_in, readings
 from ctxstream.request.options import SearchOptions
 
 
@@ -128,10 +128,12 @@ class Under(TreeFilter):
     """Node ids, and JSON pointers, which start with a slash."""
     descendants: bool = True
     """Whether a node id stands for the node's whole subtree."""
+    passages: frozenset[PassageId] = frozenset()
+    """These pass too. They are those into which a named shape was folded."""
 
     def admits(self, stored: StoredPassage, ancestors: Iterable[Node]) -> bool:
         passage, names = stored.passage, self.names
-        if passage.node_id in names:
+        if passage.node_id in names or stored.id in self.passages:
             return True
         if passage.pointer is not None and overlaps_any(
             pointers_held(passage.pointer, passage.members), self.pointers
@@ -178,11 +180,8 @@ def _passage_id(text: str) -> PassageId:
 
 
 def _selected_names(given: str) -> set[str]:
-    """Every reading of one `under` value. Figma's API joins ids by commas; its URLs write `1-2`."""
-    if given.startswith("/"):
-        return {given}
-    names = {given, *map(str.strip, given.split(","))}
-    return names | {name.replace("-", ":") for name in names if re.fullmatch(r"\d+-\d+", name)}
+    """Every reading of one `under` value."""
+    return {given, *(each for name in names_in(given) for each in readings(name))}
 
 
 # Applying filters.

@@ -35,8 +35,10 @@ K = Annotated[int, Field(ge=1, le=MAX_K, description="How many hits to return.")
 
 if TYPE_CHECKING:  # a type checker cannot read a Literal that is computed
     FormatName = str
+    PiecesFormat = str
 else:
     FormatName = Literal[*FORMATS]
+    PiecesFormat = Literal["auto", *FORMATS]
 
 
 class Options(BaseModel):
@@ -138,6 +140,11 @@ class UploadOptions(Options):
 class ChunkOptions(UploadOptions):
     replace: bool = Field(False, description="Start a new version.")
     first_chunk_id: int | None = Field(None, ge=0, le=1, description="1 to count from 1.")
+    format: PiecesFormat | None = Field(
+        None, description="The chunks are pieces of one file in this format. auto goes by the name."
+    )
+    encoding: Text | None = Field(None, description="Of content_base64. Default: UTF-8.")
+    errors: DecodeErrors | None = Field(None, description="What to do with undecodable bytes.")
 
 
 class FileOptions(UploadOptions):
@@ -165,6 +172,41 @@ class PendingOptions(Options):
 class ReadOptions(Options):
     before: int = Field(0, ge=0, le=100, description="Passages to add before this one.")
     after: int = Field(0, ge=0, le=100, description="Passages to add after it.")
+
+
+Span = Annotated[
+    str,
+    StringConstraints(pattern=r"^[1-9][0-9]{0,17}(-([1-9][0-9]{0,17})?)?$"),
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+]
+NodeName = Annotated[Text, Field(max_length=8192)]
+MAX_TREE_DEPTH = 240
+DEFAULT_READ_CHARS = 20_000
+
+
+class PlaceOptions(Options):
+    lines: Span | None = Field(None, description="Such as 120-180, 120, or 120- for the rest.")
+    page: Span | None = Field(None, description="Pages or slides, such as 3 or 3-5.")
+    node: NodeName | None = Field(None, description="A node id, a Figma link or a JSON pointer.")
+    depth: int | None = Field(None, ge=0, description="Levels below the node. Default: all.")
+    max_chars: int = Field(DEFAULT_READ_CHARS, ge=1, le=1_000_000)
+    cursor: Text | None = Field(None, description="The `next_cursor` of the part before.")
+
+
+class OutlineOptions(Options):
+    depth: int = Field(2, ge=1, description="How many levels.")
+    node: NodeName | None = Field(None, description="List only what is below this node.")
+    limit: int = Field(1000, ge=1, le=1000)
+    cursor: Text | None = None
+
+
+class DeleteNodeOptions(Options):
+    generation: Text | None = Field(None, description="Change this version or none.")
+
+
+class PutNodeOptions(DeleteNodeOptions):
+    parent_id: NodeName | None = Field(None, description="Add the node there, or move it there.")
+    mode: Text | None = Field(None, description="What is kept of a chunk.")
 
 
 class ListOptions(Options):

@@ -59,7 +59,8 @@ async def _copy_session(source: Store, target: Store, session: str, report: Repo
             before = held.get(document.address)
             if before != document and _is_earlier_state(before, document):
                 async for change in _changes(source, document, before):
-                    report.copied += sum(len(each.entries) for each in change.additions)
+                    entries = (entry for each in change.additions for entry in each.entries)
+                    report.copied += sum(not entry.passage.is_unlisted for entry in entries)
                     await batch.add(change)
         await batch.commit()
         _verify(documents, await target.documents(addresses), report)
@@ -83,6 +84,9 @@ def _is_earlier_state(held: Document | None, document: Document) -> bool:
     return all(
         version.updated_us == _UNFINISHED_US
         or ((later := document.version(version.key)) and version.updated_us <= later.updated_us)
+        for version in (held.versions if held else ())
+    ) and all(  # after a node change, the passages that the target has are not the source's first
+        version.node_changes == (document.version(version.key) or version).node_changes
         for version in (held.versions if held else ())
     )
 
@@ -113,7 +117,8 @@ async def _partial_copies(
     if have == version:
         return
     count, ids = (have.passages, have.chunk_ids.copy()) if have else (0, IdRanges())
-    to_skip = count
+    # Unlike `count`, these include the unlisted passages.
+    copied = to_skip = have.next_place if have and version.spec else count
     file = version.file and replace(version.file, checkpoint=None)
     part = replace(version, state="partial", reason="restart", updated_us=_UNFINISHED_US, file=file)
 
@@ -126,12 +131,23 @@ async def _partial_copies(
     async for page in source.export(session, version.key):
         passages, to_skip = page[to_skip:], max(to_skip - len(page), 0)
         if additions := _additions(version.key, passages):
-            digests = await digests_of({stored.id.place for stored in passages})
+            chunk_ids = set() if version.pieces else {stored.id.place for stored in passages}
+            digests = await digests_of(chunk_ids)
             for addition in additions:
                 places = {entry.place for entry in addition.entries} & digests.keys()
                 addition.digests = {place: digests.pop(place) for place in places}
-            count += len(passages)
-            yield replace(part, passages=count, chunk_ids=ids.copy()), additions
+            count += sum(not stored.passage.is_unlisted for stored in passages)
+            copied += len(passages)
+            part = replace(part, passages=count, next_place=copied, chunk_ids=ids.copy())
+            yield part, additions
+    first_id = 0
+    while version.is_spooling and (
+        pieces := await source.pieces(session, version.key, first_id, _BATCH_BYTES)
+    ):
+        first_id, digests = pieces[-1].id + 1, await digests_of({piece.id for piece in pieces})
+        new = [piece for piece in pieces if piece.id in digests]
+        part = replace(part, passages=count, next_place=copied, chunk_ids=ids.copy())
+        yield part, [Addition(version.key, [], 0, digests, new)]
     blank = {  # the chunks that gave no passage
         n for low, high in version.chunk_ids.ranges for n in range(low, high + 1) if n not in ids
     }
@@ -162,6 +178,7 @@ class _Batch:
             first.additions += change.additions
         entries = (entry for addition in change.additions for entry in addition.entries)
         self._size_bytes += sum(len(entry.passage.content) + _ENTRY_BYTES for entry in entries)
+        self._size_bytes += sum(len(p.data) for each in change.additions for p in each.pieces)
         if self._size_bytes >= _BATCH_BYTES:
             await self.commit()
 

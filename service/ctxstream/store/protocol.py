@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from ctxstream.errors import BadRequest, Unavailable
+from ctxstream.model.chunk import Piece
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
@@ -40,6 +41,8 @@ class Addition:
     """When the first entry arrived. Each one after it counts as a microsecond later."""
     digests: dict[int, int] = field(default_factory=dict)
     """For each new chunk id, a signed 64-bit digest of the chunk's data."""
+    pieces: list[Piece] = field(default_factory=list)
+    """For the version's spool, which the store empties once the version is no longer spooling."""
 
 
 @dataclass(slots=True)
@@ -51,6 +54,21 @@ class Change:
     after: Document | None
     additions: list[Addition]
     """In order of arrival. Each is to one of the versions in `after`."""
+    removed_rows: list[int] = field(default_factory=list)
+    """The `row` of each passage that leaves the current version. All are part of a tree."""
+
+    @property
+    def changes_nodes(self) -> bool:
+        """Whether the current version is changed in place."""
+        if self.before is None or self.after is None or self.swaps_version:
+            return False
+        return self.after.current.node_changes != self.before.current.node_changes
+
+    @property
+    def spent_spools(self) -> set[int]:
+        """The keys of the versions whose pieces are no longer needed."""
+        filled = {each.version for each in self.additions if each.pieces}
+        return (_spooling(self.before) | filled) - _spooling(self.after)
 
     @property
     def dropped_versions(self) -> set[int]:
@@ -66,6 +84,10 @@ class Change:
 
 def _keys(document: Document | None) -> set[int]:
     return {version.key for version in document.versions} if document else set()
+
+
+def _spooling(document: Document | None) -> set[int]:
+    return {document.newest.key} if document and document.newest.is_spooling else set()
 
 
 LinkField = Literal["link", "parent_link", "node_id"]
@@ -114,6 +136,14 @@ class Store(Protocol):
     async def digests(self, session: str, version: int, ids: Collection[int]) -> dict[int, int]:
         """By chunk id, the digests of those of these chunks that the version has committed."""
 
+    async def pieces(
+        self, session: str, version: int, first_id: int, min_bytes: int
+    ) -> list[Piece]:
+        """Spooled pieces from `first_id` on, by id. It may stop once they have `min_bytes`."""
+
+    async def spool_bytes(self) -> int:
+        """The size of all versions that are spooling."""
+
     async def list_documents(self, session: str, after: str, limit: int) -> list[Document]:
         """The documents whose names sort after `after`, in order of name."""
 
@@ -152,15 +182,36 @@ class Store(Protocol):
     ) -> list[StoredPassage]:
         """A passage and its neighbours in the order of their ids; empty if it is not there."""
 
-    async def linked(
-        self, session: str, version: int, by: LinkField, values: Collection[str], limit: int
+    async def onward(
+        self, session: str, start: PassageId, limit: int, *, only_pointers: bool = False
     ) -> list[StoredPassage]:
-        """The version's passages whose field `by` is one of `values`, in order of arrival."""
+        """The version's passages from this id on, in order. They may lack trees and annotations."""
+
+    async def linked(
+        self,
+        session: str,
+        version: int,
+        by: LinkField,
+        values: Collection[str],
+        limit: int,
+        *,
+        from_place: int = 0,
+        with_unlisted: bool = False,
+    ) -> list[StoredPassage]:
+        """The version's passages whose field `by` is one of `values`, in the order of their ids.
+
+        Those that come `with_unlisted` may lack trees and annotations.
+        """
+
+    async def named(
+        self, session: str, node_ids: Collection[str], limit: int
+    ) -> list[StoredPassage]:
+        """Passages with these node ids in any of the session's documents, unlisted ones too."""
 
     # Administration. Other calls go on meanwhile.
 
     def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
-        """All passages of a version, staged or not, in batches and in order of arrival."""
+        """All passages of a version, staged or not and unlisted too, in order of arrival."""
 
     async def reindex(self, session: str | None = None, version: int | None = None) -> int:
         """Index stored passages again: one version's, or all. Returns how many."""

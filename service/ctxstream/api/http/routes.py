@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable
 from contextlib import AbstractAsyncContextManager, suppress
+from typing import Any
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -19,10 +20,12 @@ from ctxstream.api.http.responses import (
 )
 from ctxstream.engine.service import LiveEvent, Upload
 from ctxstream.errors import BadRequest, CtxstreamError
-from ctxstream.model.chunk import ChunkFields
+from ctxstream.model.chunk import ChunkFields, PieceFields
 from ctxstream.model.replies import (
     CheckReport,
     DocumentList,
+    Excerpt,
+    Outline,
     PassageList,
     Ranking,
     RebuildReport,
@@ -32,11 +35,15 @@ from ctxstream.model.replies import (
 )
 from ctxstream.request.options import (
     ChunkOptions,
+    DeleteNodeOptions,
     FileOptions,
     FinishOptions,
     ListOptions,
     Options,
+    OutlineOptions,
     PendingOptions,
+    PlaceOptions,
+    PutNodeOptions,
     ReadOptions,
     SearchOptions,
     SearchRequest,
@@ -109,6 +116,27 @@ async def delete_document(call: Call, _: Options) -> None:
 async def drop_pending(call: Call, options: PendingOptions) -> None:
     """Cancel a staged replacement, and abort its uploads. The version that searches see stays."""
     await call.service.drop_pending(call.address, options)
+
+
+async def put_node(call: Call, options: PutNodeOptions) -> Receipt:
+    """Replace, add or move one node: a Figma node with its subtree, or a chunk with no id."""
+    node = call.request.match_info["node_id"]
+    return await call.service.put_node(call.address, node, options, call.body)
+
+
+async def delete_node(call: Call, options: DeleteNodeOptions) -> None:
+    """Remove a node and all below it."""
+    await call.service.delete_node(call.address, call.request.match_info["node_id"], options)
+
+
+async def read_document(call: Call, options: PlaceOptions) -> Excerpt:
+    """A part of a document in reading order: some lines, a node, or its start."""
+    return await call.service.read_document(call.address, options)
+
+
+async def outline(call: Call, options: OutlineOptions) -> Outline:
+    """A design's pages and frames, a text's headings, or a JSON file's keys."""
+    return await call.service.outline(call.address, options)
 
 
 async def search_session(call: Call, options: SearchOptions) -> Ranking:
@@ -201,7 +229,9 @@ async def metrics(call: Call, _: Options) -> web.Response:
 S, D = SESSION_PATH, DOCUMENT_PATH
 _LIVE = (JSON_LINES,)
 _FILE = {"application/octet-stream": None}
-_CHUNKS = {JSON_LINES: ChunkFields, "application/json": ChunkFields | list[ChunkFields]}
+_Chunk = ChunkFields | PieceFields
+_CHUNKS = {JSON_LINES: _Chunk, "application/json": _Chunk | list[_Chunk]}
+_NODE = {"application/json": dict[str, Any]}
 
 ROUTES = [
     Route("POST", f"{D}/chunks", post_chunks, ChunkOptions, Receipt, _LIVE, _CHUNKS),
@@ -211,6 +241,10 @@ ROUTES = [
     Route("GET", D, get_document, reply=Receipt),
     Route("DELETE", D, delete_document),
     Route("DELETE", f"{D}/pending", drop_pending, PendingOptions),
+    Route("PUT", D + "/nodes/{node_id}", put_node, PutNodeOptions, Receipt, bodies=_NODE),
+    Route("DELETE", D + "/nodes/{node_id}", delete_node, DeleteNodeOptions),
+    Route("GET", f"{D}/read", read_document, PlaceOptions, Excerpt),
+    Route("GET", f"{D}/outline", outline, OutlineOptions, Outline),
     Route("GET", f"{S}/search", search_session, SearchOptions, Ranking),
     Route("POST", "/v1/search", search, SearchRequest, Ranking, options_in_body=True),
     Route(

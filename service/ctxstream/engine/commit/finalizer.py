@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -41,6 +41,8 @@ class Finalizer:
         settings: StreamSettings,
         metrics: Metrics,
     ) -> None:
+        self.parse_to_end: Callable[[Address, Version], object] = lambda *_: None
+        """Set by `Engine`. Starts on an abandoned file that has all its pieces."""
         self._store = store
         self._writer = writer
         self._running = running
@@ -119,7 +121,9 @@ class Finalizer:
         """Time out the open versions that have no timer: their server died, or a write failed."""
         before_us = now_us() - int(2e6 * self._settings.idle_timeout_s)
         for document in await self._store.open_documents(before_us):
-            if document.address not in self._open:
+            if document.newest.awaits_only_parsing:
+                self.parse_to_end(document.address, document.newest)
+            elif document.address not in self._open:
                 await self._try(document.address, MarkPartial(document.newest, "timeout"))
 
     async def close(self) -> None:

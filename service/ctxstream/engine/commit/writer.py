@@ -13,7 +13,7 @@ from ctxstream.engine.documents.operations import AddChunks, Effect, Operation, 
 from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.refusals import no_such_session
 from ctxstream.engine.scheduling import ByteBudget, Scheduler
-from ctxstream.errors import CtxstreamError, TooLarge, Unavailable
+from ctxstream.errors import CtxstreamError, DiskFull, TooLarge, Unavailable
 from ctxstream.metrics import Metrics
 from ctxstream.model.document import Address, Document
 from ctxstream.settings import Limits, Settings
@@ -89,10 +89,12 @@ class Writer:
             self._queue.append(job)
             self._has_work.set()
 
-    async def perform(self, address: Address, operation: Operation | None) -> Effect:
-        """Submit an operation that adds no passages, and wait until it is committed."""
+    async def perform(
+        self, address: Address, operation: Operation | None, size_bytes: int = 0
+    ) -> Effect:
+        """Submit an operation, and wait until it is committed."""
         done: asyncio.Future[Outcome] = asyncio.get_running_loop().create_future()
-        await self.submit(address, operation, 0, done.set_result)
+        await self.submit(address, operation, size_bytes, done.set_result)
         outcome = await asyncio.shield(done)
         if isinstance(outcome, CtxstreamError):
             raise outcome
@@ -212,7 +214,8 @@ class Writer:
 
     def _publish(self, changes: list[Change], effects: list[Effect]) -> None:
         self._metrics.chunks_in.inc(sum(len(effect.digests) for effect in effects))
-        self._metrics.passages_in.inc(sum(len(effect.entries) for effect in effects))
+        entries = (entry for effect in effects for entry in effect.entries)
+        self._metrics.passages_in.inc(sum([not entry.passage.is_unlisted for entry in entries]))
         has_ending = any(effect.ends_version for effect in effects)
         self._idle_after_s = _IDLE_AFTER_ENDING_S if has_ending else _IDLE_AFTER_S
         self._watches.publish(changes)
@@ -239,6 +242,7 @@ class _Batch:
         self._changes: dict[Address, Change] = {}
         self._last_added_to: Change | None = None
         self._session_bytes: dict[str, int] = {}
+        self._spool_bytes: int | None = None
 
     async def apply(self, address: Address, operation: Operation) -> Effect:
         """An operation that raises leaves the batch as it was."""
@@ -246,11 +250,14 @@ class _Batch:
         change = self._changes.setdefault(address, Change(address, before, before, []))
         digests = await self._digests(change, operation) if isinstance(operation, AddChunks) else {}
         effect = operation.apply(Situation(address, change.after, now_us(), self._limits, digests))
+        if effect.pieces:
+            await self._charge_spool(sum([len(piece.data) for piece in effect.pieces]))
         if self._limits.max_session_bytes:
             added_bytes = _bytes_of(effect.document) - _bytes_of(change.after)
             await self._charge_quota(address.session, added_bytes)
 
         change.after = effect.document
+        change.removed_rows += effect.removed_rows
         if effect.version and (effect.entries or effect.digests):
             self._add(change, effect.version.key, effect)
         return effect
@@ -262,6 +269,7 @@ class _Batch:
         self._clock.take(len(effect.entries))
         change.additions[-1].entries += effect.entries
         change.additions[-1].digests |= effect.digests
+        change.additions[-1].pieces += effect.pieces
         self._last_added_to = change
 
     def changes(self) -> list[Change]:
@@ -281,6 +289,17 @@ class _Batch:
             if addition.version == version:
                 digests |= addition.digests
         return digests
+
+    async def _charge_spool(self, added_bytes: int) -> None:
+        if self._spool_bytes is None:
+            self._spool_bytes = await self._store.spool_bytes()
+        if self._spool_bytes + added_bytes > (max_bytes := self._limits.max_spool_bytes):
+            raise DiskFull(
+                "spool_full",
+                f"Unfinished files in pieces may take {max_bytes} bytes together. Finish or delete"
+                " some, or send this file with PUT.",
+            )
+        self._spool_bytes += added_bytes
 
     async def _charge_quota(self, session: str, added_bytes: int) -> None:
         max_bytes = self._limits.max_session_bytes

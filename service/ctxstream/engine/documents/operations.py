@@ -4,12 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from ctxstream.engine.documents.version_choice import VersionChoice, named_version, require_chunks
+from ctxstream.engine.documents.version_choice import (
+    SameVersion,
+    VersionChoice,
+    fault_of,
+    named_version,
+    require_chunks,
+)
 from ctxstream.engine.refusals import document_too_large, no_such_document
 from ctxstream.errors import BadContent, Conflict, CtxstreamError, Unavailable
-from ctxstream.model.chunk import Chunk
-from ctxstream.model.document import Address, Document, Reason, State, Version
-from ctxstream.model.file import Checkpoint
+from ctxstream.model.chunk import Chunk, Piece
+from ctxstream.model.document import Address, Document, Fault, Reason, State, Version
+from ctxstream.model.file import Checkpoint, FileSpec
 from ctxstream.model.ranges import IdRanges
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Entry
@@ -42,6 +48,9 @@ class Effect:
     entries: list[Entry] = field(default_factory=list)
     digests: dict[int, int] = field(default_factory=dict)
     """By chunk id, for each chunk that is new."""
+    pieces: list[Piece] = field(default_factory=list)
+    """Those of the new chunks."""
+    removed_rows: list[int] = field(default_factory=list)
     duplicates: int = 0
     rejected: Rejections = field(default_factory=list)
 
@@ -53,7 +62,10 @@ class Operation(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class AddChunks:
-    """Add chunks in any order. The version is complete once it has every id up to the last."""
+    """Add chunks in any order. The version is complete once it has every id up to the last.
+
+    If they are the pieces of a file, it stays open until `AddParsedPieces` ends it.
+    """
 
     choice: VersionChoice
     chunks: Sequence[Chunk] = ()
@@ -61,6 +73,8 @@ class AddChunks:
     """Where each chunk is in the body."""
     entries: Sequence[Entry] = ()
     """The passages of all the chunks, in order."""
+    spec: FileSpec | None = None
+    """If they were checked as pieces, how the file was then to be read."""
 
     def repeated_ids(self, address: Address, document: Document | None) -> tuple[int, list[int]]:
         """The version's key, and the ids that it already has. `apply` needs their digests."""
@@ -70,6 +84,13 @@ class AddChunks:
 
     def apply(self, situation: Situation) -> Effect:
         document, version = self.choice.resolve(situation.address, situation.document)
+        if self.chunks and self.spec != version.spec:
+            raise Conflict(
+                "kind_mismatch",
+                "Another upload has started a version with another format. Look the document up.",
+            )
+        if fault := fault_of(version):
+            raise fault
         effect = Effect(document, version)
         if self._are_next_in_order(version):
             grown = self._add_all(version, effect)
@@ -84,9 +105,9 @@ class AddChunks:
         effect.version = grown
         if effect.version.bytes > situation.limits.max_document_bytes:
             raise document_too_large(situation.limits)
-        if _has_every_chunk(effect.version):
-            return _with_state(effect, situation.now_us, "complete", "is_last")
-        return _with_state(effect, situation.now_us, "open")
+        if effect.version.has_every_chunk and not version.pieces:
+            return with_state(effect, situation.now_us, "complete", "is_last")
+        return with_state(effect, situation.now_us, "open")
 
     def _are_next_in_order(self, version: Version) -> bool:
         """The usual case in a long upload, in which no chunk can be at fault."""
@@ -99,6 +120,7 @@ class AddChunks:
     def _add_all(self, version: Version, effect: Effect) -> Version:
         effect.entries += self.entries
         effect.digests = {chunk.id: chunk.digest for chunk in self.chunks}
+        effect.pieces = [chunk.piece for chunk in self.chunks if chunk.piece] if self.spec else []
         return replace(
             version,
             chunk_ids=version.chunk_ids.extended_to(self.chunks[-1].id),
@@ -128,6 +150,7 @@ class AddChunks:
                 ids.add(chunk.id)
                 effect.digests[chunk.id] = chunk.digest
                 effect.entries += self.entries[start:end]
+                effect.pieces += [chunk.piece] if chunk.piece else []
                 size_bytes += chunk.size_bytes
         passages = version.passages + len(effect.entries)
         return replace(
@@ -141,7 +164,7 @@ class AddPassages:
 
     choice: VersionChoice
     first_place: int
-    """How many passages the version must have before these."""
+    """What the version's `next_place` must be."""
     entries: list[Entry]
     checkpoint: Checkpoint | None
     total_bytes: int
@@ -150,20 +173,49 @@ class AddPassages:
     def apply(self, situation: Situation) -> Effect:
         document, version = self.choice.resolve(situation.address, situation.document)
         assert version.file
-        if version.passages != self.first_place:  # an earlier commit failed, or another landed
+        if version.next_place != self.first_place:  # an earlier commit failed, or another landed
             raise Unavailable(
                 "out_of_step", "The document moved on meanwhile. Look up resume_offset and resume."
             )
         grown = replace(
-            version,
+            _with_passages(version, self.entries),
             file=replace(version.file, checkpoint=self.checkpoint),
-            passages=version.passages + len(self.entries),
             bytes=self.total_bytes,
         )
         effect = Effect(document, grown, entries=self.entries)
         if self.is_end:
-            return _with_state(effect, situation.now_us, "complete", "end_of_body")
-        return _with_state(effect, situation.now_us, "open")
+            return with_state(effect, situation.now_us, "complete", "end_of_body")
+        return with_state(effect, situation.now_us, "open")
+
+
+@dataclass(frozen=True, slots=True)
+class AddParsedPieces:
+    """Add the next passages of a file in pieces, less any that another server has added."""
+
+    key: int
+    first_place: int
+    entries: list[Entry]
+    file_bytes: int | None
+    """Set if the file ends here."""
+    fault: Fault | None
+
+    def apply(self, situation: Situation) -> Effect:
+        document, version = SameVersion(self.key).resolve(situation.address, situation.document)
+        progress, now_us = version.pieces, situation.now_us
+        if progress is None or not version.is_spooling:
+            return Effect(document, version)
+        if version.next_place < self.first_place:
+            raise Unavailable("out_of_step", "An earlier commit failed. Send the last piece again.")
+        entries = self.entries[version.next_place - self.first_place :]
+        grown = _with_passages(version, entries)
+        if self.fault:
+            grown = replace(grown, pieces=replace(progress, fault=self.fault))
+            return with_state(Effect(document, grown, entries=entries), now_us, "partial", "error")
+        if self.file_bytes is not None:
+            effect = Effect(document, replace(grown, bytes=self.file_bytes), entries=entries)
+            return with_state(effect, now_us, "complete", progress.ended_by)
+        effect = Effect(document, grown, entries=entries)
+        return with_state(effect, now_us, version.state, version.reason) if entries else effect
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,9 +237,14 @@ class Finish:
             raise fault
         if version.state == "complete":
             return Effect(situation.document, version)
+        if fault_in_file := fault_of(version):
+            raise fault_in_file
         ended = replace(version, last_chunk_id=last)
-        state: State = "complete" if _has_every_chunk(ended) else "partial"
-        return _with_state(Effect(situation.document, ended), situation.now_us, state, "finish")
+        if ended.pieces and ended.has_every_chunk:
+            ended = replace(ended, pieces=replace(ended.pieces, ended_by="finish"))
+            return with_state(Effect(situation.document, ended), situation.now_us, "open")
+        state: State = "complete" if ended.has_every_chunk else "partial"
+        return with_state(Effect(situation.document, ended), situation.now_us, state, "finish")
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +255,8 @@ class MarkPartial:
     reason: Reason
 
     def apply(self, situation: Situation) -> Effect:
+        if self.seen.awaits_only_parsing:  # it needs nothing more from its client
+            return Effect(situation.document)
         return _if_still_open(self.seen, situation, "partial", self.reason)
 
 
@@ -237,7 +296,7 @@ class Delete:
         return Effect(None)
 
 
-def _with_state(effect: Effect, now_us: int, state: State, reason: Reason | None = None) -> Effect:
+def with_state(effect: Effect, now_us: int, state: State, reason: Reason | None = None) -> Effect:
     """Give the effect's version its new state and time, and put it into the effect's document."""
     assert effect.document and effect.version
     updated_us = max(now_us, effect.version.updated_us + 1)
@@ -254,12 +313,14 @@ def _if_still_open(
     effect = Effect(situation.document, version)
     if not version or version.state != "open" or version.updated_us != seen.updated_us:
         return effect
-    return _with_state(effect, situation.now_us, state, reason)
+    return with_state(effect, situation.now_us, state, reason)
 
 
-def _has_every_chunk(version: Version) -> bool:
-    last = version.last_chunk_id
-    return last is not None and version.chunk_ids.lowest_absent(version.first_chunk_id) > last
+def _with_passages(version: Version, entries: list[Entry]) -> Version:
+    listed = sum([not entry.passage.is_unlisted for entry in entries])
+    return replace(
+        version, passages=version.passages + listed, next_place=version.next_place + len(entries)
+    )
 
 
 def _past_the_end(
@@ -276,7 +337,7 @@ def _past_the_end(
 
 
 def _conflict(chunk: Chunk, stored_digest: int | None) -> BadContent | None:
-    if chunk.digest == stored_digest or not chunk.passages:  # an end marker has no data to differ
+    if chunk.digest == stored_digest or chunk.is_end_marker:  # which has no data to differ
         return None
     return BadContent(
         "chunk_conflict",

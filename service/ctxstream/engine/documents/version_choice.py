@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ctxstream.engine.refusals import deleted, no_such_document, superseded
-from ctxstream.errors import BadRequest, Conflict
-from ctxstream.formats.registry import APPENDING_FORMATS
-from ctxstream.model.document import Address, Document, FileProgress, Version
-from ctxstream.model.file import Checkpoint, FileSpec
+from ctxstream.errors import BadRequest, Conflict, CtxstreamError, error_with_status
+from ctxstream.formats.charsets import encoding_name
+from ctxstream.formats.registry import APPENDING_FORMATS, choose_spec, is_format_declared
+from ctxstream.model.document import Address, Document, FileProgress, PieceProgress, Version
+from ctxstream.model.file import Checkpoint, DecodeErrors, FileSpec
 
 _PLANNED = re.compile(r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})")
 _APPENDING = " and ".join(APPENDING_FORMATS)
@@ -32,19 +33,23 @@ class ForChunks:
     generation: str | None = None
     replace: bool = False
     first_chunk_id: int | None = None
+    format: str | None = None
+    """With this and the next two, the chunks are pieces of a file. `auto` goes by its name."""
+    encoding: str | None = None
+    errors: DecodeErrors | None = None
 
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         planned = _PLANNED.fullmatch(self.generation or "")
         if planned and planned["after"] == _newest_generation(document):
             first = int(planned["first"]) if self.first_chunk_id is None else self.first_chunk_id
-            new = Version(self.upload_id, planned["generation"], first_chunk_id=first)
-            return _start(address, document, new)
+            return self._start(address, document, planned["generation"], first)
         version = named_version(document, self.generation)
         if document is None or version is None or (self.replace and self.generation is None):
-            first = self.first_chunk_id or 0
-            new = Version(self.upload_id, f"{self.upload_id:x}", first_chunk_id=first)
-            return _start(address, document, new)
+            return self._start(address, document, f"{self.upload_id:x}", self.first_chunk_id or 0)
         require_chunks(version)
+        self._require_same_reading(version.spec)
+        if fault := fault_of(version):
+            raise fault
         if self.first_chunk_id not in (None, version.first_chunk_id):
             raise Conflict(
                 "first_chunk_id_mismatch",
@@ -52,6 +57,39 @@ class ForChunks:
                 " one with replace=true.",
             )
         return document, version
+
+    def _start(
+        self, address: Address, document: Document | None, generation: str, first_chunk_id: int
+    ) -> tuple[Document, Version]:
+        pieces, name = None, address.document
+        if self.format:
+            format = None if self.format == "auto" else self.format
+            errors = self.errors or "strict"
+            spec = choose_spec(
+                name, format=format, content_type=None, encoding=self.encoding, errors=errors
+            )
+            pieces = PieceProgress(spec, is_format_guessed=not is_format_declared(name, format))
+        elif self.encoding or self.errors:
+            raise BadRequest(
+                "bad_parameter", "encoding and errors are for the pieces of a file. Add format=."
+            )
+        new = Version(self.upload_id, generation, first_chunk_id=first_chunk_id, pieces=pieces)
+        return _start(address, document, new)
+
+    def _require_same_reading(self, spec: FileSpec | None) -> None:
+        given = {
+            "format": spec.format if spec and self.format == "auto" else self.format,
+            "encoding": self.encoding and encoding_name(self.encoding),
+            "errors": self.errors,
+        }
+        for name, value in given.items():
+            if value and value != (settled := getattr(spec, name, None)):
+                began = f"{name}={settled}" if spec else "no format, as plain chunks"
+                raise Conflict(
+                    "format_mismatch",
+                    f"This version began with {began}, and cannot take {name}={value}. Leave that"
+                    " out, or start a new version with replace=true.",
+                )
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,6 +229,14 @@ def planned_generation(version: Version, found: Document | None) -> str:
     chunk id, and the generation that it was to follow.
     """
     return f"{version.generation}-{version.first_chunk_id}-{_newest_generation(found)}"
+
+
+def fault_of(version: Version | None) -> CtxstreamError | None:
+    """The error for a file in pieces that has proved unreadable."""
+    if not (version and version.pieces and (fault := version.pieces.fault)):
+        return None
+    message = f"{fault.message} Pieces cannot be changed, so start over with replace=true."
+    return error_with_status(fault.status, fault.code, message)
 
 
 def require_chunks(version: Version) -> None:

@@ -1,7 +1,8 @@
 """From a body of chunks to `AddChunks` operations: frame, parse, analyze, submit."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from ctxstream.engine.documents.operations import AddChunks, Rejections
@@ -10,8 +11,10 @@ from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES, WriteTracke
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.chunks.framing import BadLines, Frame, framer_for
 from ctxstream.formats.chunks.parsing import chunk_from, load_object
+from ctxstream.formats.chunks.pieces import piece_from
 from ctxstream.model.chunk import Chunk, Keeps
 from ctxstream.model.document import Address
+from ctxstream.model.file import FileSpec
 from ctxstream.request.options import ChunkOptions
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Entry
@@ -43,6 +46,8 @@ class FrameReader:
         )
         self.first_bad_wrapper: tuple[int, CtxstreamError] | None = None
         """The first object that could not be unwrapped. It is reported before any bad chunk."""
+        self.parser_bytes = 0
+        """What the parser of a file in pieces holds, which counts for each of its uploads."""
         self._max_depth = limits.max_json_depth
         self._wrapping = wrapping
         self._pieces: Iterator[bytes] = iter(())
@@ -54,7 +59,7 @@ class FrameReader:
         if self._peeked:
             frames, self._peeked = self._peeked, []
             return frames
-        self.reader.hold(self.framer.held_bytes)
+        self.reader.hold(self.parser_bytes + self.framer.held_bytes)
         while (piece := next(self._pieces, None)) is None:
             if self._has_ended:
                 return None
@@ -62,7 +67,7 @@ class FrameReader:
                 self._has_ended = True
                 return list(self.framer.close())
             self._pieces = self.reader.pieces(data)
-        self.reader.hold(self.framer.held_bytes + len(piece))
+        self.reader.hold(self.parser_bytes + self.framer.held_bytes + len(piece))
         await self.reader.wait_to_parse(len(piece))
         return list(self.framer.feed(piece))
 
@@ -74,19 +79,19 @@ class FrameReader:
                 return self._load(frames[0])
         return None
 
-    def chunk_fields(self, frame: Frame) -> Json:
+    def chunk_fields(self, frame: Frame, keeps_surrogates: bool) -> Json:
         if self._wrapping is None:
-            return self._load(frame)
+            return self._load(frame, keeps_surrogates)
         try:
-            return self._wrapping.unwrap(self._load(frame), frame.line)
+            return self._wrapping.unwrap(self._load(frame, keeps_surrogates), frame.line)
         except CtxstreamError as error:
             self.first_bad_wrapper = self.first_bad_wrapper or (frame.line, error)
             raise
 
-    def _load(self, frame: Frame) -> Json:
+    def _load(self, frame: Frame, keeps_surrogates: bool = False) -> Json:
         if isinstance(frame.data, CtxstreamError):
             raise frame.data
-        return load_object(frame.data, self._max_depth)
+        return load_object(frame.data, self._max_depth, keeps_surrogates)
 
 
 class _Parsed(NamedTuple):
@@ -100,19 +105,33 @@ class ChunkFeeder:
     """Submits one operation for each piece of the body. A bad chunk is rejected by itself."""
 
     def __init__(
-        self, frames: FrameReader, keeps: Keeps, tracker: WriteTracker, one_large: asyncio.Lock
+        self,
+        frames: FrameReader,
+        keeps: Keeps,
+        spec: FileSpec | None,
+        tracker: WriteTracker,
+        one_large: asyncio.Lock,
     ) -> None:
-        """`one_large` lets one upload at a time analyze a large chunk, which takes much memory."""
+        """`spec` is set if the chunks are pieces of a file.
+
+        `one_large` lets one upload at a time analyze a large chunk, which takes much memory.
+        """
         self._frames = frames
-        self._keeps = keeps
+        self._spec = spec
+        self._chunk_from: Callable[[Json], Chunk] = (
+            partial(piece_from, encoding=spec.encoding)
+            if spec
+            else partial(chunk_from, keeps=keeps)
+        )
         self._tracker = tracker
         self._one_large = one_large
         self._is_messages = frames.reader.body.is_messages
         self._bad_lines = BadLines()
 
-    async def feed(self) -> None:
+    async def feed(self, between_reads: Callable[[], Awaitable[None]] | None = None) -> None:
         while not self._bad_lines.end_the_reading and await self._feed_piece():
-            pass
+            if between_reads:
+                await between_reads()
         # An empty body creates its document. A silent WebSocket does not, and nor do bad lines.
         tracker = self._tracker
         if not (tracker.has_written or self._is_messages or tracker.counts.rejections):
@@ -135,7 +154,7 @@ class ChunkFeeder:
         rejected: Rejections = []
         for frame in frames:
             try:
-                chunks.append(chunk_from(self._frames.chunk_fields(frame), self._keeps))
+                chunks.append(self._chunk_from(self._frames.chunk_fields(frame, bool(self._spec))))
                 lines.append(frame.line)
                 self._bad_lines.count_good()
             except CtxstreamError as error:
@@ -156,7 +175,7 @@ class ChunkFeeder:
         if chunks:
             size_bytes = sum([chunk.size_bytes for chunk in chunks])
             size_bytes += PASSAGE_OVERHEAD_BYTES * max(len(entries), len(chunks))
-            operation = AddChunks(self._tracker.choice, chunks, lines, entries)
+            operation = AddChunks(self._tracker.choice, chunks, lines, entries, self._spec)
             await self._tracker.submit(operation, size_bytes)
 
 

@@ -1,24 +1,19 @@
 """From a file's bytes to `AddPassages` operations: parse, analyze, submit."""
 
 import time
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 
 from ctxstream.engine.documents.operations import AddPassages
 from ctxstream.engine.ingest.body import BodyReader
-from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES, WriteTracker
+from ctxstream.engine.ingest.passages import PassageBuffer
+from ctxstream.engine.ingest.tracking import WriteTracker
 from ctxstream.errors import Conflict, CtxstreamError
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.document import Version
 from ctxstream.model.file import Checkpoint
-from ctxstream.model.passage import Passage
 from ctxstream.settings import Limits
-from ctxstream.store.protocol import Entry
-from ctxstream.text.analysis import analyze
 
 _LONGEST_LINE_WAIT_S = 0.25
-_OPERATION_BYTES = 128 * 1024
 
 
 class FileFeeder:
@@ -48,18 +43,14 @@ class FileFeeder:
             start=start,
             is_format_guessed=is_format_guessed,
         )
-        self._next_place = version.passages
-        self._parsed: list[Passage] = []
-        self._analyzed: list[Entry] = []
-        self._unsubmitted_bytes = 0
-        """The size of the parsed and the analyzed passages together."""
+        self._passages = PassageBuffer(version.next_place, reader.wait_to_parse)
         self._line_waited_s = 0.0
 
     async def feed(self) -> None:
         try:
             while data := await self._read():
                 await self._parse(data)
-            await self._collect(self._file.close())
+            await self._passages.collect(self._file.close())
         except (ConnectionError, CtxstreamError) as error:
             if not isinstance(error, Conflict):  # the version is gone, or another upload has it
                 await self._submit_what_is_whole()
@@ -74,7 +65,7 @@ class FileFeeder:
             self._line_waited_s += time.monotonic() - began
             if data is not None:
                 return data
-            await self._collect(self._file.flush())
+            await self._passages.collect(self._file.flush())
             self._reader.hold(self._file.held_bytes)
             await self._submit()
         self._line_waited_s = 0.0
@@ -85,50 +76,30 @@ class FileFeeder:
         for piece in self._reader.pieces(data):
             self._reader.hold(self._file.held_bytes + len(piece))
             await self._reader.wait_to_parse(len(piece))
-            await self._collect(self._file.feed(piece))
+            await self._passages.collect(self._file.feed(piece))
             self._reader.hold(self._file.held_bytes)
             if not self._tracker.has_written:
                 self._file.check_head()
                 if not self._file.may_refuse_file:
                     await self._submit()  # even with no passage yet, to claim the version
-            elif self._unsubmitted_bytes > _OPERATION_BYTES:
+            elif self._passages.is_full:
                 await self._submit()
-        if self._unsubmitted_bytes:
+        if self._passages.size_bytes:
             await self._submit()
 
-    async def _collect(self, passages: Iterator[Passage]) -> None:
-        paused_at_bytes = self._unsubmitted_bytes
-        for passage in passages:
-            self._parsed.append(passage)
-            self._unsubmitted_bytes += (
-                len(passage.content) + len(passage.keywords) + PASSAGE_OVERHEAD_BYTES
-            )
-            # The end of a long JSON string gives many passages at once. Let others run between.
-            if self._unsubmitted_bytes - paused_at_bytes > _OPERATION_BYTES:
-                paused_at_bytes = self._unsubmitted_bytes
-                self._analyze()
-                await self._reader.wait_to_parse(_OPERATION_BYTES)
-
-    def _analyze(self) -> None:
-        places = count(self._next_place + len(self._analyzed))
-        self._analyzed += map(Entry, self._parsed, analyze(self._parsed), places)
-        self._parsed.clear()
-
     async def _submit(self, is_end: bool = False) -> None:
-        self._analyze()
-        entries, size_bytes = self._analyzed, self._unsubmitted_bytes
-        self._analyzed, self._unsubmitted_bytes, self._line_waited_s = [], 0, 0.0
+        first_place, entries, size_bytes = self._passages.take()
+        self._line_waited_s = 0.0
         offset = self._reader.offset
         checkpoint = Checkpoint(offset, self._file.line) if is_end else self._file.checkpoint
         total_bytes = checkpoint.offset if checkpoint else offset
         operation = AddPassages(
-            self._tracker.choice, self._next_place, entries, checkpoint, total_bytes, is_end
+            self._tracker.choice, first_place, entries, checkpoint, total_bytes, is_end
         )
-        self._next_place += len(entries)
         await self._tracker.submit(operation, size_bytes)
 
     async def _submit_what_is_whole(self) -> None:
         with suppress(CtxstreamError):  # the error that ended the reading is the one to report
-            await self._collect(self._file.flush())
-        if self._unsubmitted_bytes:
+            await self._passages.collect(self._file.flush())
+        if self._passages.size_bytes:
             await self._submit()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Outcome, Writer
-from ctxstream.engine.documents.operations import Operation, Rejections
+from ctxstream.engine.documents.operations import Effect, Operation, Rejections
 from ctxstream.engine.documents.receipts import ChunkCounts, receipt_of
 from ctxstream.engine.documents.version_choice import (
     SameVersion,
@@ -44,6 +44,8 @@ class WriteTracker:
         self.is_done_writing = False
         self.final_ranking: Callable[[], Ranking | None] = lambda: None
         """Gives the ranking for a receipt that goes out while the upload is still open."""
+        self.on_written: Callable[[Effect], None] | None = None
+        """If set, it is called after each commit in place of `acknowledge`."""
         self._receiver = reader.receiver
         self._is_messages = reader.body.is_messages
         self._writer = writer
@@ -85,8 +87,13 @@ class WriteTracker:
                 file = version.file
                 self.choice = SameVersion(version.key, file.writer if file else None)
             self._written = outcome.document, version
-            if self.is_live:
-                self.events.put(LiveEvent("ack", self.receipt()))
+            if self.on_written:
+                self.on_written(outcome)
+            elif self.is_live:
+                self.acknowledge(self.receipt())
+
+    def acknowledge(self, receipt: Receipt) -> None:
+        self._announce(LiveEvent("ack", receipt))
 
     def reject(self, rejected: Rejections) -> None:
         self.counts.reject(rejected)
@@ -123,6 +130,11 @@ class WriteTracker:
     def _announce(self, event: LiveEvent) -> None:
         if self.is_live:
             self.events.put(event)
+
+    @property
+    def version(self) -> Version | None:
+        """The one that it has written to, as last committed."""
+        return self._written[1] if self._written else None
 
     @property
     def failure(self) -> CtxstreamError | None:

@@ -1,7 +1,8 @@
 """An upload from start to receipt.
 
-It has three parts. A `BodyReader` (body.py) reads the bytes. A feeder (chunks.py or files.py)
-turns them into operations. A `WriteTracker` (tracking.py) queues those and notes their effects.
+It has three parts. A `BodyReader` (body.py) reads the bytes. A feeder (chunks.py, files.py or
+pieces.py) turns them into operations. A `WriteTracker` (tracking.py) queues those and notes their
+effects.
 """
 
 import asyncio
@@ -15,9 +16,11 @@ from ctxstream.engine.commit.finalizer import Finalizer
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Writer
 from ctxstream.engine.documents.version_choice import ForChunks, VersionChoice
+from ctxstream.engine.ingest.assembly import Assemblies
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.chunks import ChunkFeeder, FrameReader
 from ctxstream.engine.ingest.files import FileFeeder
+from ctxstream.engine.ingest.pieces import PieceFeeder
 from ctxstream.engine.ingest.tracking import WriteTracker
 from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.search.planning import Search
@@ -38,6 +41,15 @@ def new_upload_id() -> int:
     return secrets.randbits(60) | 1 << 60
 
 
+def refuse_narrow_file(mode: str | None) -> None:
+    if mode_named(mode).keeps == "narrow":
+        raise BadRequest(
+            "bad_mode",
+            "Mode narrow keeps the content and role of chunks, and a file has no roles."
+            " Send chunks, or leave out the mode.",
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class Uploads:
     """Starts uploads. Entering one refuses whatever can be refused with the body still unread."""
@@ -48,6 +60,7 @@ class Uploads:
     finalizer: Finalizer
     watches: Watches
     searches: Searches
+    assemblies: Assemblies
     limits: Limits
     _one_large_chunk: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -55,12 +68,17 @@ class Uploads:
         self, address: Address, options: ChunkOptions, frames: FrameReader, search: Search | None
     ) -> AbstractAsyncContextManager["Upload"]:
         choice = ForChunks(
-            new_upload_id(), options.generation, options.replace, options.first_chunk_id
+            *(new_upload_id(), options.generation, options.replace, options.first_chunk_id),
+            *(options.format, options.encoding, options.errors),
         )
         keeps = mode_named(options.mode).keeps
 
-        def new_feed(tracker: WriteTracker, _: Version) -> Feed:
-            return ChunkFeeder(frames, keeps, tracker, self._one_large_chunk).feed
+        def new_feed(tracker: WriteTracker, version: Version) -> Feed:
+            chunks = ChunkFeeder(frames, keeps, version.spec, tracker, self._one_large_chunk)
+            if version.pieces is None:
+                return chunks.feed
+            refuse_narrow_file(options.mode)
+            return PieceFeeder(chunks, frames, tracker, self.assemblies).feed
 
         return self._start(address, choice, frames.reader, new_feed, search, options.live)
 

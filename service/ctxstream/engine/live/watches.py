@@ -81,6 +81,10 @@ class Watches:
                 self.deleted_from(session)
             elif change.swaps_version:
                 self._invalidate(session)
+            elif change.changes_nodes:
+                receipt = LiveEvent("receipt", receipt_of(change.after))
+                for ranker in self._rankers_in(session):
+                    ranker.make_final(receipt)
             else:
                 name, current = change.address.document, change.after.current.key
                 additions += [(name, each) for each in change.additions if each.version == current]
@@ -91,9 +95,11 @@ class Watches:
             self._invalidate(session)
 
     def _add(self, session: str, additions: _Additions) -> None:
-        if entries := [entry for _, addition in additions for entry in addition.entries]:
+        entries = [entry for _, addition in additions for entry in addition.entries]
+        if rows := [row for row, entry in enumerate(entries) if not entry.passage.is_unlisted]:
+            entries, stored = [entries[row] for row in rows], _stored_by_row(session, additions)
             arrivals = Arrivals(
-                _stored_by_row(session, additions),
+                lambda listed_row: stored(rows[listed_row]),
                 [entry.terms for entry in entries],
                 [entry.passage.weight for entry in entries],
             )

@@ -1,37 +1,38 @@
 """Builds what clients see, rankings and passages, from stored passages. No I/O."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
 from ctxstream.engine.search import cursors
+from ctxstream.engine.search.ancestry import Ancestries
 from ctxstream.engine.search.planning import Search
-from ctxstream.engine.search.relations import Relations
+from ctxstream.engine.search.relations import Relations, children_cut
+from ctxstream.formats.figma.description import says_hidden
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields, Ranking
+from ctxstream.model.replies import FullPassage, Hit, Location, Note, PassageFields, Ranking
 from ctxstream.ranking.blending import MAX_BLENDED_HITS, Blended
 from ctxstream.ranking.plan import Ranked, Scored
 from ctxstream.ranking.sources import aggregate
 from ctxstream.text.highlights import Highlighter
 from ctxstream.text.snippets import SNIPPET_CHARS, make_snippet
 
-Trails = Mapping[PassageId, list[str]]
-"""Ancestors' titles, for the nodes that were stored without them."""
-
+_IN_A_HIDDEN_LAYER = "; hidden with a layer above it"
 _INDEX = re.compile(r"[0-9]{1,15}")
 
 
 def ranking_of(
     search: Search,
     ranked: Ranked,
-    trails: Trails,
+    ancestry: Ancestries,
     related: Mapping[PassageId, Relations],
     is_final: bool,
+    notes: Sequence[Note] = (),
 ) -> Ranking:
     options, query = search.options, search.plan.query
     highlighter = Highlighter(query, ranked.statistics.worth(query)) if query else None
     hits = _hits_within(
-        options.max_chars, ranked.hits, highlighter, trails, related, options.snippet_chars
+        options.max_chars, ranked.hits, highlighter, ancestry, related, options.snippet_chars
     )
     ranking: Ranking = {
         "query": options.q or "",
@@ -43,10 +44,23 @@ def ranking_of(
         "sources": aggregate(hits),
         "next_cursor": _cursor_at(search.plan.offset + len(hits), ranked) if hits else None,
         "context_ref": cursors.context_ref(hit.stored.id for hit in ranked.hits[: len(hits)]),
+        "notes": [*notes, *_notes_on_children(hits, ranked, related)],
     }
     if isinstance(ranked, Blended):
         ranking["weights"] = ranked.weights
     return ranking
+
+
+def _notes_on_children(
+    hits: list[Hit], ranked: Ranked, related: Mapping[PassageId, Relations]
+) -> list[Note]:
+    cut = [
+        hit["location"]["node_id"]
+        for hit, (_, stored) in zip(hits, ranked.hits, strict=False)
+        if (found := related.get(stored.id))
+        and sum(each["relation"] == "child" for each in hit["related"]) < found.children
+    ]
+    return [children_cut(cut)] if cut else []
 
 
 def _cursor_at(offset: int, ranked: Ranked) -> str | None:
@@ -56,10 +70,10 @@ def _cursor_at(offset: int, ranked: Ranked) -> str | None:
     return cursors.page_cursor(offset, as_of_us) if offset < last else None
 
 
-def full_passage(stored: StoredPassage, trails: Trails) -> FullPassage:
+def full_passage(stored: StoredPassage, ancestry: Ancestries) -> FullPassage:
     passage = stored.passage
-    full = cast(FullPassage, _fields(stored, trails))
-    full["content"] = passage.content
+    full = cast(FullPassage, _fields(stored, ancestry))
+    full["content"] = _content(stored, ancestry)
     if passage.syntax_tree is not None:
         full["syntax_tree"] = passage.syntax_tree
     if passage.annotations is not None:
@@ -71,7 +85,7 @@ def _hits_within(
     max_chars: int | None,
     scored: Iterable[Scored],
     highlighter: Highlighter | None,
-    trails: Trails,
+    ancestry: Ancestries,
     related: Mapping[PassageId, Relations],
     snippet_chars: int | None,
 ) -> list[Hit]:
@@ -84,12 +98,12 @@ def _hits_within(
     hits: list[Hit] = []
     relations: list[Relations | None] = []
     for score, stored in scored:
-        hit = _hit(score, stored, highlighter, trails, chars)
+        hit = _hit(score, stored, highlighter, ancestry, chars)
         if len(hit["title"]) + len(hit["snippet"]) > room:
             if hits:
                 break
             title = hit["title"][: int(room) // 2]
-            hit = _hit(score, stored, highlighter, trails, min(chars, int(room) - len(title)))
+            hit = _hit(score, stored, highlighter, ancestry, min(chars, int(room) - len(title)))
             hit["title"] = title
         room -= len(hit["title"]) + len(hit["snippet"])
         hits.append(hit)
@@ -98,20 +112,24 @@ def _hits_within(
         if found is None:
             continue
         hit["related"] = []
-        for relation, other in found:
+        for relation, other in found.passages:
             if (size := len(other.passage.title) + len(other.passage.content)) <= room:
                 room -= size
-                hit["related"].append({**full_passage(other, trails), "relation": relation})
+                hit["related"].append({**full_passage(other, ancestry), "relation": relation})
     return hits
 
 
 def _hit(
-    score: float, stored: StoredPassage, highlighter: Highlighter | None, trails: Trails, chars: int
+    score: float,
+    stored: StoredPassage,
+    highlighter: Highlighter | None,
+    ancestry: Ancestries,
+    chars: int,
 ) -> Hit:
     passage = stored.passage
-    content = passage.content
+    content = _content(stored, ancestry)
     snippet = make_snippet(content, highlighter.matches(content) if highlighter else [], chars)
-    hit = cast(Hit, _fields(stored, trails))
+    hit = cast(Hit, _fields(stored, ancestry))
     hit["score"], hit["snippet"], hit["highlights"] = score, snippet.text, snippet.highlights
     # Lines can be counted only if the content keeps the source's line breaks; HTML's does not.
     if passage.line and passage.end_line == passage.line + content.count("\n", 0, -1):
@@ -119,7 +137,19 @@ def _hit(
     return hit
 
 
-def _fields(stored: StoredPassage, trails: Trails) -> PassageFields:
+def _is_hidden(stored: StoredPassage, ancestry: Ancestries) -> bool:
+    known = ancestry.get(stored.id)
+    return bool(stored.passage.is_hidden or (known and known.is_hidden))
+
+
+def _content(stored: StoredPassage, ancestry: Ancestries) -> str:
+    """What a layer has from its ancestors is added here, so that it is no part of any score."""
+    content = stored.passage.content
+    is_unsaid = _is_hidden(stored, ancestry) and not says_hidden(content)
+    return content + _IN_A_HIDDEN_LAYER if is_unsaid else content
+
+
+def _fields(stored: StoredPassage, ancestry: Ancestries) -> PassageFields:
     passage = stored.passage
     location: Location = {}
     if passage.line is not None:
@@ -127,8 +157,8 @@ def _fields(stored: StoredPassage, trails: Trails) -> PassageFields:
     if passage.pointer is not None:
         location["pointer"] = passage.pointer
     if passage.node_id is not None:
-        location["node_id"] = passage.node_id
-        location["trail"] = passage.trail or trails.get(stored.id, [])
+        location["node_id"], known = passage.node_id, ancestry.get(stored.id)
+        location["trail"] = passage.trail or (known.trail if known else [])
     fields: PassageFields = {
         "passage_id": str(stored.id),
         "session": stored.session,
@@ -138,6 +168,8 @@ def _fields(stored: StoredPassage, trails: Trails) -> PassageFields:
         "location": location,
         "meta": passage.meta or {},
     }
+    if passage.link and _is_hidden(stored, ancestry):
+        fields["hidden"] = True
     if passage.role:
         fields["role"] = passage.role
     if passage.file_path:

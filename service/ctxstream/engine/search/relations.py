@@ -1,72 +1,46 @@
 """A hit's related passages: its ancestors, children, neighbours and component."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from ctxstream.engine.search.ancestry import ancestors
 from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.model.replies import Note
 from ctxstream.store.protocol import Store
 
 MAX_CHILDREN = 50
 _MAX_SIBLINGS = 200
-_MAX_ANCESTORS = 200
-_MAX_NODES_A_LEVEL = 20_000
-
-Relations = list[tuple[str, StoredPassage]]
-"""Related passages, each with the name of its relation, such as "parent"."""
+_MAX_NAMESAKES = 4
+"""A component's layer is preferred to its description, which has the same id."""
 
 
-async def trails(store: Store, passages: Sequence[StoredPassage]) -> dict[PassageId, list[str]]:
-    """Ancestors' titles, outermost first, for the nodes that were stored without them."""
-    unknown = [s for s in passages if s.passage.trail is None and s.passage.parent_link]
+class Relations(NamedTuple):
+    passages: list[tuple[str, StoredPassage]]
+    """Each with the name of its relation, such as "parent"."""
+    children: int = 0
+    """More than `passages` has, if some were left out."""
+
+
+def children_cut(node_ids: Sequence[str]) -> Note:
+    listed = ", ".join(each[:100] for each in node_ids[:5]) + (" and others" * (len(node_ids) > 5))
     return {
-        each: [ancestor.passage.title for ancestor in chain if ancestor.passage.title]
-        for each, chain in (await ancestors(store, unknown)).items()
+        "code": "children_cut",
+        "message": f"Some children of {listed} are left out: related gives at most {MAX_CHILDREN},"
+        " within max_chars. Read the node, or search under it.",
     }
-
-
-async def ancestors(
-    store: Store, passages: Sequence[StoredPassage]
-) -> dict[PassageId, list[StoredPassage]]:
-    """Each passage's ancestors, outermost first. One store call for each version and level."""
-    by_version: dict[tuple[str, int], list[StoredPassage]] = defaultdict(list)
-    for stored in passages:
-        by_version[stored.session, stored.id.version].append(stored)
-
-    chains: dict[PassageId, list[StoredPassage]] = {}
-    for (session, version), members in by_version.items():
-        nodes: dict[str | None, StoredPassage] = {}
-        level = members
-        for _ in range(_MAX_ANCESTORS):
-            wanted = {link for s in level if (link := s.passage.parent_link) and link not in nodes}
-            if not wanted:
-                break
-            level = await store.linked(session, version, "link", wanted, _MAX_NODES_A_LEVEL)
-            nodes |= {stored.passage.link: stored for stored in reversed(level)}
-        chains |= {stored.id: _chain_above(stored, nodes) for stored in members}
-    return chains
-
-
-def _chain_above(
-    stored: StoredPassage, nodes: dict[str | None, StoredPassage]
-) -> list[StoredPassage]:
-    chain: list[StoredPassage] = []
-    seen = {stored.passage.link}  # an exporter's links may form a cycle
-    while (link := stored.passage.parent_link) in nodes and link not in seen:
-        seen.add(link)
-        stored = nodes[link]
-        chain.append(stored)
-    return chain[::-1]
 
 
 async def near(store: Store, stored: StoredPassage) -> Relations:
     """For `related=near`: the parent, and the neighbour on each side."""
-    found: Relations = []
+    found: list[tuple[str, StoredPassage]] = []
     if link := stored.passage.parent_link:
         parents = await store.linked(stored.session, stored.id.version, "link", [link], 1)
         found += [("parent", parent) for parent in parents]
+    side = "before"
     for other in await _neighbours(store, stored):
-        found.append(("before" if other.id < stored.id else "after", other))
-    return _distinct(stored, found)
+        side = "after" if other.id == stored.id else side
+        found.append((side, other))
+    return Relations(_distinct(stored, found))
 
 
 async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage]:
@@ -77,7 +51,7 @@ async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage
     if link := stored.passage.parent_link:
         session, version = stored.session, stored.id.version
         siblings = await store.linked(session, version, "parent_link", [link], _MAX_SIBLINGS)
-        siblings.sort(key=lambda sibling: sibling.id)
+        siblings = _lone_shape_last(siblings)
         for index, sibling in enumerate(siblings):
             if sibling.id == stored.id and len(siblings) > 1:
                 return siblings[max(index - 1, 0) : index + 2]
@@ -89,18 +63,30 @@ async def tree(store: Store, stored: StoredPassage) -> Relations:
     session, version, passage = stored.session, stored.id.version, stored.passage
     chain = (await ancestors(store, [stored]))[stored.id]
     found = [("ancestor", ancestor) for ancestor in chain]
-    if passage.link:
-        children = await store.linked(session, version, "parent_link", [passage.link], MAX_CHILDREN)
-        found += [("child", child) for child in children]
+    children = []
+    if link := passage.link:
+        children = await store.linked(session, version, "parent_link", [link], MAX_CHILDREN + 1)
+        found += [("child", child) for child in _lone_shape_last(children)[:MAX_CHILDREN]]
     if isinstance(
         component := passage.component_id or (passage.meta or {}).get("component_id"), str
     ):
-        components = await store.linked(session, version, "node_id", [component], 1)
+        named = await store.linked(session, version, "node_id", [component], _MAX_NAMESAKES)
+        components = sorted(named, key=lambda each: each.passage.link is None)[:1]
         found += [("component", each) for each in components]
-    return _distinct(stored, found)
+    found = _distinct(stored, found)
+    shown = sum(relation == "child" for relation, _ in found)
+    return Relations(found, shown + (len(children) > MAX_CHILDREN))
 
 
-def _distinct(stored: StoredPassage, found: Relations) -> Relations:
+def _lone_shape_last(siblings: list[StoredPassage]) -> list[StoredPassage]:
+    """That is where an upload puts its passage, and a node change may not."""
+    with_layer = {each.passage.link for each in siblings if each.passage.layer}
+    return sorted(siblings, key=lambda each: each.passage.link not in with_layer)
+
+
+def _distinct(
+    stored: StoredPassage, found: list[tuple[str, StoredPassage]]
+) -> list[tuple[str, StoredPassage]]:
     first: dict[PassageId, tuple[str, StoredPassage]] = {}
     for relation, other in found:
         first.setdefault(other.id, (relation, other))

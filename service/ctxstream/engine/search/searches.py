@@ -8,8 +8,10 @@ from functools import partial
 from ctxstream.clock import now_us
 from ctxstream.engine.refusals import no_such_session
 from ctxstream.engine.scheduling import ConcurrencyLimit, Scheduler
-from ctxstream.engine.search import relations, stages
+from ctxstream.engine.search import notes, relations, stages
+from ctxstream.engine.search.ancestry import ancestries
 from ctxstream.engine.search.embeddings import Embeddings
+from ctxstream.engine.search.folded_shapes import with_folded_shapes
 from ctxstream.engine.search.planning import (
     Search,
     plan_search,
@@ -40,7 +42,7 @@ class Searches:
         self._store = store
         self._limits = settings.limits
         self._metrics = metrics
-        self._running = ConcurrencyLimit(settings.limits.max_searches, "searches")
+        self.running = ConcurrencyLimit(settings.limits.max_searches, "searches")
         self._embeddings = Embeddings(settings.rerank)
 
     async def prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
@@ -63,7 +65,7 @@ class Searches:
         absent session counts as empty.
         """
         with (
-            nullcontext() if for_receipt else self._running.slot(),
+            nullcontext() if for_receipt else self.running.slot(),
             self._metrics.search_seconds.time(),
             self._scheduler.searching(),
         ):
@@ -83,20 +85,21 @@ class Searches:
             rank = partial(stages.reranked, rank, self._embeddings)
         if search.options.blend:
             rank = partial(stages.blended, rank, search.as_of_us or now_us())
-        return await rank(search.plan)
+        return await rank(await with_folded_shapes(self._store, search.plan))
 
     async def present(self, search: Search, ranked: Ranked, is_final: bool) -> Ranking:
-        """Fetch the hits' related passages and trails, and build the reply."""
+        """Fetch the hits' related passages and ancestry, and build the reply."""
         options, query = search.options, search.plan.query
         passages = [hit.stored for hit in ranked.hits]
         related = {}
         if options.related != "none":
             find = relations.near if options.related == "near" else relations.tree
             related = {stored.id: await find(self._store, stored) for stored in passages}
-            passages += [other for found in related.values() for _, other in found]
-        trails = await relations.trails(self._store, passages)
+            passages += [other for found in related.values() for _, other in found.passages]
+        ancestry = await ancestries(self._store, passages)
+        unknown = await notes.on_unknown_names(self._store, search, ranked)
 
-        presenting = partial(ranking_of, search, ranked, trails, related, is_final)
+        presenting = partial(ranking_of, search, ranked, ancestry, related, is_final, unknown)
         if len(ranked.hits) * (10 + len(query.scored if query else ())) > _ON_LOOP_HIT_FEATURES:
             return await asyncio.to_thread(presenting)
         return presenting()
@@ -110,5 +113,5 @@ class Searches:
                 "unknown_passage",
                 f"Session {session} has no such passage. If it was replaced, search again.",
             )
-        trails = await relations.trails(self._store, found)
-        return [full_passage(stored, trails) for stored in found]
+        ancestry = await ancestries(self._store, found)
+        return [full_passage(stored, ancestry) for stored in found]

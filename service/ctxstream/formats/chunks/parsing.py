@@ -35,12 +35,16 @@ def chunk_from(fields: dict[str, Any], keeps: Keeps) -> Chunk:
     try:
         _validate(fields)
     except ValidationError as invalid:
-        raise _wrong_field(invalid, fields) from None
+        raise wrong_field(invalid, fields) from None
     chunk_id, content, is_last = fields["chunk_id"], fields.get("content"), fields.get("is_last")
     others = {} if _BASIC.issuperset(fields) else _other_fields(fields)
     if content is None:
         if is_last and not others:
             return Chunk(chunk_id, True, [], 0, 0)
+        if "content_base64" in fields:
+            raise BadContent(
+                "bad_chunk", "content_base64 is for the pieces of a file. Add format=."
+            )
         raise BadContent("bad_chunk", 'The chunk has no content. Add it, if only as "".')
     if keeps == "narrow":
         if "role" not in others:
@@ -55,7 +59,7 @@ def chunk_from(fields: dict[str, Any], keeps: Keeps) -> Chunk:
     return Chunk(chunk_id, bool(is_last), passages, digest, len(text) + len(rest))
 
 
-def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
+def load_object(data: bytes, max_depth: int, keeps_surrogates: bool = False) -> dict[str, Any]:
     """Parse a JSON object. A lone surrogate becomes U+FFFD, an integer past 64 bits a string."""
     if len(data) > 2 * _MAX_VALUES and _has_too_many_values(data):
         raise TooLarge(
@@ -66,7 +70,8 @@ def load_object(data: bytes, max_depth: int) -> dict[str, Any]:
     except orjson.JSONDecodeError as error:
         mended = _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)
         if mended != data:
-            return load_object(mended, max_depth)
+            fields = load_object(mended, max_depth)
+            return dict(json.loads(data) if keeps_surrogates else fields)
         raise _unreadable(error, data, max_depth) from None
     if type(fields) is not dict:
         raise BadContent(
@@ -116,7 +121,7 @@ def _unreadable(error: orjson.JSONDecodeError, data: bytes, max_depth: int) -> E
     )
 
 
-def _wrong_field(invalid: ValidationError, fields: dict[str, Any]) -> BadContent:
+def wrong_field(invalid: ValidationError, fields: dict[str, Any]) -> BadContent:
     error = invalid.errors(include_url=False)[0]
     name = str(error["loc"][0])
     advice = error["msg"].replace("Input", "It")

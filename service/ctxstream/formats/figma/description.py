@@ -1,18 +1,21 @@
 """Describes a layer in one short, CSS-like line, with the most asked-for properties first."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
 import orjson
 
+from ctxstream.formats.figma.geometry import Turn, bounds_of, own_turn, size_of
 from ctxstream.formats.figma.paints import effect, keyword, number, paints, pixels
-from ctxstream.formats.figma.schema import DETAIL_FIELDS, NODE_FIELDS, Node
+from ctxstream.formats.figma.schema import DETAIL_FIELDS, MALFORMED, NODE_FIELDS, SIDES, Node
+from ctxstream.formats.figma.typography import span_words, spans
 from ctxstream.formats.passage_text import readable
 
-_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _ALIGNMENT = {"CENTER": "center", "MAX": "end"}
-_SIDES = ("Top", "Right", "Bottom", "Left")
 _MAX_CACHED_BYTES = 2048
+_UPRIGHT = Turn()
+_SAYS_HIDDEN = re.compile(r"^[a-z0-9 ]+; hidden(?:;|$)", re.MULTILINE)
 
 _Describer = Callable[[Node], Iterator[str]]
 
@@ -29,15 +32,22 @@ def describe_layer(node: Node, folded_colours: Collection[str]) -> str:
     if folded_colours:
         parts.append("vectors: " + ", ".join(folded_colours))
     parts += _details(node)
+    if node.get("styleOverrideTable"):
+        parts += _styled_parts(node)
     if not NODE_FIELDS.issuperset(node):
         parts += (_as_it_is(node, key) for key in sorted(node.keys() - NODE_FIELDS))
     return "; ".join(parts)
 
 
+def says_hidden(content: str) -> bool:
+    """Whether a passage has the description of a layer that is itself hidden."""
+    return bool(_SAYS_HIDDEN.search(content))
+
+
 def colours(node: Node) -> list[str]:
     try:
         return paints(node.get("fills", [])) + paints(node.get("strokes", []))
-    except _MALFORMED:
+    except MALFORMED:
         return []
 
 
@@ -47,22 +57,29 @@ def _as_it_is(node: Node, key: str) -> str:
 
 
 def _size(node: Node) -> str:
-    # `size` is better: it is measured before rotation.
-    key, width, height = (
-        ("size", "x", "y") if node.get("size") else ("absoluteBoundingBox", "width", "height")
-    )
-    if not (box := node.get(key)):
-        return ""
+    """An ancestor's rotation may be yet to come in the file, so only the layer's own is undone."""
     try:
-        return f"width: {pixels(box[width])}; height: {pixels(box[height])}"
-    except _MALFORMED:
-        return _as_it_is(node, key)
+        if size := size_of(node, own_turn(node) if "rotation" in node else _UPRIGHT):
+            return f"width: {pixels(size[0])}; height: {pixels(size[1])}"
+        return "bounds: {} by {}".format(*map(pixels, box)) if (box := bounds_of(node)) else ""
+    except MALFORMED:
+        keys = ("size", "absoluteBoundingBox", "rotation")
+        return "; ".join(_as_it_is(node, key) for key in keys if key in node)
+
+
+def _styled_parts(node: Node) -> list[str]:
+    """What applies to only a part of a text."""
+    try:
+        words = sorted({word for span in spans(node) for word in span_words(span.style)})
+    except MALFORMED:
+        return [_as_it_is(node, "styleOverrideTable")]
+    return ["in part " + ", ".join(words)] if words else []
 
 
 def _fill(node: Node) -> str:
     try:
         fills = paints(node.get("fills") or [])
-    except _MALFORMED:
+    except MALFORMED:
         return _as_it_is(node, "fills")
     return ("color: " if node["type"] == "TEXT" else "fill: ") + ", ".join(fills) if fills else ""
 
@@ -87,7 +104,7 @@ def _run_describers(fields: Node) -> tuple[str, ...]:
     for key in filter(fields.get, _DESCRIBERS):
         try:
             parts += _DESCRIBERS[key](fields)
-        except _MALFORMED:
+        except MALFORMED:
             parts.append(_as_it_is(fields, key))
     return tuple(parts)
 
@@ -95,7 +112,7 @@ def _run_describers(fields: Node) -> tuple[str, ...]:
 def _strokes(node: Node) -> Iterator[str]:
     if strokes := paints(node["strokes"]):
         sides = node.get("individualStrokeWeights")
-        weights = [sides[side.lower()] for side in _SIDES] if sides else [node.get("strokeWeight")]
+        weights = [sides[side.lower()] for side in SIDES] if sides else [node.get("strokeWeight")]
         words = [pixels(weight) for weight in weights if weight]
         if node.get("strokeDashes"):
             words.append("dashed")
@@ -131,7 +148,8 @@ def _font(node: Node) -> Iterator[str]:
     ):
         if style.get(key, default) != default:
             yield f"{name}: {keyword(style[key])}"
-    yield from _link(style)
+    if url := (style.get("hyperlink") or {}).get("url"):
+        yield f"link: {url}"
 
 
 def _font_of(style: Node) -> str:
@@ -142,22 +160,6 @@ def _font_of(style: Node) -> str:
     return font and "font: " + font
 
 
-def _link(style: Node) -> Iterator[str]:
-    if url := (style.get("hyperlink") or {}).get("url"):
-        yield f"link: {url}"
-
-
-def _spans(node: Node) -> Iterator[str]:
-    """The fonts, colours and links that apply to only a part of a text."""
-    spans = {
-        part
-        for style in node["styleOverrideTable"].values()
-        for part in (_font_of(style), *paints(style.get("fills", [])), *_link(style))
-    }
-    if spans := spans - {""}:
-        yield "in part " + ", ".join(sorted(spans))
-
-
 def _layout(node: Node) -> Iterator[str]:
     mode = node["layoutMode"]
     if mode == "NONE":
@@ -166,7 +168,7 @@ def _layout(node: Node) -> Iterator[str]:
     for name, key in (("gap", "itemSpacing"), ("row-gap", "counterAxisSpacing")):
         if float(node.get(key) or 0):
             yield f"{name}: {pixels(node[key])}"
-    yield from _four_sides("padding", [node.get("padding" + side, "0") for side in _SIDES])
+    yield from _four_sides("padding", [node.get("padding" + side, "0") for side in SIDES])
     for name, key in (
         ("justify-content", "primaryAxisAlignItems"),
         ("align-items", "counterAxisAlignItems"),
@@ -181,16 +183,16 @@ def _effects(node: Node) -> Iterator[str]:
 
 def _properties(node: Node) -> Iterator[str]:
     for name, item in sorted(node["componentProperties"].items()):
-        yield f"{_property_name(name)}={readable(item['value'])}"
+        yield f"{property_name(name)}={readable(item['value'])}"
 
 
 def _definitions(node: Node) -> Iterator[str]:
     for name, item in sorted(node["componentPropertyDefinitions"].items()):
         options = item.get("variantOptions") or [item["defaultValue"]]
-        yield f"{_property_name(name)}={' | '.join(map(readable, options))}"
+        yield f"{property_name(name)}={' | '.join(map(readable, options))}"
 
 
-def _property_name(name: str) -> str:
+def property_name(name: str) -> str:
     return name.rpartition("#")[0] or name  # Figma appends an id: "Label#12:0"
 
 
@@ -237,7 +239,6 @@ _DESCRIBERS: dict[str, _Describer] = {
     **_one_field("max-width", "maxWidth", pixels),
     **_one_field("min-height", "minHeight", pixels),
     **_one_field("max-height", "maxHeight", pixels),
-    "styleOverrideTable": _spans,
     **_one_field("component", "componentId", readable),
     "styles": _styles,
     "devStatus": _status,

@@ -153,5 +153,6 @@ class HtmlParser:
     def _as_displayed(self, passage: Passage) -> Passage:
         lines = (" ".join(line.split()) for line in passage.content.split(_BREAK))
         passage.content = "\n".join(filter(None, lines))
-        passage.title = self._trail.title
+        passage.title, passage.line_rest = self._trail.title, None
+        passage.heading, self._trail.heading = self._trail.heading, None
         return passage

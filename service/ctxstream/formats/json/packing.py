@@ -28,7 +28,7 @@ class _Place:
             title += (TRAIL_SEPARATOR if title else "") + key[: MAX_TITLE_CHARS + 1]
         if not self.is_exact or len(self.pointer) + len(key) > _MAX_POINTER_CHARS:
             return _Place(self.pointer, title, is_exact=False)
-        return _Place(f"{self.pointer}/{_escaped(key)}", title)
+        return _Place(f"{self.pointer}/{escaped(key)}", title)
 
 
 @dataclass(slots=True)
@@ -39,7 +39,12 @@ class _Container:
     """Worked out once the container is too large to be packed into its parent."""
     keys: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
+    shapes: list[str] = field(default_factory=list)
     chars: int = 0
+
+    @property
+    def shape(self) -> str:
+        return ("{%s}" if self.is_object else "[%s]") % ",".join(self.shapes)
 
 
 class JsonPacker:
@@ -52,17 +57,19 @@ class JsonPacker:
     def open(self, key: str, is_object: bool) -> None:
         self._open.append(_Container(key, is_object))
 
-    def add(self, key: str, text: str) -> None:
+    def add(self, key: str, text: str, shape: str | None = None) -> None:
+        """`shape` is that of an array or object, as shapes.py defines it."""
         if not self._open:
             self._write(text, _Place())
             return
         parent = self._open[-1]
         if parent.is_object:
-            text = f"{key}: {text}"
+            text, shape = f"{key}: {text}", f"{len(key)}:{shape or len(text)}"
         if parent.chars + len(text) > _PACK_CHARS:
             self._flush(len(self._open) - 1)
         parent.keys.append(key)
         parent.texts.append(text)
+        parent.shapes.append(shape or str(len(text)))
         parent.chars += len(text) + 2
         if parent.chars > _PACK_CHARS:
             self._flush(len(self._open) - 1)
@@ -74,7 +81,8 @@ class JsonPacker:
         self._open.pop()
         if container.texts:
             text = ", ".join(container.texts)
-            self.add(container.key, f"{{{text}}}" if container.is_object else f"[{text}]")
+            text = f"{{{text}}}" if container.is_object else f"[{text}]"
+            self.add(container.key, text, container.shape)
 
     def _flush(self, depth: int) -> None:
         """Emit the members held for the container at `depth`, after its ancestors' earlier ones."""
@@ -95,17 +103,23 @@ class JsonPacker:
     def _write_members(self, container: _Container, place: _Place) -> None:
         text = ("\n" if container.is_object else ",\n").join(container.texts)
         if len(container.keys) == 1:
-            self._write(text, place.within(container.keys[0], is_name=container.is_object))
+            place = place.within(container.keys[0], is_name=container.is_object)
+            self._write(text, place, None, container.shape)
         elif container.keys:
-            members = [_escaped(key) for key in container.keys]
-            self._write(text, place, members if place.is_exact else None)
-        container.keys, container.texts, container.chars = [], [], 0
+            members = [escaped(key) for key in container.keys]
+            self._write(text, place, members if place.is_exact else None, container.shape)
+        container.keys, container.texts, container.shapes, container.chars = [], [], [], 0
 
-    def _write(self, text: str, place: _Place, members: list[str] | None = None) -> None:
+    def _write(
+        self, text: str, place: _Place, members: list[str] | None = None, shape: str | None = None
+    ) -> None:
         title = without_surrogates(shortened(place.title))
         for content in passage_contents(text):
-            self._emit(Passage(content, title, pointer=place.pointer, members=members))
+            passage = Passage(content, title, pointer=place.pointer, members=members)
+            if place.is_exact and len(content) == len(text):  # neither cut, nor rid of colour codes
+                passage.shape = shape
+            self._emit(passage)
 
 
-def _escaped(key: str) -> str:
+def escaped(key: str) -> str:
     return without_surrogates(key).replace("~", "~0").replace("/", "~1")

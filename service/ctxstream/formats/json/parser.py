@@ -12,17 +12,20 @@ from typing import Any
 from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.formats.figma.layers import Layers, Parent
 from ctxstream.formats.figma.library import is_library_entry, library_passages
-from ctxstream.formats.figma.schema import NODE_FIELDS, UNSHOWN_FIELDS, Node, is_node
+from ctxstream.formats.figma.schema import DROPPED_FIELDS, NODE_FIELDS, Node, is_node
+from ctxstream.formats.json.building import values_of
 from ctxstream.formats.json.packing import JsonPacker
-from ctxstream.formats.json.scanning import WHOLE_BYTES, Event, JsonScanner, Open, Value
+from ctxstream.formats.json.scanning import Event, JsonScanner, Open, Value
 from ctxstream.formats.passage_text import readable
 from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.model.passage import Passage
 
-_MAX_NODE_BYTES = 4 * WHOLE_BYTES
-"""Once this much of a node is held, its further unknown members are packed as plain JSON."""
+_MAX_NODE_BYTES = 512 * 1024
+"""The limit on one member of a node, and on the unknown ones together. The rest is plain JSON."""
 _LONG_FIELDS = ("name", "characters")
-"""A member over `WHOLE_BYTES` is packed as plain JSON too, unless it is one of these."""
+"""These stay with the node at any size."""
+_ONE_NUMBER_A_CHARACTER = ("characterStyleOverrides", "lineTypes", "lineIndentations")
+"""These are dropped rather than packed."""
 
 
 @dataclass(slots=True)
@@ -39,6 +42,24 @@ class _Container:
     size_bytes: int = 0
     as_parent: Parent | None = None
     """Set once this object's own `children` have begun."""
+
+
+@dataclass(slots=True)
+class _LargeMember:
+    """An array or object in a node, other than its children, whose events are held to its end."""
+
+    key: str
+    events: list[Event] = field(default_factory=list)
+    depth: int = 0
+    size_bytes: int = 0
+
+    def add(self, event: Event) -> None:
+        self.events.append(event)
+        if isinstance(event, Value):
+            self.size_bytes += event.size_bytes + len(event.key)
+        else:
+            self.size_bytes += len(event.key) + 1 if isinstance(event, Open) else 1
+            self.depth += 1 if isinstance(event, Open) else -1
 
 
 def new_parser(setup: ParserSetup) -> Parser:
@@ -58,10 +79,12 @@ class JsonParser:
         self._layers = Layers(self._ready)
         self._open: list[_Container] = []
         self._skipped_depth = 0
+        self._large: _LargeMember | None = None
 
     @property
     def held_bytes(self) -> int:
-        return self._scanner.held_bytes + sum(container.size_bytes for container in self._open)
+        in_nodes = sum(container.size_bytes for container in self._open)
+        return self._scanner.held_bytes + in_nodes + (self._large.size_bytes if self._large else 0)
 
     def feed(self, data: bytes) -> Iterator[Passage]:
         return self._read(self._scanner.feed(data))
@@ -82,15 +105,7 @@ class JsonParser:
     def _read(self, events: Iterator[Event]) -> Iterator[Passage]:
         try:
             for event in events:
-                if self._skipped_depth:
-                    if not isinstance(event, Value):
-                        self._skipped_depth += 1 if isinstance(event, Open) else -1
-                elif isinstance(event, Value):
-                    self._member(event.key, event.value, event.size_bytes)
-                elif isinstance(event, Open):
-                    self._enter(event.key, event.is_object)
-                else:
-                    self._leave()
+                self._take(event)
                 if self._ready:
                     yield from self._ready
                     self._ready.clear()
@@ -98,13 +113,50 @@ class JsonParser:
             yield from self._leave_all()
             raise
 
-    def _enter(self, key: str, is_object: bool) -> None:
-        outer = self._open[-1] if self._open else None
+    def _take(self, event: Event) -> None:
+        if self._skipped_depth:
+            if not isinstance(event, Value):
+                self._skipped_depth += 1 if isinstance(event, Open) else -1
+        elif self._large:
+            self._hold(self._large, event)
+        elif isinstance(event, Value):
+            self._member(event.key, event.value, event.size_bytes)
+        elif isinstance(event, Open):
+            self._enter(event)
+        else:
+            self._leave()
+
+    def _hold(self, member: _LargeMember, event: Event) -> None:
+        member.add(event)
+        if not member.depth:
+            self._large = None
+            self._member(member.key, values_of(member.events)[0], member.size_bytes)
+        elif member.size_bytes > _MAX_NODE_BYTES:
+            self._release(member)
+
+    def _release(self, member: _LargeMember) -> None:
+        """Go on with it as with any other JSON."""
+        self._large = None
+        if member.key in _ONE_NUMBER_A_CHARACTER:
+            self._skipped_depth = member.depth
+            return
+        opening, *others = member.events
+        assert isinstance(opening, Open)
+        self._open_container(opening, None)
+        for event in others:
+            self._take(event)
+
+    def _enter(self, event: Open) -> None:
+        key, outer = event.key, self._open[-1] if self._open else None
         parent = outer.parent if outer else None
         if outer and outer.is_object:
             if self._looks_like_node(outer):
-                if key in UNSHOWN_FIELDS:
+                if key in DROPPED_FIELDS:
                     self._skipped_depth = 1
+                    return
+                if key != "children":
+                    self._large = _LargeMember(key)
+                    self._large.add(event)
                     return
             elif key not in NODE_FIELDS:
                 self._pack_fields(outer)
@@ -113,8 +165,11 @@ class JsonParser:
                 parent = outer.as_parent = self._layers.begin(known, outer.parent)
             else:
                 parent = None
-        self._open.append(_Container(key, is_object, parent))
-        self._packer.open(key, is_object)
+        self._open_container(event, parent)
+
+    def _open_container(self, event: Open, parent: Parent | None) -> None:
+        self._open.append(_Container(event.key, event.is_object, parent))
+        self._packer.open(event.key, event.is_object)
 
     def _member(self, key: str, value: Any, size_bytes: int) -> None:
         if not self._open:
@@ -126,10 +181,11 @@ class JsonParser:
             return
         if key in outer.fields:
             self._pack_fields(outer)
-        if key not in NODE_FIELDS or (size_bytes > WHOLE_BYTES and key not in _LONG_FIELDS):
+        is_too_large = size_bytes > _MAX_NODE_BYTES and key not in _LONG_FIELDS
+        if key not in NODE_FIELDS or is_too_large:
             if not self._looks_like_node(outer):
                 self._pack_fields(outer)
-            if not outer.unpacked or size_bytes > WHOLE_BYTES or outer.size_bytes > _MAX_NODE_BYTES:
+            if not outer.unpacked or outer.size_bytes + size_bytes > _MAX_NODE_BYTES:
                 self._add_value(key, value, outer.key, None)
                 return
         if key not in outer.fields:
@@ -143,9 +199,13 @@ class JsonParser:
             self._layers.add(container.fields, container.parent, container.as_parent)
         else:
             self._pack_fields(container)
+            if container.as_parent:
+                self._layers.end_other(container.as_parent, container.parent)
         self._packer.close()
 
     def _leave_all(self) -> Iterator[Passage]:
+        while self._large:
+            self._release(self._large)
         while self._open:
             self._leave()
         yield from self._ready
@@ -155,7 +215,8 @@ class JsonParser:
         if isinstance(value, str):
             self._packer.add(key, value)
         elif not value or value is True:
-            self._packer.add(key, readable(value))
+            shape = readable(value) if isinstance(value, dict | list) else None
+            self._packer.add(key, readable(value), shape)
         elif isinstance(value, list):
             self._packer.open(key, is_object=False)
             for index, item in enumerate(value):
@@ -184,5 +245,5 @@ class JsonParser:
         return (
             "absoluteBoundingBox" in container.fields
             or self._is_node(container.fields, container.parent)
-            or bool(container.as_parent and container.as_parent.children)
+            or bool(container.as_parent and container.as_parent.contents.children)
         )

@@ -83,7 +83,9 @@ class MarkdownParser:
                 yield from self._give_body(keep_bytes=heading.earlier_bytes + len(line))
                 yield from self._section.close()
                 self._trail.enter(heading.level, plain_text(heading.source))
-                self._section = TextParser(self._section.line, self._trail.title)
+                self._section = TextParser(
+                    self._section.line, self._trail.title, self._trail.heading
+                )
 
     def _give_body(self, keep_bytes: int) -> Iterator[Passage]:
         end = len(self._body) - keep_bytes

@@ -1,6 +1,7 @@
 """Cuts plain text and logs into passages. Other formats use it for the text that they extract."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ctxstream.formats.passage_text import without_surrogates
 from ctxstream.formats.protocol import LineParser, ParserSetup
@@ -19,10 +20,12 @@ def new_parser(setup: ParserSetup) -> LineParser:
 class TextParser:
     """Holds text until `find_cuts` has enough of it, and counts the bytes and lines consumed."""
 
-    def __init__(self, line: int = 1, title: str = "") -> None:
+    def __init__(self, line: int = 1, title: str = "", heading: list[Any] | None = None) -> None:
+        """`title` goes to every passage, and `heading` to the first."""
         self.line = line
         self.consumed_bytes = 0
         self._title = title
+        self._heading = heading
         self._held = b""
 
     @property
@@ -62,10 +65,16 @@ class TextParser:
             if has_controls:
                 text = without_terminal_codes(text).replace("\0", " ")
             if content := text.rstrip():
-                end_line = self.line - text.count("\n", len(content))
+                trimmed = text[len(content) :]
                 if content[0].isspace():
                     content, line = _without_leading_blank_lines(content, line)
-                yield Passage(content, self._title, "", line, end_line)
+                rest = None if trimmed.startswith("\n") else trimmed.partition("\n")[0]
+                passage = Passage(
+                    content, self._title, "", line, self.line - trimmed.count("\n"), rest
+                )
+                if self._heading:
+                    passage.heading, self._heading = self._heading, None
+                yield passage
         self._held = self._held[start:]
         self.consumed_bytes += start
 

@@ -15,6 +15,9 @@ session key: A random id in a session row, and in every row that belongs to that
 row number: The number by which a record refers to a row of the passages index.
 lane: A range of consecutive row numbers from a random start, which one front end uses for one
     version. A record lists its lanes and their sizes, and only the rows inside them count.
+hole: A range of a lane whose passages a node change removed. They do not count. See holes.py.
+spool lane: A lane of pieces of a file. Its version is the negated key of theirs, so it can be
+    dropped by itself.
 write id: The id of one attempt to change a record. It starts with the id of the front end.
 stamp: A small hash of a record's last write id, or of a session row's key. The sum of a session's
     stamps is its checksum, by which a front end sees that something in the session has changed.

@@ -55,5 +55,5 @@ def rows_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
 
 
 def passages_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
-    """Like `rows_in`, without the blank rows, which hold only a chunk's digest."""
+    """Like `rows_in`, without the blank rows: unlisted passages, pieces and lone digests."""
     return {"bool": {"filter": rows_in(lanes, session_keys), "must_not": term("is_blank", True)}}

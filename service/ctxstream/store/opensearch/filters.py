@@ -59,7 +59,7 @@ def covered_documents(views: Iterable[View], filters: Sequence[Filter]) -> list[
 class Narrowing:
     ask: Ask
     searchable: Json
-    """Matches all searchable passages of the sessions."""
+    """Matches all searchable passages of the sessions, and the unlisted ones between them."""
 
     async def of(self, filters: Iterable[Filter]) -> tuple[list[Json], list[Undecided]]:
         """Clauses for the filters, and those filters that the clauses leave undecided."""
@@ -94,6 +94,7 @@ class Narrowing:
             level = found
             while level := await self._children_tags(level) - found:
                 found |= level
+        found.update(map(filter_hashes.id_tag, rule.passages))
         for pointer in rule.pointers:
             found.update(filter_hashes.pointer_tags(pointer))
         return found

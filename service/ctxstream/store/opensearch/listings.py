@@ -38,6 +38,13 @@ async def idle_sessions(cluster: Cluster, before_us: int) -> list[str]:
     return list(await _find_session_keys(cluster, within("updated_us", lt=before_us), _MAX_LISTED))
 
 
+async def spool_bytes(cluster: Cluster) -> int:
+    """The records of a deleted session count until they are cleared, as its pieces take room."""
+    body = {"size": 0, "query": within("spool_bytes", gt=0)}
+    body["aggs"] = {"all": {"sum": {"field": "spool_bytes"}}}
+    return int((await cluster.search(cluster.records, None, body))["aggregations"]["all"]["value"])
+
+
 async def totals(cluster: Cluster, keys: dict[str, str]) -> list[SessionTotals]:
     """`keys` has the session key of each session, by name."""
     if not keys:

@@ -120,7 +120,13 @@ async def _create_index(
                 raise
 
 
-MIGRATIONS: list[Migration] = [_create_indexes]
+async def _add_spool(cluster: Cluster, settings: OpenSearchSettings) -> None:
+    """Records and passages gain fields in format 2. Those of format 1 load without them."""
+    mapping = {"properties": {"spool_bytes": _NUMBER}}
+    await cluster.request("PUT", f"/{cluster.records}/_mapping", mapping)
+
+
+MIGRATIONS: list[Migration] = [_create_indexes, _add_spool]
 """Item n makes format n + 1 from format n. A released migration never changes."""
 
 

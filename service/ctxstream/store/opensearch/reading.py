@@ -1,20 +1,23 @@
-"""Reading the passages and digests of one version."""
+"""Reading passages by their place or their node, and a version's digests and pieces."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 
+from ctxstream.model.chunk import Piece
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.store.opensearch.clauses import all_of, any_of, passages_in, term, within
+from ctxstream.store.opensearch.clauses import all_of, any_of, passages_in, rows_in, term, within
 from ctxstream.store.opensearch.cluster import Cluster, Json
-from ctxstream.store.opensearch.filter_hashes import tag
+from ctxstream.store.opensearch.filter_hashes import pointer_tags, tag
 from ctxstream.store.opensearch.queries import tagged
-from ctxstream.store.opensearch.records import ROW_NUMBER, lanes_of
-from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
+from ctxstream.store.opensearch.records import ROW_NUMBER, lanes_of, spool_key
+from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of, piece_of
 from ctxstream.store.opensearch.views import View
 from ctxstream.store.protocol import LinkField
 
-_PAGE_PASSAGES = 256
+_PAGE_PASSAGES = 512
+_MAX_PIECES = 64
+_BY_ID = ["place", "part"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,33 +29,47 @@ class VersionReader:
     version: int
 
     async def around(self, wanted: PassageId, before: int, after: int) -> list[StoredPassage]:
-        def beside(side: str, or_at: str) -> Json:
-            same_place = all_of(term("place", wanted.place), within("part", **{or_at: wanted.part}))
-            return any_of(within("place", **{side: wanted.place}), same_place)
-
+        backward = [{"place": "desc"}, {"part": "desc"}]
         earlier, later = await asyncio.gather(
-            self._searchable(beside("lt", "lt"), [{"place": "desc"}, {"part": "desc"}], before),
-            self._searchable(beside("gt", "gte"), ["place", "part"], after + 1),
+            self._searchable(_beside(wanted, "lt", "lt"), backward, before),
+            self.onward(wanted, after + 1),
         )
         return earlier[::-1] + later if later and later[0].id == wanted else []
 
-    async def linked(
-        self, by: LinkField, values: Collection[str], limit: int
+    async def onward(
+        self, start: PassageId, limit: int, only_pointers: bool = False
     ) -> list[StoredPassage]:
-        wanted = tagged(tag(by, value, self.version) for value in values)
-        return await self._searchable(wanted, BY_ARRIVAL, limit)
+        wanted = [_beside(start, "gt", "gte"), *[tagged(pointer_tags(""))] * only_pointers]
+        return await self._searchable(all_of(*wanted), _BY_ID, limit)
+
+    async def linked(
+        self,
+        by: LinkField,
+        values: Collection[str],
+        limit: int,
+        from_place: int,
+        with_unlisted: bool,
+    ) -> list[StoredPassage]:
+        tags = tagged(tag(by, value, self.version) for value in values)
+        wanted = all_of(tags, within("place", gte=from_place))
+        return await self._searchable(wanted, _BY_ID, limit, with_unlisted)
 
     async def export(self) -> AsyncIterator[list[StoredPassage]]:
-        async for rows in self.rows():
+        async for rows in self.rows({"exists": {"field": "arrived_us"}}, with_blank=True):
             yield [self.passage(row) for row in rows]
 
     async def rows(
-        self, wanted: Json | None = None, order: object = BY_ARRIVAL, limit: int = 2**63
+        self,
+        wanted: Json | None = None,
+        order: object = BY_ARRIVAL,
+        limit: int = 2**63,
+        with_blank: bool = False,
     ) -> AsyncIterator[list[Json]]:
         if (owner := self.view.owners.get(self.version)) is None:
             return
         lanes = [lane for lane in owner.lanes if lane.version == self.version]
-        query = all_of(passages_in(lanes, [owner.session_key]), wanted or {"match_all": {}})
+        counted = (rows_in if with_blank else passages_in)(lanes, [owner.session_key])
+        query = all_of(counted, wanted or {"match_all": {}})
         body = {"query": query, "sort": order, "size": _PAGE_PASSAGES, "seq_no_primary_term": True}
         body["_source"] = WITHOUT_TERMS
         cluster = self.cluster
@@ -62,11 +79,49 @@ class VersionReader:
     def passage(self, row: Json) -> StoredPassage:
         return passage_of(row["_source"], self.view.session, self.view.owners[self.version].name)
 
-    async def _searchable(self, wanted: Json, order: object, limit: int) -> list[StoredPassage]:
+    async def _searchable(
+        self, wanted: Json, order: object, limit: int, with_blank: bool = False
+    ) -> list[StoredPassage]:
         owner = self.view.owners.get(self.version)
         if owner is None or owner.current != self.version:
             return []
-        return [self.passage(row) async for rows in self.rows(wanted, order, limit) for row in rows]
+        pages = self.rows(wanted, order, limit, with_blank)
+        return [self.passage(row) async for rows in pages for row in rows]
+
+
+def _beside(id: PassageId, side: str, or_at: str) -> Json:
+    same_place = all_of(term("place", id.place), within("part", **{or_at: id.part}))
+    return any_of(within("place", **{side: id.place}), same_place)
+
+
+async def named(
+    cluster: Cluster, view: View, node_ids: Collection[str], limit: int
+) -> list[StoredPassage]:
+    if not view.key:
+        return []
+    tags = tagged(tag("node_id", each) for each in node_ids)
+    body = {"query": all_of(rows_in(view.searchable, [view.key]), tags), "sort": [ROW_NUMBER]}
+    pages = cluster.pages(
+        cluster.passages, [view.session], body | {"_source": WITHOUT_TERMS}, limit
+    )
+    sources = [row["_source"] async for page in pages for row in page]
+    return [passage_of(each, view.session, view.owners[each["version"]].name) for each in sources]
+
+
+async def pieces(
+    cluster: Cluster, view: View, version: int, first_id: int, min_bytes: int
+) -> list[Piece]:
+    """The first request takes one piece, to learn how many the next may take."""
+    reader = VersionReader(cluster, view, spool_key(version))
+    found: list[Piece] = []
+    for count in (1, _MAX_PIECES):
+        count = min(count, min_bytes // max(len(found[0].data), 1)) if found else count
+        pages = reader.rows(within("place", gte=first_id), ["place"], count, with_blank=True)
+        found += [piece_of(row["_source"]) async for rows in pages for row in rows]
+        if not found:
+            break
+        first_id = found[-1].id + 1
+    return found
 
 
 async def digests(

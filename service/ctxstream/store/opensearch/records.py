@@ -33,6 +33,19 @@ class Lane(NamedTuple):
         return self.first + self.size
 
 
+class Hole(NamedTuple):
+    """The rows from `first` up to `end`, which were removed at `removed_us` or before."""
+
+    first: int
+    end: int
+    removed_us: int
+
+
+def spool_key(version: int) -> int:
+    """What stands for the version in the lanes and rows of its spool."""
+    return -version
+
+
 def new_lane(version: int) -> Lane:
     return Lane(version, random_row_number())
 
@@ -51,6 +64,8 @@ class Bookkeeping:
     lanes: list[Lane] = field(default_factory=list)
     write_ids: list[str] = field(default_factory=list)
     """The latest ones, oldest first. They tell a front end whether its own write was applied."""
+    holes: list[Hole] = field(default_factory=list)
+    """In ascending order, with no overlap."""
 
 
 def _session_row_id(session: str) -> str:
@@ -65,9 +80,14 @@ def lanes_of(source: Json) -> list[Lane]:
     return [Lane(*lane) for lane in source["lanes"]]
 
 
+def holes_of(source: Json) -> list[Hole]:
+    return [Hole(*hole) for hole in source.get("holes", ())]
+
+
 def bookkeeping_of(row: Json) -> Bookkeeping:
     source = row["_source"]
-    return Bookkeeping(source["session_key"], Revision.of(row), lanes_of(source), source["writes"])
+    key, writes = source["session_key"], source["writes"]
+    return Bookkeeping(key, Revision.of(row), lanes_of(source), writes, holes_of(source))
 
 
 def bookkeeping_in(document: Document) -> Bookkeeping:
@@ -92,6 +112,7 @@ def record_source(
         "session_key": bookkeeping.session_key,
         "name": address.document,
         "lanes": [tuple(lane) for lane in bookkeeping.lanes],
+        "holes": [tuple(hole) for hole in bookkeeping.holes],
         "writes": bookkeeping.write_ids[-_WRITE_IDS_KEPT:],
         "stamp": _stamp(bookkeeping.write_ids[-1]),
         "updated_us": now_us,
@@ -107,6 +128,7 @@ def record_source(
         "open_since_us": newest.updated_us if newest.state == "open" else None,
         "passages": current.passages,
         "bytes": sum(version.bytes for version in document.versions),
+        "spool_bytes": newest.spool_bytes,
         "unfinished": int(current.state != "complete"),
     }
 

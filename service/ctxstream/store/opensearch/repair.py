@@ -6,8 +6,9 @@ from ctxstream.model.document import Document, Version
 from ctxstream.model.passage import load_passage
 from ctxstream.model.replies import CheckReport
 from ctxstream.store.opensearch import listings, records
-from ctxstream.store.opensearch.clauses import none_of, rows_in, term
+from ctxstream.store.opensearch.clauses import passages_in, rows_in, term
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json, rewrite
+from ctxstream.store.opensearch.holes import without_holes
 from ctxstream.store.opensearch.reading import VersionReader
 from ctxstream.store.opensearch.rows import id_of, indexed
 from ctxstream.text.analysis import analyze
@@ -71,7 +72,8 @@ async def _check_document(cluster: Cluster, document: Document) -> list[str]:
 async def _check_version(cluster: Cluster, document: Document, version: Version) -> list[str]:
     bookkeeping, (session, name) = records.bookkeeping_in(document), document.address
     lanes = [lane for lane in bookkeeping.lanes if lane.version == version.key]
-    kinds = {"passages": none_of(term("is_blank", True)), "chunks": {"exists": {"field": "digest"}}}
+    listed = passages_in(list(without_holes(lanes, bookkeeping.holes)), [bookkeeping.session_key])
+    kinds = {"passages": listed, "chunks": {"exists": {"field": "digest"}}}
     body = {
         "query": rows_in(lanes, [bookkeeping.session_key]),
         "size": 0,

@@ -1,11 +1,13 @@
 """A passage as a row of the passages index, and back."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 
+from ctxstream.model.chunk import Piece
 from ctxstream.model.passage import Passage, PassageId, StoredPassage, dump_details, load_passage
 from ctxstream.store.opensearch.cluster import Json
 from ctxstream.store.opensearch.filter_hashes import order_keys, tag, tags_of
-from ctxstream.store.opensearch.records import ROW_NUMBER
+from ctxstream.store.opensearch.records import ROW_NUMBER, spool_key
 from ctxstream.store.protocol import Addition
 from ctxstream.text.analysis import ANALYZER_VERSION, Terms
 
@@ -17,23 +19,40 @@ WITHOUT_TERMS = {"excludes": ["content_terms", "title_terms", "tags", "meta_orde
 
 
 def rows_of(addition: Addition) -> Iterator[Json]:
-    """A row for each passage. A chunk's digest goes in its first row, a blank one if need be."""
+    """A row for each passage and each piece.
+
+    A chunk's digest goes in the first row at its place, a blank one if need be.
+    """
     digests = dict(addition.digests)
     for arrived_us, entry in enumerate(addition.entries, addition.arrived_us):
         id = PassageId(addition.version, entry.place, entry.part)
         row = indexed(id, entry.passage, entry.terms)
         row["version"], row["place"], row["part"] = id
         row["arrived_us"] = arrived_us
+        if entry.passage.is_unlisted:
+            row["is_blank"] = True
         if entry.place in digests:
             row["digest"] = digests.pop(entry.place)
         yield row
     for place, digest in digests.items():
         yield {"version": addition.version, "place": place, "digest": digest, "is_blank": True}
+    for piece in addition.pieces:
+        row = {"version": spool_key(addition.version), "place": piece.id, "is_blank": True}
+        yield row | {"piece": b64encode(piece.data).decode(), "is_text": piece.is_text}
 
 
-def count_rows(addition: Addition) -> int:
+def count_rows(addition: Addition) -> dict[int, int]:
+    """By the `version` of the rows, for each that gets any."""
     blank = addition.digests.keys() - {entry.place for entry in addition.entries}
-    return len(addition.entries) + len(blank)
+    counts = {
+        addition.version: len(addition.entries) + len(blank),
+        spool_key(addition.version): len(addition.pieces),
+    }
+    return {version: count for version, count in counts.items() if count}
+
+
+def piece_of(source: Json) -> Piece:
+    return Piece(source["place"], b64decode(source["piece"]), source["is_text"])
 
 
 def indexed(id: PassageId, passage: Passage, terms: Terms) -> Json:
@@ -67,4 +86,5 @@ def id_of(source: Json) -> PassageId:
 
 def passage_of(source: Json, session: str, document: str) -> StoredPassage:
     passage = load_passage(source["content"], source["details"])
-    return StoredPassage(id_of(source), session, document, source["arrived_us"], passage)
+    arrived_us, number = source["arrived_us"], source[ROW_NUMBER]
+    return StoredPassage(id_of(source), session, document, arrived_us, passage, number)

@@ -10,7 +10,7 @@ from ctxstream.ranking.filters import TreeFilter, all_admit
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Limits
 from ctxstream.store.opensearch import queries
-from ctxstream.store.opensearch.clauses import all_of, passages_in
+from ctxstream.store.opensearch.clauses import all_of, passages_in, rows_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, covered_documents
 from ctxstream.store.opensearch.rows import WITHOUT_TERMS, passage_of
@@ -58,6 +58,7 @@ class _Search:
         self._keys = [view.key for view in self.views if view.key]
         lanes = [lane for view in self.views for lane in view.searchable]
         self._searchable = passages_in(lanes, self._keys)
+        self._with_unlisted = rows_in(lanes, self._keys)
         self.covered = covered_documents(self.views, self.plan.filters)
 
     async def statistics(self) -> tuple[Statistics, int]:
@@ -76,7 +77,7 @@ class _Search:
 
     async def page(self, statistics: Statistics) -> tuple[list[Scored], int]:
         """The hits, and how many passages match."""
-        plan, narrowing = self.plan, Narrowing(self._ask, self._searchable)
+        plan, narrowing = self.plan, Narrowing(self._ask, self._with_unlisted)
         scope = self._searchable
         if len(self.covered) < sum(len(view.documents) for view in self.views):
             lanes = [lane for document in self.covered for lane in current_lanes(document)]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ctxstream.clock import now_us
 from ctxstream.errors import Conflict
+from ctxstream.model.chunk import Piece
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
@@ -82,6 +83,15 @@ class OpenSearchStore:
     async def digests(self, session: str, version: int, ids: Collection[int]) -> dict[int, int]:
         return await reading.digests(self._cluster, session, version, ids)
 
+    async def pieces(
+        self, session: str, version: int, first_id: int, min_bytes: int
+    ) -> list[Piece]:
+        view = await self._views.of(session)
+        return await reading.pieces(self._cluster, view, version, first_id, min_bytes)
+
+    async def spool_bytes(self) -> int:
+        return await listings.spool_bytes(self._cluster)
+
     async def list_documents(self, session: str, after: str, limit: int) -> list[Document]:
         return await listings.list_documents(self._cluster, session, after, limit)
 
@@ -109,10 +119,31 @@ class OpenSearchStore:
     ) -> list[StoredPassage]:
         return await (await self._reader(session, passage.version)).around(passage, before, after)
 
-    async def linked(
-        self, session: str, version: int, by: LinkField, values: Collection[str], limit: int
+    async def onward(
+        self, session: str, start: PassageId, limit: int, *, only_pointers: bool = False
     ) -> list[StoredPassage]:
-        return await (await self._reader(session, version)).linked(by, values, limit)
+        return await (await self._reader(session, start.version)).onward(
+            start, limit, only_pointers
+        )
+
+    async def linked(
+        self,
+        session: str,
+        version: int,
+        by: LinkField,
+        values: Collection[str],
+        limit: int,
+        *,
+        from_place: int = 0,
+        with_unlisted: bool = False,
+    ) -> list[StoredPassage]:
+        reader = await self._reader(session, version)
+        return await reader.linked(by, values, limit, from_place, with_unlisted)
+
+    async def named(
+        self, session: str, node_ids: Collection[str], limit: int
+    ) -> list[StoredPassage]:
+        return await reading.named(self._cluster, await self._views.of(session), node_ids, limit)
 
     async def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
         async for passages in (await self._reader(session, version)).export():

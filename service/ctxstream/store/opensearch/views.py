@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ctxstream.lru import Lru
 from ctxstream.store.opensearch.clauses import term, within
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
-from ctxstream.store.opensearch.records import Lane, lanes_of
+from ctxstream.store.opensearch.holes import without_holes
+from ctxstream.store.opensearch.records import Lane, holes_of, lanes_of
 
 CHECKSUM = {"checksum": {"sum": {"field": "stamp"}}}
 """The aggregation for the sum of a session's stamps, which changes whenever a record does."""
@@ -24,6 +25,7 @@ class Summary(NamedTuple):
     current: int | None = None
     is_complete: bool = False
     lanes: tuple[Lane, ...] = ()
+    """Cut at their holes, so that they hold only rows that count."""
     write_ids: tuple[str, ...] = ()
     updated_us: int = 0
 
@@ -78,7 +80,7 @@ def _summary(source: Json) -> Summary:
         name=source["name"],
         current=source.get("current"),
         is_complete=not source.get("unfinished"),
-        lanes=tuple(lanes_of(source)),
+        lanes=tuple(without_holes(lanes_of(source), holes_of(source))),
         write_ids=tuple(source["writes"]),
         updated_us=source["updated_us"],
     )

@@ -10,9 +10,9 @@ from ctxstream.errors import Unavailable
 from ctxstream.lru import Lru
 from ctxstream.model.document import Address
 from ctxstream.settings import MiB
-from ctxstream.store.opensearch import cleanup_tasks, records
+from ctxstream.store.opensearch import cleanup_tasks, holes, records
 from ctxstream.store.opensearch.cluster import Cluster, action, rewrite
-from ctxstream.store.opensearch.records import ROW_NUMBER, Bookkeeping, Lane
+from ctxstream.store.opensearch.records import ROW_NUMBER, Bookkeeping, Lane, spool_key
 from ctxstream.store.opensearch.rows import count_rows, rows_of
 from ctxstream.store.protocol import Change
 
@@ -35,6 +35,11 @@ class _Write:
         return records.record_id(self.before.session_key, self.change.address.document)
 
 
+def _dropped(change: Change) -> set[int]:
+    """The versions of the lanes that the change drops."""
+    return change.dropped_versions | set(map(spool_key, change.spent_spools))
+
+
 class Writes:
     def __init__(self, cluster: Cluster, grace_s: float) -> None:
         """Dropped rows are kept for `grace_s`, for the searches that have already begun."""
@@ -49,6 +54,10 @@ class Writes:
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
         cluster, began_us, resent_before = self._cluster, now_us(), self._cluster.resent_writes
         befores = await self._bookkeeping_before(changes)
+        for change in changes:
+            if change.removed_rows:
+                address = change.address
+                befores[address] = await holes.clear_old(cluster, address.session, befores[address])
         writes = [
             self._plan(change, befores[change.address])
             for change in changes
@@ -92,17 +101,22 @@ class Writes:
         return befores
 
     def _plan(self, change: Change, before: Bookkeeping) -> _Write:
-        dropped = change.dropped_versions
+        dropped = _dropped(change)
         lanes = {lane.first: lane for lane in before.lanes if lane.version not in dropped}
-        growing_lanes = {
-            key: self._take_lane(key, lanes) for key in {a.version for a in change.additions}
-        }
-        for addition in change.additions:
-            start = growing_lanes[addition.version]
-            lane = lanes.get(start.first, start)
-            lanes[lane.first] = lane._replace(size=lane.size + count_rows(addition))
-        write_ids = [*before.write_ids, f"{self.front_end_id}{next(self._numbers):x}"]
-        after = replace(before, lanes=list(lanes.values()), write_ids=write_ids)
+        growing_lanes: dict[int, Lane] = {}
+        for version, count in (pair for a in change.additions for pair in count_rows(a).items()):
+            if version not in dropped:
+                start = growing_lanes.get(version) or self._take_lane(version, lanes)
+                growing_lanes[version], lane = start, lanes.get(start.first, start)
+                lanes[lane.first] = lane._replace(size=lane.size + count)
+        after = replace(
+            before,
+            lanes=list(lanes.values()),
+            write_ids=[*before.write_ids, f"{self.front_end_id}{next(self._numbers):x}"],
+            holes=[]
+            if change.swaps_version
+            else holes.widened(before.holes, change.removed_rows, now_us()),
+        )
         return _Write(change, before, after, growing_lanes)
 
     def _take_lane(self, version: int, lanes: dict[int, Lane]) -> Lane:
@@ -118,7 +132,7 @@ class Writes:
     def _task_actions(self, write: _Write, written_us: int) -> Iterator[bytes]:
         """A cleanup task for each lane that grows or is dropped, in the shard of its rows."""
         cluster, session, id = self._cluster, write.change.address.session, write.record_id
-        dropped = write.change.dropped_versions
+        dropped = _dropped(write.change)
         waits = {lane: self._grace_us for lane in write.before.lanes if lane.version in dropped}
         waits |= dict.fromkeys(write.growing_lanes.values(), cleanup_tasks.MAX_IN_FLIGHT_US)
         for lane, wait_us in waits.items():
@@ -131,8 +145,9 @@ class Writes:
             version: itertools.count(lane.end) for version, lane in write.growing_lanes.items()
         }
         for addition in write.change.additions:
-            version = addition.version
             for row in rows_of(addition):
+                if (version := row["version"]) not in row_numbers:  # its spool is spent already
+                    continue
                 row |= common
                 number = next(row_numbers[version])
                 row["lane"], row[ROW_NUMBER] = write.growing_lanes[version].first, number

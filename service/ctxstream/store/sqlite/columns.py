@@ -36,6 +36,7 @@ MAX_RUN_PASSAGES = 512
 ROLE_FLAGS = {None: 0, "user": 1, "assistant": 2, "system": 3}
 KIND_FLAGS = {"document": 0, "chat": 4, "event": 8}
 ROLE_MASK, KIND_MASK, HAS_META, HAS_POINTER = 3, 12, 16, 32
+IS_UNLISTED, IS_REMOVED = 64, 128
 
 
 def pack(entries: Sequence[Entry], version: int, position: int, arrived_us: int) -> bytes:
@@ -69,6 +70,8 @@ def recounted(columns: NDArray[Any], terms: Sequence[Terms]) -> bytes | None:
 
 
 def _flags(passage: Passage) -> int:
+    if passage.is_unlisted:
+        return IS_UNLISTED
     flags = 0 if passage.pointer is None else HAS_POINTER
     if passage.role or passage.meta:
         flags |= ROLE_FLAGS[passage.role] | KIND_FLAGS[passage.kind] | HAS_META * bool(passage.meta)

@@ -84,6 +84,8 @@ def _narrow(db: Db, view: View, rows: Rows, rule: PassageFilter | TreeFilter) ->
             return Narrowed(rows[np.isin(rows, view.rows_named(ids))], True)
         case Under():
             nodes = _under_nodes(db, view, rows, rule)
+            if rule.passages:
+                nodes = np.union1d(nodes, rows[np.isin(rows, view.rows_named(rule.passages))])
             return Narrowed(np.union1d(nodes, _under_pointers(db, view, rows, rule)), True)
     return Narrowed(rows, False)
 

@@ -1,16 +1,17 @@
 """Background work on the file, in steps short enough to run between two commits."""
 
-from ctxstream.store.sqlite.database import Db, insert_rows
+from ctxstream.store.sqlite.database import Db, as_json, insert_rows, scalar
 
 _ROWS_A_STEP = 2048
 _DOCUMENTS_A_STEP = 256
 _MERGE_PAGES_A_STEP = 64
+_SPOOL_BYTES_A_STEP = 8 * 2**20
 
 
 def clear_some_garbage(db: Db) -> bool:
     """Remove rows that deletes and replacements left behind. False once there are none."""
-    # Do both in every step, or steady replacements would keep deleted sessions waiting for ever.
-    return _clear_deleted_sessions(db) | _clear_dropped_versions(db)
+    # Do all in every step, or steady replacements would keep deleted sessions waiting for ever.
+    return _clear_deleted_sessions(db) | _clear_dropped_versions(db) | _clear_spent_spool(db)
 
 
 def merge_some(db: Db) -> bool:
@@ -54,6 +55,25 @@ def _clear_dropped_versions(db: Db) -> bool:
     return bool(versions)
 
 
+def _clear_spent_spool(db: Db) -> bool:
+    if (version := scalar(db, "SELECT version FROM spent_spools LIMIT 1")) is None:
+        return False
+    last_id = scalar(
+        db,
+        """SELECT max(id) FROM (
+               SELECT id, sum(size) OVER (ORDER BY id) - size AS bytes_before FROM (
+                   SELECT id, length(data) AS size FROM pieces WHERE version = ?
+                   ORDER BY id LIMIT ?))
+           WHERE bytes_before < ?""",
+        *(version, _ROWS_A_STEP, _SPOOL_BYTES_A_STEP),
+    )
+    if last_id is None:
+        db.execute("DELETE FROM spent_spools WHERE version = ?", (version,))
+    else:
+        db.execute("DELETE FROM pieces WHERE version = ? AND id <= ?", (version, last_id))
+    return True
+
+
 def _clear_deleted_sessions(db: Db) -> bool:
     versions = db.execute(
         """DELETE FROM documents WHERE rowid IN (
@@ -64,6 +84,11 @@ def _clear_deleted_sessions(db: Db) -> bool:
     ).fetchall()
     keys = [(key,) for pair in versions for key in pair if key is not None]
     insert_rows(db, "INSERT INTO dropped_versions", keys)
+    db.execute(
+        """INSERT OR IGNORE INTO spent_spools SELECT value FROM json_each(?)
+           WHERE EXISTS (SELECT 1 FROM pieces WHERE version = value)""",
+        (as_json([key for (key,) in keys]),),
+    )
     db.execute(
         """DELETE FROM sessions WHERE name IS NULL
            AND NOT EXISTS (SELECT 1 FROM documents WHERE session = sessions.id)"""

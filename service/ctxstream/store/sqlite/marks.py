@@ -20,12 +20,14 @@ class IndexedRun(NamedTuple):
     rows: list[tuple[int, bytes]]
     columns: bytes | None
     """None if the stored ones are right."""
+    columns_as_read: bytes
 
 
 class Step(NamedTuple):
     """All that is needed to move a mark from `start` to `end`."""
 
     session_id: int
+    epoch: int
     start: int
     end: int
     runs: list[IndexedRun]
@@ -35,12 +37,12 @@ class Step(NamedTuple):
 
 def prepare_step(db: Db, session_id: int, start: int | None, size_bytes: int) -> Step:
     """Read and analyse the next runs, by default from the mark."""
-    sql = "SELECT mark, next_position FROM sessions WHERE id = ? AND name IS NOT NULL"
-    mark, last = next(iter(db.execute(sql, (session_id,)).fetchall()), (0, 0))
+    sql = "SELECT mark, next_position, epoch FROM sessions WHERE id = ? AND name IS NOT NULL"
+    mark, last, epoch = next(iter(db.execute(sql, (session_id,)).fetchall()), (0, 0, 0))
     start, first_id = mark if start is None else start, session_id << POSITION_BITS
     runs = kept_runs(db, first_id + start, first_id + last, size_bytes)
     end = runs[-1].end_id - first_id if runs else max(start, last)
-    return Step(session_id, start, end, analysed(runs), end >= last)
+    return Step(session_id, epoch, start, end, analysed(runs), end >= last)
 
 
 def analysed(runs: list[Run]) -> list[IndexedRun]:
@@ -48,24 +50,36 @@ def analysed(runs: list[Run]) -> list[IndexedRun]:
     for run in runs:
         terms, session_id = list(islice(all_terms, len(run.passages))), run.id >> POSITION_BITS
         rows = [(rowid, index_text(session_id, each)) for rowid, each in enumerate(terms, run.id)]
-        result.append(IndexedRun(run.id, rows, recounted(run.columns, terms)))
+        columns = recounted(run.columns, terms)
+        result.append(IndexedRun(run.id, rows, columns, run.columns.tobytes()))
     return result
 
 
 def take_step(db: Db, step: Step) -> tuple[int, int]:
     """Returns the mark, and the positions past it. A step that is out of date does nothing."""
-    session_id, start, end, runs, _ = step
-    moved = db.execute(
-        "UPDATE sessions SET mark = ? WHERE id = ? AND mark = ? RETURNING 1",
-        (end, session_id, start),
-    ).fetchall()
-    if moved and runs:  # some may have been cleared since they were read
+    session_id, epoch, start, end, runs, _ = step
+    sql = "UPDATE sessions SET mark = ? WHERE id = ? AND mark = ? RETURNING epoch"
+    epoch_now = scalar(db, sql, end, session_id, start)
+    if runs and epoch_now not in (None, epoch):
+        runs = _with_removals_since(db, runs)
+    if runs and epoch_now is not None:  # some may have been cleared since they were read
         sql = "SELECT json_group_array(id) FROM runs WHERE id BETWEEN ? AND ?"
         stored = set(orjson.loads(scalar(db, sql, runs[0].id, runs[-1].id)))
         save_lengths(db, runs)
         insert_terms(db, [run for run in runs if run.id in stored])
     sql = "SELECT mark, next_position - mark FROM sessions WHERE id = ? AND name IS NOT NULL"
     return next(iter(db.execute(sql, (session_id,)).fetchall()), (1 << POSITION_BITS, 0))
+
+
+def _with_removals_since(db: Db, runs: list[IndexedRun]) -> list[IndexedRun]:
+    """Analyse again those runs that have lost passages since they were read."""
+    sql = "SELECT id, columns FROM runs WHERE id BETWEEN ? AND ?"
+    stored = dict(db.execute(sql, (runs[0].id, runs[-1].id)).fetchall())
+    current: list[IndexedRun] = []
+    for run in runs:
+        is_same = stored.get(run.id) == run.columns_as_read
+        current += [run] if is_same else analysed(kept_runs(db, run.id, run.id + 1, 1))
+    return current
 
 
 def insert_terms(db: Db, runs: list[IndexedRun]) -> None:

@@ -67,7 +67,19 @@ def _add_marks(db: Db, resume_point: int | None) -> None:
     db.execute("UPDATE sessions SET mark = next_position")
 
 
-MIGRATIONS: list[Migration] = [_create_tables, _add_marks]
+def _add_spool(db: Db, resume_point: int | None) -> None:
+    """Records and passages gain fields in format 3 too. Those of format 2 load without them."""
+    db.execute(
+        """CREATE TABLE pieces (
+            version INTEGER NOT NULL, id INTEGER NOT NULL, is_text INTEGER NOT NULL,
+            data BLOB NOT NULL, PRIMARY KEY (version, id))"""
+    )
+    db.execute("CREATE TABLE spent_spools (version INTEGER PRIMARY KEY)")
+    db.execute("ALTER TABLE documents ADD COLUMN spool_bytes INTEGER NOT NULL DEFAULT 0")
+    db.execute("CREATE INDEX spooling ON documents (session, spool_bytes) WHERE spool_bytes > 0")
+
+
+MIGRATIONS: list[Migration] = [_create_tables, _add_marks, _add_spool]
 """Item n makes format n + 1 from format n. A released migration never changes."""
 
 

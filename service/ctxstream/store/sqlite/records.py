@@ -1,9 +1,11 @@
-"""Reading documents' records and sessions' totals."""
+"""Reading documents' records, their digests and pieces, and sessions' totals."""
 
 from collections.abc import Collection
+from contextlib import closing
 
 import orjson
 
+from ctxstream.model.chunk import Piece
 from ctxstream.model.document import Address, Document, load_document
 from ctxstream.model.replies import SessionTotals
 from ctxstream.store.sqlite.database import Db, as_json, scalar
@@ -19,6 +21,7 @@ _TOTALS = """
     GROUP BY chosen.name ORDER BY chosen.name"""
 
 _MAX_LISTED = 256
+_MAX_PIECES = 1024
 
 
 def documents(db: Db, addresses: Collection[Address]) -> list[Document]:
@@ -42,6 +45,23 @@ def digests(db: Db, version: int, ids: Collection[int]) -> dict[int, int]:
     sql = """SELECT json_group_array(json_array(id, digest)) FROM chunks
              WHERE version = ? AND id IN (SELECT value FROM json_each(?))"""
     return dict(orjson.loads(scalar(db, sql, version, as_json(list(ids)))))
+
+
+def pieces(db: Db, version: int, first_id: int, min_bytes: int) -> list[Piece]:
+    found = []
+    sql = "SELECT id, data, is_text FROM pieces WHERE version = ? AND id >= ? ORDER BY id LIMIT ?"
+    with closing(db.execute(sql, (version, first_id, _MAX_PIECES))) as rows:
+        for piece_id, data, is_text in rows:
+            found.append(Piece(piece_id, data, bool(is_text)))
+            if (min_bytes := min_bytes - len(data)) <= 0:
+                break
+    return found
+
+
+def spool_bytes(db: Db) -> int:
+    sql = """SELECT coalesce(sum(spool_bytes), 0) FROM documents CROSS JOIN sessions
+             ON sessions.id = session WHERE spool_bytes > 0 AND sessions.name IS NOT NULL"""
+    return int(scalar(db, sql))
 
 
 def list_sessions(db: Db, after: str, limit: int, patterns: Collection[str]) -> list[SessionTotals]:

@@ -7,6 +7,7 @@ from ctxstream.model.document import Address, load_document
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport
 from ctxstream.store.sqlite import marks
+from ctxstream.store.sqlite.columns import IS_REMOVED
 from ctxstream.store.sqlite.database import DatabaseError, Db, scalar
 from ctxstream.store.sqlite.runs import Run, runs_after
 from ctxstream.store.sqlite.schema import POSITION_BITS
@@ -27,6 +28,8 @@ def export(db: Db, session: str, version: int, after_id: int) -> tuple[list[Stor
     for run in runs_after(db, after_id, version) if name else ():
         after_id = run.id
         for row, passage in zip(run.columns, run.passages, strict=True):
+            if row["flags"] & IS_REMOVED:
+                continue
             passage_id = PassageId(version, int(row["place"]), int(row["part"]))
             passages.append(
                 StoredPassage(passage_id, session, name, int(row["arrived_us"]), passage)
@@ -53,7 +56,11 @@ def reindex_some(
     sql = "UPDATE sessions SET epoch = epoch + 1 WHERE id = ? RETURNING id, epoch"
     session_ids = {run.id >> POSITION_BITS for run in runs}
     epochs = [row for each in session_ids for row in db.execute(sql, (each,)).fetchall()]
-    return sum(len(run.passages) for run in runs), runs[-1].id if runs else after_id, epochs
+    return sum(map(_listed, runs)), runs[-1].id if runs else after_id, epochs
+
+
+def _listed(run: Run) -> int:
+    return sum(not passage.is_unlisted for passage in run.passages)
 
 
 def _is_indexed(db: Db, run: Run) -> bool:
@@ -111,11 +118,12 @@ def _check_index(db: Db, counted: Counter[int]) -> Iterator[str]:
 
     It also adds each version's number of stored passages to `counted`.
     """
-    expected = after_id = 0
+    expected = after_id = stored = 0
     while runs := runs_after(db, after_id):
         for run, analysed in zip(runs, marks.analysed(runs), strict=True):
             after_id = run.id
-            counted[run.version] += len(run.passages)
+            counted[run.version] += _listed(run)
+            stored += len(run.passages)
             is_indexed = _is_indexed(db, run)
             is_miscounted = analysed.columns and (is_indexed or not _awaits_recount(db, run))
             if is_miscounted or len(run.passages) != len(run.columns):
@@ -129,7 +137,7 @@ def _check_index(db: Db, counted: Counter[int]) -> Iterator[str]:
         found += hash(term) * rowids
     if (found - expected) % _MODULUS:
         yield "The index does not match the stored passages. Run `ctxstream rebuild`."
-    if stray := scalar(db, "SELECT count(*) FROM passages") - counted.total():
+    if stray := scalar(db, "SELECT count(*) FROM passages") - stored:
         yield f"{stray} passages belong to no document."
 
 

@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ctxstream.errors import TooLarge
-from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Settings
-from ctxstream.store.protocol import LinkField
 from ctxstream.store.sqlite import filters
-from ctxstream.store.sqlite.database import Db, as_json
+from ctxstream.store.sqlite.database import Db
 from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.meta_columns import MetaColumns, metas
 from ctxstream.store.sqlite.postings import Postings, PostingsCache
@@ -35,14 +33,13 @@ class _Candidate(NamedTuple):
 
 
 class Searcher:
-    """Searches and reads passages. Its methods run on several threads, which share its caches."""
+    """Ranks passages. Its methods run on several threads, which share its caches."""
 
     def __init__(self, settings: Settings, views: ViewCache, tails: Tails) -> None:
         cache_bytes, limits = settings.store.cache_bytes, settings.limits
         self._views = views
         self._postings = PostingsCache(tails, cache_bytes // 2, limits.max_prefix_matches)
         self._meta = MetaColumns(cache_bytes // 4)
-        self._timeout_s = limits.search_timeout_s
 
     def rank(self, db: Db, plan: Plan, deadline: Deadline) -> Ranked:
         found = {session: self._views.of(db, session, deadline) for session in plan.sessions}
@@ -75,33 +72,6 @@ class Searcher:
             return _rank(db, plan, [view], [postings], self._meta, Deadline(), max_large_bytes=-1)
         except TooLarge:
             return None
-
-    def around(
-        self, db: Db, session: str, passage: PassageId, before: int, after: int
-    ) -> list[StoredPassage]:
-        view = self._views.for_reading(db, session, Deadline(self._timeout_s))
-        if view is None:
-            return []
-        rows = np.flatnonzero((view["version"] == passage.version) & view["is_searchable"])
-        rows = rows[np.argsort(view["place"][rows], kind="stable")]  # parts arrive in order
-        first = int(np.searchsorted(view["place"][rows], passage.place))
-        index = first + passage.part
-        if view.passage_ids(rows[index : index + 1]) != [passage]:
-            return []
-        return view.fetch(db, rows[max(index - before, 0) : index + after + 1])
-
-    def linked(
-        self, db: Db, session: str, version: int, by: LinkField, values: list[str], limit: int
-    ) -> list[StoredPassage]:
-        view = self._views.for_reading(db, session, Deadline(self._timeout_s))
-        if view is None:
-            return []
-        found = db.execute(
-            f"""SELECT id FROM links WHERE version = ? AND id >> 32 = ?
-                AND {by} IN (SELECT value FROM json_each(?)) ORDER BY +id LIMIT ?""",
-            (version, view.session_id, as_json(values), limit),
-        ).fetchall()
-        return view.fetch(db, view.rows_of([rowid for (rowid,) in found]))
 
 
 def _rank(

@@ -11,6 +11,7 @@ from typing import Concatenate, NamedTuple
 
 from ctxstream.errors import Damaged, DiskFull, Overloaded
 from ctxstream.lru import Lru
+from ctxstream.model.chunk import Piece
 from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
@@ -32,6 +33,7 @@ from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.failures import CANNOT_WRITE, disk_failure
 from ctxstream.store.sqlite.health import WriteHealth
 from ctxstream.store.sqlite.indexer import Indexer
+from ctxstream.store.sqlite.reading import PassageReader
 from ctxstream.store.sqlite.runs import text_bytes
 from ctxstream.store.sqlite.schema import POSITION_BITS
 from ctxstream.store.sqlite.search import Searcher
@@ -75,6 +77,7 @@ class SqliteStore:
         self._tails = Tails(settings.store.cache_bytes)
         self._views = ViewCache(self._tails, settings.store.cache_bytes // 2)
         self._searcher = Searcher(settings, self._views, self._tails)
+        self._passages = PassageReader(self._views, settings.limits.search_timeout_s)
         # The bound is there to limit how long a search can take.
         slowdown = 1 if IS_COMPILED else _PYTHON_SCANNER_SLOWDOWN
         self._backlog = Backlog(settings.store.max_unindexed_bytes // slowdown)
@@ -113,7 +116,7 @@ class SqliteStore:
             if session.has_ended_version:
                 self._backlog.version_ended(session.id, time.monotonic())
         for change in changes:
-            self._has_garbage |= bool(change.dropped_versions)
+            self._has_garbage |= bool(change.dropped_versions or change.spent_spools)
             if change.after is None:
                 self._record_cache.discard(change.address)
             else:
@@ -200,6 +203,14 @@ class SqliteStore:
     async def digests(self, session: str, version: int, ids: Collection[int]) -> dict[int, int]:
         return await self._writer.run(records.digests, version, ids)
 
+    async def pieces(
+        self, session: str, version: int, first_id: int, min_bytes: int
+    ) -> list[Piece]:
+        return await self._readers.read(records.pieces, version, first_id, min_bytes)
+
+    async def spool_bytes(self) -> int:
+        return await self._writer.run(records.spool_bytes)
+
     async def list_documents(self, session: str, after: str, limit: int) -> list[Document]:
         return await self._listings.read(records.list_documents, session, after, limit)
 
@@ -231,13 +242,31 @@ class SqliteStore:
     async def around(
         self, session: str, passage: PassageId, before: int, after: int
     ) -> list[StoredPassage]:
-        return await self._readers.read(self._searcher.around, session, passage, before, after)
+        return await self._readers.read(self._passages.around, session, passage, before, after)
+
+    async def onward(
+        self, session: str, start: PassageId, limit: int, *, only_pointers: bool = False
+    ) -> list[StoredPassage]:
+        return await self._readers.read(self._passages.onward, session, start, limit, only_pointers)
 
     async def linked(
-        self, session: str, version: int, by: LinkField, values: Collection[str], limit: int
+        self,
+        session: str,
+        version: int,
+        by: LinkField,
+        values: Collection[str],
+        limit: int,
+        *,
+        from_place: int = 0,
+        with_unlisted: bool = False,
     ) -> list[StoredPassage]:
-        linked = self._searcher.linked
-        return await self._readers.read(linked, session, version, by, list(values), limit)
+        start, linked = PassageId(version, from_place), self._passages.linked
+        return await self._readers.read(linked, session, start, by, values, limit, with_unlisted)
+
+    async def named(
+        self, session: str, node_ids: Collection[str], limit: int
+    ) -> list[StoredPassage]:
+        return await self._readers.read(self._passages.named, session, node_ids, limit)
 
     async def export(self, session: str, version: int) -> AsyncIterator[list[StoredPassage]]:
         after_id = 0

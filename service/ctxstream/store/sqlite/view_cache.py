@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ctxstream.lru import Lru
 from ctxstream.settings import MiB
-from ctxstream.store.sqlite.columns import COLUMNS
+from ctxstream.store.sqlite.columns import COLUMNS, IS_UNLISTED
 from ctxstream.store.sqlite.database import Db, scalar
 from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.runs import IS_KEPT
@@ -27,10 +27,13 @@ _FREE_DROPPED_ROWS = 1024
 
 
 class Swap(NamedTuple):
-    """What began an epoch of a session, by the keys of versions."""
+    """What began an epoch of a session."""
 
     dropped: set[int]
+    """The keys of versions, as in `made_current`."""
     made_current: set[int]
+    removed: set[int]
+    """The rowids of passages that node changes took out."""
 
 
 class _State(NamedTuple):
@@ -101,12 +104,14 @@ class ViewCache:
             return None
         dropped: set[int] = set()
         made_current: set[int] = set()
+        removed: set[int] = set()
         for each in range(view.epoch + 1, epoch + 1):
             if (swap := self._swaps.get((view.session_id, each))) is None:
                 return None
             dropped |= swap.dropped
             made_current |= swap.made_current
-        view = view.swapped(epoch, dropped, made_current - dropped)
+            removed |= swap.removed
+        view = view.swapped(epoch, dropped, made_current - dropped, removed)
         return view if view.dropped <= view.size // 4 + _FREE_DROPPED_ROWS else None
 
     def _extended(self, db: Db, view: View, state: _State, deadline: Deadline) -> View:
@@ -123,7 +128,8 @@ class ViewCache:
             packed, sizes, are_current = zip(*some, strict=True)
             rows = np.frombuffer(bytearray().join(packed), COLUMNS)
             self._recount(db, state, rows, deadline)
-            return rows, np.array(are_current, bool).repeat(sizes)
+            is_listed = rows["flags"] & IS_UNLISTED == 0
+            return rows, np.array(are_current, bool).repeat(sizes) & is_listed
 
         with closing(runs):
             return view.extended(state.next_position, count, iter(some_rows, None))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ctxstream.errors import TooLarge
 from ctxstream.model.passage import PassageId, StoredPassage, load_passage
-from ctxstream.store.sqlite.columns import COLUMNS
+from ctxstream.store.sqlite.columns import COLUMNS, IS_UNLISTED
 from ctxstream.store.sqlite.database import Db, as_json, scalar
 from ctxstream.store.sqlite.schema import POSITION_BITS
 
@@ -37,10 +37,10 @@ def _no_columns() -> Columns:
 class View:
     """A row for each passage, in the order that they were stored.
 
-    Staged and dropped passages have rows too, which the column `is_searchable` tells apart. So a
-    row means the same passage in all views with one `serial`, and what is cached by row outlasts a
-    replacement. A passage's position is its number among all that the session ever stored, and its
-    rowid is `first_id + position`.
+    Staged, dropped and unlisted passages have rows too, which the column `is_searchable` tells
+    apart. So a row means the same passage in all views with one `serial`, and what is cached by row
+    outlasts a replacement. A passage's position is its number among all that the session ever
+    stored, and its rowid is `first_id + position`.
     """
 
     session: str
@@ -84,10 +84,30 @@ class View:
         is_there[is_there] = known[rows[is_there]] == positions[is_there]
         return rows[is_there], is_there
 
+    def all_rows_of(self, ids: Collection[int]) -> Rows:
+        positions = np.fromiter(ids, np.int64, len(ids)) - self.first_id
+        return self.locate(positions[positions < self.next_position])[0]
+
     def rows_of(self, ids: Collection[int]) -> Rows:
         """The rows for these rowids, leaving out passages that are not searchable."""
-        rows = self.locate(np.fromiter(ids, np.int64, len(ids)) - self.first_id)[0]
+        rows = self.all_rows_of(ids)
         return np.asarray(rows[self["is_searchable"][rows]])
+
+    def first_by_id(self, rows: Rows, limit: int, sign: int = 1) -> Rows:
+        """Of one version's rows, those with the lowest ids, in order. -1 takes the highest."""
+        if len(rows) > limit > 0:
+            places = sign * self["place"][rows]
+            rows = rows[places <= np.partition(places, limit - 1)[limit - 1]]
+        return np.asarray(
+            rows[np.lexsort((self["part"][rows], self["place"][rows]))[::sign][:limit]]
+        )
+
+    def divide_at(self, start: PassageId) -> tuple[Rows, Rows]:
+        """The version's searchable rows before this id, and those from it on."""
+        is_of_version = (self["version"] == start.version) & self["is_searchable"]
+        places = self["place"]
+        is_before = (places < start.place) | ((places == start.place) & (self["part"] < start.part))
+        return np.flatnonzero(is_of_version & is_before), np.flatnonzero(is_of_version & ~is_before)
 
     def rows_named(self, ids: Iterable[PassageId]) -> Rows:
         wanted = set(ids)
@@ -134,7 +154,7 @@ class View:
                 details = scalar(db, _HIT_DETAILS if as_hits else _DETAILS, rowid)
                 large_bytes += len(details)
             passage = load_passage(content, details)
-            yield StoredPassage(each, self.session, document, arrived_us, passage)
+            yield StoredPassage(each, self.session, document, arrived_us, passage, rowid)
 
     def extended(
         self,
@@ -167,9 +187,15 @@ class View:
         view = self._counting(-1, slice(size, self.size))
         return replace(view, next_position=next_position, size=size)
 
-    def swapped(self, epoch: int, dropped: set[int], made_current: set[int]) -> "View":
-        """This view once those versions are gone, and these are searchable."""
+    def swapped(
+        self, epoch: int, dropped: set[int], made_current: set[int], removed: set[int]
+    ) -> "View":
+        """This view at a later epoch. `Swap` in view_cache.py explains the sets."""
         hidden, shown = (self._rows_of_versions(keys) for keys in (dropped, made_current))
+        shown = shown[self["flags"][shown] & IS_UNLISTED == 0]
+        if removed:
+            hidden = np.union1d(hidden, self.all_rows_of(removed))
+            shown = np.setdiff1d(shown, hidden, assume_unique=True)
         changed = np.concatenate([hidden, shown])
         is_searchable = np.array(self._columns["is_searchable"])
         is_searchable[hidden], is_searchable[shown] = False, True

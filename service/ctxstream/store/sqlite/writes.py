@@ -13,6 +13,7 @@ from ctxstream.model.passage import dump_details
 from ctxstream.store.protocol import Addition, Change, Entry
 from ctxstream.store.sqlite.columns import MAX_RUN_PASSAGES, pack
 from ctxstream.store.sqlite.database import Db, as_json, insert_rows, scalar
+from ctxstream.store.sqlite.removal import remove_passages
 from ctxstream.store.sqlite.schema import POSITION_BITS
 from ctxstream.store.sqlite.view_cache import Swap
 
@@ -27,7 +28,7 @@ _ON_CONFLICT = {
     _INSERT_DOCUMENTS: """ON CONFLICT DO UPDATE SET
         version = excluded.version, pending = excluded.pending, is_complete = excluded.is_complete,
         open_since_us = excluded.open_since_us, passages = excluded.passages,
-        bytes = excluded.bytes, record = excluded.record""",
+        bytes = excluded.bytes, record = excluded.record, spool_bytes = excluded.spool_bytes""",
     _INSERT_SESSIONS: """ON CONFLICT DO UPDATE SET next_position = excluded.next_position,
         epoch = excluded.epoch, updated_us = excluded.updated_us""",
 }
@@ -58,7 +59,13 @@ def commit(db: Db, changes: Sequence[Change]) -> list[WrittenSession]:
         session = sessions[change.address.session]
         if dropped := change.dropped_versions:
             rows["INSERT INTO dropped_versions"] += [(key,) for key in dropped]
-            _note_swap(session, dropped, change.after)
+            _swap_of(session).dropped.update(dropped)
+        if change.swaps_version and change.after:
+            _swap_of(session).made_current.add(change.after.current.key)
+        if change.removed_rows:
+            remove_passages(db, change.removed_rows)
+            _swap_of(session).removed.update(change.removed_rows)
+        rows["INSERT OR IGNORE INTO spent_spools"] += [(key,) for key in change.spent_spools]
         if change.after is None:
             db.execute(
                 "DELETE FROM documents WHERE session = ? AND name = ?",
@@ -80,12 +87,11 @@ def commit(db: Db, changes: Sequence[Change]) -> list[WrittenSession]:
     return list(sessions.values())
 
 
-def _note_swap(session: WrittenSession, dropped: set[int], after: Document | None) -> None:
+def _swap_of(session: WrittenSession) -> Swap:
+    """The first call in a commit begins an epoch."""
     if session.swap is None:
-        session.swap, session.epoch = Swap(set(), set()), session.epoch + 1
-    session.swap.dropped.update(dropped)
-    if after:
-        session.swap.made_current.add(after.current.key)
+        session.swap, session.epoch = Swap(set(), set(), set()), session.epoch + 1
+    return session.swap
 
 
 def interrupt_open_documents(db: Db) -> None:
@@ -95,6 +101,10 @@ def interrupt_open_documents(db: Db) -> None:
         "SELECT session, name, record FROM documents WHERE open_since_us IS NOT NULL"
     ).fetchall():
         document = load_document(Address("", name), record)
+        if document.newest.awaits_only_parsing:  # the engine finishes what is long abandoned
+            sql = "UPDATE documents SET open_since_us = 0 WHERE session = ? AND name = ?"
+            db.execute(sql, (session_id, name))
+            continue
         stopped = replace(document.newest, state="partial", reason="restart")
         rows.append(_document_row(session_id, document.with_version(stopped)))
     insert_rows(db, _INSERT_DOCUMENTS, rows, _ON_CONFLICT[_INSERT_DOCUMENTS])
@@ -135,6 +145,7 @@ def _document_row(session_id: int, document: Document) -> tuple[Any, ...]:
         current.passages,
         sum(version.bytes for version in document.versions),
         dump_document(document),
+        newest.spool_bytes,
     )
 
 
@@ -154,6 +165,7 @@ def _add(rows: Rows, session: WrittenSession, addition: Addition) -> None:
         if passage.link or passage.parent_link or passage.node_id:
             links.append((rowid, version, passage.link, passage.parent_link, passage.node_id))
     rows["INSERT INTO chunks"] += [(version, *pair) for pair in addition.digests.items()]
+    rows["INSERT INTO pieces"] += [(version, p.id, p.is_text, p.data) for p in addition.pieces]
     for start in range(0, len(entries), MAX_RUN_PASSAGES):
         run = entries[start : start + MAX_RUN_PASSAGES]
         columns = pack(run, version, position + start, addition.arrived_us + start)

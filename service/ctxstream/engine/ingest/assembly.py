@@ -1,0 +1,233 @@
+"""Parsing the file that a version's pieces make, as its unbroken start grows.
+
+Pieces are committed to the spool first, and parsed from there. The parser lives only in memory. A
+new one, after a restart or on another server, starts at the first piece again and skips the
+passages that are stored. That is safe because passages depend on nothing but the file's bytes.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+
+from ctxstream.engine.commit.writer import Outcome, Writer
+from ctxstream.engine.documents.operations import AddParsedPieces
+from ctxstream.engine.ingest.passages import PassageBuffer
+from ctxstream.engine.scheduling import Scheduler
+from ctxstream.errors import Conflict, CtxstreamError, Unavailable
+from ctxstream.formats.chunks.pieces import PieceJoiner
+from ctxstream.formats.compression import PIECE_BYTES
+from ctxstream.formats.reader import FileReader
+from ctxstream.model.chunk import Piece
+from ctxstream.model.document import PARSER_VERSION, Address, Fault, Version
+from ctxstream.settings import Limits, MiB
+from ctxstream.store.protocol import Store
+
+log = logging.getLogger(__name__)
+
+_MAX_IN_HAND_BYTES = 4 * MiB
+_PIECE_OVERHEAD_BYTES = 200
+_KEPT_IDLE_S = 120.0
+
+
+class Assembly:
+    """One version's parser. Its task runs while there are pieces to parse."""
+
+    def __init__(self, address: Address, version: Version, shared: "Assemblies") -> None:
+        assert version.pieces
+        self.listeners: set[Callable[[], None]] = set()
+        """Called soon after it has got further, or failed."""
+        self.failure: CtxstreamError | None = None
+        """Why it cannot go on. A new one may, so this is no fault of the file's."""
+        self.has_ended = False
+        self.used_at = time.monotonic()
+        self.in_hand_bytes = 0
+        self._address = address
+        self._version = version
+        self._shared = shared
+        self._file = FileReader(
+            version.pieces.spec,
+            max_string_bytes=shared.limits.max_chunk_bytes,
+            max_depth=shared.limits.max_json_depth,
+            is_format_guessed=version.pieces.is_format_guessed,
+        )
+        self._joiner = PieceJoiner()
+        place = version.next_place
+        self._passages = PassageBuffer(place, shared.scheduler.wait_to_parse, skipped=place)
+        self._in_hand: dict[int, Piece] = {}
+        """Pieces that need not be read from the spool."""
+        self._file_bytes = 0
+        # Each is the id of the first piece that has not got that far.
+        self._parsed_id = self._submitted_id = self._committed_id = version.first_chunk_id
+        self._uncommitted = 0
+        self._is_closed = False
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def held_bytes(self) -> int:
+        return self._file.held_bytes
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.listeners or self._uncommitted or (self._task and not self._task.done()))
+
+    def has_caught_up_with(self, version: Version) -> bool:
+        """Whether all that the pieces of this earlier state of the version give is committed."""
+        is_waiting_for_end = version.has_every_chunk
+        return self.has_ended or (
+            not is_waiting_for_end and self._committed_id >= version.next_chunk_id
+        )
+
+    def extend(self, version: Version, pieces: Iterable[Piece]) -> None:
+        """Go on as far as this committed state of the version allows."""
+        self.used_at = time.monotonic()
+        if version.updated_us > self._version.updated_us:
+            self._version = version
+        for piece in pieces:
+            is_due = self._parsed_id <= piece.id < self._version.next_chunk_id
+            if is_due and self.in_hand_bytes < _MAX_IN_HAND_BYTES:
+                self._hold(piece)
+        if not (self._is_closed or (self._task and not self._task.done())):
+            self._task = asyncio.create_task(self._run())
+
+    async def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+
+    async def _run(self) -> None:
+        try:
+            while not (self._is_closed or self.failure):
+                if self._parsed_id < self._version.next_chunk_id:
+                    await self._parse(self._joiner.feed(await self._next_piece()))
+                    self._parsed_id += 1
+                elif self._version.has_every_chunk:
+                    await self._parse(self._joiner.close(), is_end=True)
+                elif self._submitted_id < self._parsed_id:
+                    await self._submit()
+                else:
+                    return
+        except CtxstreamError as error:
+            self._fail(error)
+        except Exception:
+            log.exception("parsing the pieces of a file failed")
+            self._fail(CtxstreamError("internal_error", "Parsing the file failed. See the log."))
+
+    async def _next_piece(self) -> Piece:
+        if self._parsed_id not in self._in_hand:
+            session, key = self._address.session, self._version.key
+            for piece in await self._shared.store.pieces(session, key, self._parsed_id, MiB):
+                if piece.id < self._version.next_chunk_id:
+                    self._hold(piece)
+        if (found := self._in_hand.pop(self._parsed_id, None)) is None:
+            raise Unavailable("out_of_step", "The document moved on meanwhile. Look it up again.")
+        self.in_hand_bytes -= len(found.data) + _PIECE_OVERHEAD_BYTES
+        self._notify()
+        return found
+
+    def _hold(self, piece: Piece) -> None:
+        if self._in_hand.setdefault(piece.id, piece) is piece:
+            self.in_hand_bytes += len(piece.data) + _PIECE_OVERHEAD_BYTES
+
+    async def _parse(self, data: bytes, is_end: bool = False) -> None:
+        self._file_bytes += len(data)
+        try:
+            if self._version.parser_version != PARSER_VERSION:
+                raise Conflict("upload_again", "An earlier release began to read this file.")
+            for start in range(0, len(data), PIECE_BYTES):
+                some = data[start : start + PIECE_BYTES]
+                await self._shared.scheduler.wait_to_parse(len(some))
+                await self._passages.collect(self._file.feed(some))
+                if self._passages.is_full:
+                    await self._submit()
+            if is_end:
+                await self._passages.collect(self._file.close())
+                await self._submit(file_bytes=self._file_bytes)
+        except CtxstreamError as error:
+            with suppress(CtxstreamError):
+                await self._passages.collect(self._file.flush())
+            await self._submit(fault=Fault(error.status, error.code, error.message))
+
+    async def _submit(self, file_bytes: int | None = None, fault: Fault | None = None) -> None:
+        self._is_closed = file_bytes is not None or fault is not None
+        parsed_id = self._parsed_id
+        if self._passages.size_bytes or self._is_closed:
+            place, entries, size_bytes = self._passages.take()
+            operation = AddParsedPieces(self._version.key, place, entries, file_bytes, fault)
+            self._uncommitted += 1
+            report = partial(self._note_outcome, parsed_id)
+            await self._shared.writer.submit(self._address, operation, size_bytes, report)
+        self._submitted_id = parsed_id
+        if not self._uncommitted:
+            self._committed_id = parsed_id
+            self._notify()
+
+    def _note_outcome(self, parsed_id: int, outcome: Outcome) -> None:
+        self._uncommitted -= 1
+        if isinstance(outcome, CtxstreamError):
+            self._fail(outcome)
+        elif not self.failure:
+            self._committed_id = max(parsed_id, 0 if self._uncommitted else self._submitted_id)
+            if outcome.version and not outcome.version.is_spooling:
+                self.has_ended = self._is_closed = True
+            self._notify()
+
+    def _fail(self, error: CtxstreamError) -> None:
+        self.failure = self.failure or error
+        self._notify()
+
+    def _notify(self) -> None:
+        for listener in self.listeners:
+            asyncio.get_running_loop().call_soon(listener)
+
+
+class Assemblies:
+    """Keeps each parser between requests, while there is room."""
+
+    def __init__(self, store: Store, writer: Writer, scheduler: Scheduler, limits: Limits) -> None:
+        self.store = store
+        self.writer = writer
+        self.scheduler = scheduler
+        self.limits = limits
+        self._by_key: dict[int, Assembly] = {}
+
+    def extend(self, address: Address, version: Version, pieces: Iterable[Piece] = ()) -> Assembly:
+        """Have the version parsed as far as its pieces go. It must be spooling."""
+        assembly = self._by_key.get(version.key)
+        if assembly is None or assembly.failure:
+            self._drop_unwanted()
+            assembly = self._by_key[version.key] = Assembly(address, version, self)
+        assembly.extend(version, pieces)
+        return assembly
+
+    async def parse_to_end(self, address: Address, version: Version) -> None:
+        """For a version that has every piece."""
+        assembly, has_moved = self.extend(address, version), asyncio.Event()
+        assembly.listeners.add(has_moved.set)
+        try:
+            while not assembly.has_ended:
+                if assembly.failure:
+                    raise assembly.failure
+                await has_moved.wait()
+                has_moved.clear()
+        finally:
+            assembly.listeners.remove(has_moved.set)
+
+    async def free_memory(self) -> None:
+        self._drop_unwanted()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(assembly.stop() for assembly in self._by_key.values()))
+
+    def _drop_unwanted(self) -> None:
+        """Of the idle parsers, keep the latest that fit in a part of `max_held_bytes`."""
+        room_bytes, since = self.limits.max_held_bytes // 2, time.monotonic() - _KEPT_IDLE_S
+        latest_first = sorted(self._by_key.items(), key=lambda pair: -pair[1].used_at)
+        for key, assembly in latest_first:
+            if assembly.is_idle:
+                room_bytes -= assembly.held_bytes + PIECE_BYTES
+                is_over = assembly.has_ended or assembly.failure
+                if is_over or room_bytes < 0 or assembly.used_at < since:
+                    del self._by_key[key]

@@ -1,0 +1,68 @@
+"""A file's passages on their way from its parser into an operation."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES
+from ctxstream.model.passage import Passage
+from ctxstream.store.protocol import Entry
+from ctxstream.text.analysis import analyze
+
+_OPERATION_BYTES = 128 * 1024
+
+
+class Batch(NamedTuple):
+    first_place: int
+    entries: list[Entry]
+    size_bytes: int
+
+
+class PassageBuffer:
+    """Numbers and analyses passages, and holds them until they are taken."""
+
+    def __init__(
+        self, first_place: int, wait_to_parse: Callable[[int], Awaitable[None]], skipped: int = 0
+    ) -> None:
+        """The first `skipped` passages are stored already, and come again from a new parser."""
+        self.size_bytes = 0
+        self._first_place = first_place
+        self._wait_to_parse = wait_to_parse
+        self._to_skip = skipped
+        self._parsed: list[Passage] = []
+        self._analyzed: list[Entry] = []
+
+    @property
+    def is_full(self) -> bool:
+        return self.size_bytes > _OPERATION_BYTES
+
+    async def collect(self, passages: Iterator[Passage]) -> None:
+        paused_at_bytes = self.size_bytes
+        for passage in passages:
+            if self._to_skip:
+                self._to_skip -= 1
+                continue
+            self._parsed.append(passage)
+            self.size_bytes += (
+                len(passage.content)
+                + len(passage.keywords)
+                + len(passage.layer or "")
+                + PASSAGE_OVERHEAD_BYTES
+            )
+            # The end of a long JSON string gives many passages at once. Let others run between.
+            if self.size_bytes - paused_at_bytes > _OPERATION_BYTES:
+                paused_at_bytes = self.size_bytes
+                self._analyze()
+                await self._wait_to_parse(_OPERATION_BYTES)
+
+    def take(self) -> Batch:
+        self._analyze()
+        batch = Batch(self._first_place, self._analyzed, self.size_bytes)
+        self._first_place += len(batch.entries)
+        self._analyzed, self.size_bytes = [], 0
+        return batch
+
+    def _analyze(self) -> None:
+        places = count(self._first_place + len(self._analyzed))
+        self._analyzed += map(Entry, self._parsed, analyze(self._parsed), places)
+        self._parsed.clear()

@@ -1,0 +1,1 @@
+"""Changing one node of a complete document, in place."""

@@ -1,0 +1,58 @@
+"""Where a read or an outline goes on: a letter for its kind, and some numbers. No I/O."""
+
+import re
+from typing import NamedTuple
+
+from ctxstream.errors import BadRequest, Conflict
+from ctxstream.model.document import Version
+
+_CURSOR = re.compile(r"([a-z])([0-9a-f]{1,16})((?:-[0-9]{1,19}){1,300})")
+
+
+class Position(NamedTuple):
+    kind: str
+    numbers: tuple[int, ...]
+
+
+class Part(NamedTuple):
+    """Some text, and the position of what follows it."""
+
+    text: str
+    next: Position | None
+
+
+def cursor_at(version: Version, position: Position | None) -> str | None:
+    if position is None:
+        return None
+    numbers = (version.node_changes, *position.numbers)
+    return f"{position.kind}{version.key:x}-" + "-".join(map(str, numbers))
+
+
+def position_in(version: Version, cursor: str | None) -> Position | None:
+    if cursor is None:
+        return None
+    if (found := _CURSOR.fullmatch(cursor)) is None:
+        raise _bad_cursor()
+    node_changes, *numbers = map(int, found[3][1:].split("-"))
+    if max(numbers, default=0) >= 2**63:
+        raise _bad_cursor()
+    if (int(found[2], 16), node_changes) != (version.key, version.node_changes):
+        raise Conflict(
+            "stale_cursor", "The document has changed since that cursor. Start again without it."
+        )
+    return Position(found[1], tuple(numbers))
+
+
+def numbers_of(position: Position | None, kind: str, count: int) -> tuple[int, ...]:
+    """At least `count` numbers, which are 0 at the start."""
+    if position is None:
+        return (0,) * count
+    if position.kind != kind or len(position.numbers) < count:
+        raise _bad_cursor()
+    return position.numbers
+
+
+def _bad_cursor() -> BadRequest:
+    return BadRequest(
+        "bad_cursor", "Pass the next_cursor of the part before, with the same other parameters."
+    )

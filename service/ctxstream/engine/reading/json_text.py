@@ -1,0 +1,65 @@
+"""JSON that is no design, as text: a line for each value, after its pointer."""
+
+from collections.abc import AsyncIterator, Iterator
+
+from ctxstream.engine.reading.cursors import Part, Position, numbers_of
+from ctxstream.engine.reading.passage_text import Unit, fit
+from ctxstream.engine.reading.source import Source
+from ctxstream.formats.json.pointers import held_values, is_within, values_at
+from ctxstream.formats.json.shapes import Value
+from ctxstream.model.passage import Passage
+from ctxstream.ranking.filters import InDocuments, Under
+from ctxstream.ranking.plan import Plan
+
+KIND = "j"
+START = Position(KIND, (0, 0, 0))
+
+
+async def first_place(source: Source, pointer: str) -> int | None:
+    """Of the first passage that has the value at the pointer, or a part of it."""
+    filters = InDocuments(frozenset([source.address.document])), Under(frozenset([pointer]))
+    hits = (await source.store.rank(Plan((source.address.session,), None, 1, filters=filters))).hits
+    return hits[0].stored.id.place if hits and values_at(hits[0].stored.passage, pointer) else None
+
+
+async def json_part(
+    source: Source, pointer: str, depth: int, position: Position, max_chars: int
+) -> Part:
+    """A position has the characters to skip, a place, and whether any text came before."""
+    skipped, place, is_later, *_ = numbers_of(position, KIND, 3)
+
+    async def units(is_later: int) -> AsyncIterator[Unit]:
+        last_line = None
+        async for stored in source.passages(place, only_pointers=True):
+            if not (own := list(_lines(stored.passage, pointer, depth))):
+                return
+            # A value that is too deep to show may span many passages, and gets one line.
+            new = own[1:] if own[0] == last_line and own[0].endswith(": …") else own
+            if new:
+                yield Unit("\n" * is_later + "\n".join(new), (stored.id.place, is_later))
+            last_line, is_later = own[-1], 1
+
+    return await fit(KIND, units(min(is_later, 1)), skipped, max_chars)
+
+
+def _lines(passage: Passage, pointer: str, depth: int) -> Iterator[str]:
+    deepest, last = pointer.count("/") + depth, None
+    for own, value in values_at(passage, pointer) if pointer else held_values(passage):
+        levels = deepest - own.count("/")
+        if levels < 0 and is_within(own, pointer):
+            own, text = "/".join(own.split("/")[: deepest + 1]), "…"
+        else:
+            text = _down_to(value, levels)
+        if (line := f"{own}: {text}" if own else text) != last or text != "…":
+            yield line
+        last = line
+
+
+def _down_to(value: Value, levels: int) -> str:
+    if not value.members:
+        return value.text
+    parts = ["…"]
+    if levels > 0:
+        is_object = value.bracket == "{"
+        parts = [f"{m.key}: " * is_object + _down_to(m, levels - 1) for m in value.members]
+    return value.bracket + ", ".join(parts) + value.text[-1]

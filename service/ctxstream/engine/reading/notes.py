@@ -1,0 +1,34 @@
+"""What a read or an outline says beside its result. No I/O."""
+
+from ctxstream.formats.registry import FORMATS
+from ctxstream.model.document import Version
+from ctxstream.model.replies import Note
+
+
+def is_from_earlier_release(version: Version, places: str) -> bool:
+    """Whether it is a file with this kind of `places`, stored before reads by place."""
+    spec = version.spec
+    return (
+        version.parser_version == 1 and spec is not None and FORMATS[spec.format].places == places
+    )
+
+
+def upload_again(document: str, lacking: str) -> Note:
+    return {
+        "code": "upload_again",
+        "message": f"{document!r} was stored by an earlier release, without {lacking}. Upload it"
+        " again to get them.",
+    }
+
+
+def on_state(version: Version) -> list[Note]:
+    message = f"The document is {version.state}: this is only what has arrived."
+    return [] if version.state == "complete" else [{"code": "incomplete", "message": message}]
+
+
+def no_such_lines() -> Note:
+    return {"code": "no_such_lines", "message": "The document has no text on these lines."}
+
+
+def no_outline() -> Note:
+    return {"code": "no_outline", "message": "There are no headings, layers or keys to list."}

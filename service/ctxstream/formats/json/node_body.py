@@ -1,0 +1,37 @@
+"""The body of a request that changes one node of a design."""
+
+from typing import NamedTuple
+
+from ctxstream.errors import BadContent
+from ctxstream.formats.figma.library import library_of
+from ctxstream.formats.figma.schema import Node, is_node
+from ctxstream.formats.json.building import values_of
+from ctxstream.formats.json.scanning import JsonScanner
+from ctxstream.model.passage import Passage
+
+
+class NodeBody(NamedTuple):
+    node: Node
+    library: list[Passage]
+    """Of the components and styles that came with it."""
+
+
+def read_node(data: bytes, max_depth: int) -> NodeBody:
+    """A node, or one as `document` beside its tables, as a plugin or /nodes gives it."""
+    scanner = JsonScanner(len(data), max_depth)
+    scanner.keys_may_repeat = False
+    values = values_of(
+        event for events in (scanner.feed(data), scanner.close()) for event in events
+    )
+    value = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
+    if isinstance(nodes := value.get("nodes"), dict) and len(nodes) == 1 and "type" not in value:
+        [value] = nodes.values()
+    if isinstance(value, dict):
+        for node in (value, value.get("document")):
+            if isinstance(node, dict) and is_node(node, expected=True):
+                return NodeBody(node, [] if node is value else library_of(value))
+    raise BadContent(
+        "bad_node",
+        "The body is not one Figma node. Send a JSON object with an id, a name and a type in"
+        " capitals, as Figma's REST API gives it.",
+    )
