@@ -3,15 +3,16 @@
 import math
 import os
 import tempfile
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Any, Unpack, cast
 
 from ctxstream.client.base_transport import DEFAULT_RETRY_S
-from ctxstream.client.encoding import session_path
+from ctxstream.client.encoding import node_bytes, session_path
 from ctxstream.client.endpoint import Endpoint
 from ctxstream.client.failures import Backoff, Interruption, connection_lost, raise_if_failure
+from ctxstream.client.pieces import as_pieces
 from ctxstream.client.proxy.events import run_with_events
 from ctxstream.client.proxy.probes import Probes
 from ctxstream.client.proxy.strategy import ProxiedUpload
@@ -60,28 +61,33 @@ class Client(Queries):
         encoding: str | None = None,
         errors: DecodeErrors | None = None,
         append: bool = False,
+        piece_bytes: int | None = None,
         mode: str | None = None,
         on_event: Callable[[Event], object] | None = None,
     ) -> Receipt:
         """Create or replace a document, and return its receipt once it is complete.
 
         A path, bytes, a binary file or an (async) iterable of bytes is sent as a file. An (async)
-        iterable of strings or mappings is sent as chunks, numbered from 0. `on_event` is called
-        with each ack, ranking and receipt, and may be async. An exception from the source is raised
-        as it is.
+        iterable of strings or mappings is sent as chunks, numbered from 0; with `format`, those are
+        the pieces of one file. `piece_bytes` cuts a file into such pieces, so that it can resume
+        midway in any format. `on_event` is called with each ack, ranking and receipt, and may be
+        async. An exception from the source is raised as it is.
         """
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)
-        if not (format or append):
-            format = format_from_path(name, default_name(source))
-        reading = {"format": format, "encoding": encoding, "errors": errors}
-        is_file = append or any(reading.values())
+        _check_piece_bytes(piece_bytes, append)
+        is_file = bool(append or piece_bytes or format or encoding or errors)
         async with AsyncExitStack() as stack:
             async with self._transport.unless_closed():  # opening waits for the first item
                 opened = await stack.enter_async_context(open_source(source, is_file=is_file))
-            if is_file and opened.holds_chunks:
-                message = "format, encoding, errors and append are for files. Send bytes, not text."
-                raise BadRequest("bad_parameter", message)
+            if opened.holds_chunks:
+                _check_for_chunks(append or bool(piece_bytes), format, encoding or errors)
+            elif format in (None, "", "auto"):
+                format = None if append else format_from_path(name, default_name(source))
+            if piece_bytes:
+                opened, format = as_pieces(opened, piece_bytes), format or "auto"
+                stack.push_async_callback(opened.close)
+            reading = {"format": format, "encoding": encoding, "errors": errors}
             options = {"q": q, "k": k, "mode": mode, **reading}
             if await self._probes.is_proxied():
                 upload = ProxiedUpload(
@@ -120,6 +126,39 @@ class Client(Queries):
                 raise connection_lost(transport.url)
             except Interruption as interruption:
                 await backoff.wait(interruption)
+
+    async def put_node(
+        self,
+        document: str,
+        node_id: str,
+        node: Mapping[str, Any] | bytes | str,
+        *,
+        session: str = "default",
+        parent_id: str | None = None,
+        generation: str | None = None,
+        mode: str | None = None,
+    ) -> Receipt:
+        """Replace one node of a complete document. With `parent_id`, add it or move it there.
+
+        `node` is a Figma node with its subtree, or a chunk without `chunk_id`.
+        """
+        path = session_path(session, "documents", document, "nodes", node_id)
+        reply = await self._transport.call(
+            "PUT", path, node_bytes(node), parent_id=parent_id, generation=generation, mode=mode
+        )
+        return cast(Receipt, reply)
+
+    async def delete_node(
+        self,
+        document: str,
+        node_id: str,
+        *,
+        session: str = "default",
+        generation: str | None = None,
+    ) -> None:
+        """Remove a node and all below it."""
+        path = session_path(session, "documents", document, "nodes", node_id)
+        await self._transport.call("DELETE", path, generation=generation)
 
     async def delete_session(self, session: str) -> None:
         await self._transport.call("DELETE", session_path(session))
@@ -163,3 +202,22 @@ class Client(Queries):
                     file.write(piece)
                 file.flush()
                 os.fsync(file.fileno())
+
+
+def _check_piece_bytes(piece_bytes: int | None, append: bool) -> None:
+    if piece_bytes is None:
+        return
+    if type(piece_bytes) is not int or piece_bytes < 1:
+        raise BadRequest("bad_parameter", "piece_bytes must be a whole number, 1 or more.")
+    if append:
+        message = "A file in pieces cannot be appended. Leave out append or piece_bytes."
+        raise BadRequest("bad_parameter", message)
+
+
+def _check_for_chunks(needs_bytes: bool, format: str | None, decoding: str | None) -> None:
+    if needs_bytes:
+        message = "append and piece_bytes are for files. Send bytes, not text."
+        raise BadRequest("bad_parameter", message)
+    if decoding and not format:
+        message = "encoding and errors are for files. Send bytes, or add format for pieces of one."
+        raise BadRequest("bad_parameter", message)

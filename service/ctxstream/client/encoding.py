@@ -17,6 +17,25 @@ def to_json(value: object) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
+def body_bytes(body: object) -> bytes | None:
+    """Bytes are taken to be JSON already."""
+    return body if body is None or isinstance(body, bytes) else to_json(body)
+
+
+def node_bytes(node: object) -> bytes:
+    if isinstance(node, str):
+        return node.encode(errors="backslashreplace")
+    if isinstance(node, bytes | bytearray | memoryview):
+        return bytes(node)
+    if not isinstance(node, Mapping):
+        message = f"The node is {type(node).__name__}. Give a mapping, or JSON as bytes or text."
+        raise BadRequest("bad_source", message)
+    try:
+        return to_json(dict(node))
+    except (TypeError, ValueError) as error:
+        raise BadRequest("bad_source", f"The node is not JSON: {error}.") from None
+
+
 def query_string(params: Mapping[str, object]) -> str:
     values = {
         name: to_json(value) if isinstance(value, bool | Mapping) else value

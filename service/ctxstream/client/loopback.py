@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from yarl import URL
 
 from ctxstream.client.base_transport import BaseTransport
-from ctxstream.client.encoding import query_string, to_json
+from ctxstream.client.encoding import body_bytes, query_string
 from ctxstream.client.failures import Reply, connection_lost, json_of
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class LoopbackTransport(BaseTransport):
     async def call_once(self, method: str, path: str, body: object = None, **params: object) -> Any:
         if self._fallback is None:
             url = URL(f"{self.url}{path}{query_string(params)}", encoded=True)
-            data = None if body is None else to_json(body)
+            data = body_bytes(body)
             if reply := await _in_daemon_thread(lambda: self._send(method, url, data)):
                 return json_of(self.url, reply)
             from ctxstream.client.transport import Transport

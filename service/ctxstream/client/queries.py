@@ -8,6 +8,8 @@ from ctxstream.client.encoding import session_path
 from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (
     DocumentList,
+    Excerpt,
+    Outline,
     PassageList,
     Ranking,
     Receipt,
@@ -76,6 +78,44 @@ class Queries:
         path = session_path(session, "passages", passage_id)
         reply = await self._transport.call("GET", path, before=before, after=after)
         return cast(PassageList, reply)
+
+    async def read_document(
+        self,
+        document: str,
+        *,
+        session: str = "default",
+        lines: str | int | None = None,
+        page: str | int | None = None,
+        node: str | None = None,
+        depth: int | None = None,
+        max_chars: int | None = None,
+        cursor: str | None = None,
+    ) -> Excerpt:
+        """Some lines, such as "120-180", a node with what is below it, or the document's start.
+
+        If the text is `truncated`, repeat the call with its `next_cursor` as `cursor`.
+        """
+        path = session_path(session, "documents", document, "read")
+        place = {"lines": lines, "page": page, "node": node, "depth": depth}
+        reply = await self._transport.call("GET", path, **place, max_chars=max_chars, cursor=cursor)
+        return cast(Excerpt, reply)
+
+    async def outline(
+        self,
+        document: str,
+        *,
+        session: str = "default",
+        depth: int | None = None,
+        node: str | None = None,
+        limit: int | None = None,
+        cursor: str | None = None,
+    ) -> Outline:
+        """One page of a document's layers, headings or keys, each with its location."""
+        path = session_path(session, "documents", document, "outline")
+        reply = await self._transport.call(
+            "GET", path, depth=depth, node=node, limit=limit, cursor=cursor
+        )
+        return cast(Outline, reply)
 
     async def list_sessions(
         self, *, limit: int | None = None, cursor: str | None = None

@@ -86,7 +86,7 @@ async def _from_items(given: Iterable[Any] | AsyncIterable[Any], is_file: bool) 
         head = []
     if isinstance(head[0], _BYTES) if head else is_file:
         return Backlog(_only_bytes(_chain(head, rest)))
-    return Backlog(_numbered(_chain(head, rest)), holds_chunks=True)
+    return Backlog(numbered(_chain(head, rest)), holds_chunks=True)
 
 
 async def _as_async(items: Iterable[Any]) -> AsyncIterator[Any]:
@@ -115,7 +115,7 @@ async def _only_bytes(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
         yield bytes(item)
 
 
-async def _numbered(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
+async def numbered(items: AsyncIterator[Any]) -> AsyncIterator[bytes]:
     """Chunks as JSON lines. Only the end shows which was last, so it is resent with `is_last`."""
     chunk_id, line = 0, to_json({"chunk_id": 0})
     async for item in items:

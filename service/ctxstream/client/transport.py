@@ -12,7 +12,7 @@ import orjson
 from yarl import URL
 
 from ctxstream.client.base_transport import BaseTransport
-from ctxstream.client.encoding import query_string, to_json
+from ctxstream.client.encoding import body_bytes, query_string
 from ctxstream.client.endpoint import Endpoint
 from ctxstream.client.failures import (
     SUCCESS_STATUSES,
@@ -60,8 +60,7 @@ class Transport(BaseTransport):
             raise
 
     async def call_once(self, method: str, path: str, body: object = None, **params: object) -> Any:
-        data = None if body is None else to_json(body)
-        async with self._request(method, path, params, data, None) as response:
+        async with self._request(method, path, params, body_bytes(body), None) as response:
             return json_of(self.url, await self._read_whole(response))
 
     async def receipt(
