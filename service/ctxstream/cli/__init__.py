@@ -10,7 +10,9 @@ import click
 from ctxstream.cli.commands.contents import ls, rm
 from ctxstream.cli.commands.migrate import migrate
 from ctxstream.cli.commands.push import push
-from ctxstream.cli.commands.search import read, search, watch
+from ctxstream.cli.commands.put_node import put_node
+from ctxstream.cli.commands.read import outline, read
+from ctxstream.cli.commands.search import search, watch
 from ctxstream.cli.commands.server import backup, check, rebuild, serve, token
 from ctxstream.cli.commands.sift import sift
 from ctxstream.cli.display.failures import explain
@@ -65,6 +67,8 @@ def main() -> None:
     """
 
 
-for command in (sift, serve, push, search, watch, read, ls, rm, mcp, token, backup, check, rebuild):
+for command in (
+    *(sift, serve, push, search, watch, read, outline, put_node, ls, rm, mcp),
+    *(token, backup, check, rebuild, migrate),
+):
     main.add_command(command)
-main.add_command(migrate)

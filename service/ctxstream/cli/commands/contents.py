@@ -58,26 +58,38 @@ async def ls(
 @click.argument("documents", nargs=-1, metavar="[DOCUMENT]...")
 @flags.session
 @click.option("--all", "is_all", is_flag=True, help="Remove the session and all its documents.")
+@click.option(
+    "--node", "nodes", multiple=True, metavar="ID", help="Remove only this node and all below it."
+)
 @flags.server
 @asynchronous
 async def rm(
-    documents: tuple[str, ...], session: str, is_all: bool, url: str | None, token: str | None
+    documents: tuple[str, ...],
+    session: str,
+    is_all: bool,
+    nodes: tuple[str, ...],
+    url: str | None,
+    token: str | None,
 ) -> None:
-    """Remove documents, or a whole session.
+    """Remove documents, nodes of one document, or a whole session.
 
     \b
       ctxstream rm app.log -s logs
+      ctxstream rm design.json --node 12:34
       ctxstream rm --all -s logs
     """
+    if nodes and (is_all or len(documents) != 1):
+        raise click.UsageError("--node takes one DOCUMENT, and no --all.")
     if is_all == bool(documents):
         raise click.UsageError("Name the documents to remove, or pass --all for the whole session.")
     is_any_missing = False
     async with connect(url, token) as client:
         if is_all:
             await client.delete_session(session)
-        for document in documents:
+        remove = partial(client.delete_node, documents[0]) if nodes else client.delete_document
+        for name in nodes or documents:
             try:
-                await client.delete_document(document, session=session)
+                await remove(name, session=session)
             except NotFound as error:
                 tell(f"Error: {explain(error)}")
                 is_any_missing = True

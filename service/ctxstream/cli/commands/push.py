@@ -18,6 +18,12 @@ from ctxstream.formats.registry import APPENDING_FORMATS
 @flags.top_k
 @click.option("--name", metavar="NAME", help="The document's name. [default: PATH as given]")
 @click.option("--append", is_flag=True, help=f"Add to a {' or '.join(APPENDING_FORMATS)} document.")
+@click.option(
+    "--piece-bytes",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Send files in pieces of this size, so that any format resumes midway.",
+)
 @flags.reading
 @flags.as_json
 @flags.server
@@ -50,6 +56,8 @@ async def push(
         raise click.UsageError("--name takes one PATH. Push the others separately.")
     if options["append"] and name is None and STDIN in paths:
         raise click.UsageError("To append standard input, say to which document with --name.")
+    if options["append"] and options["piece_bytes"]:
+        raise click.UsageError("Pieces cannot be appended. Leave out --append or --piece-bytes.")
     for path in paths:
         require_present(path)
     async with connect(url, token) as client:

@@ -1,4 +1,4 @@
-"""`ctxstream search`, `watch` and `read`."""
+"""`ctxstream search` and `watch`."""
 
 from contextlib import aclosing
 from typing import Any, cast
@@ -83,12 +83,14 @@ async def watch(
     """
     from ctxstream.cli.display import layout
     from ctxstream.cli.display.progress import ProgressView, drawn
-    from ctxstream.model.replies import Ranking
+    from ctxstream.cli.display.results import tell_notes
+    from ctxstream.model.replies import Note, Ranking
 
     if query is None and not flags.given(options):
         raise click.UsageError("Missing argument 'QUERY'.")
     progress = ProgressView(f"Watching {session}: {query or ''}")
     shown: set[str] = set()
+    told: list[Note] = []
     async with (
         connect(url, token) as client,
         aclosing(client.watch(query, session=session, **flags.given(options))) as events,
@@ -100,40 +102,10 @@ async def watch(
                     show_json(event)
                 elif event["event"] == "error":
                     tell(event["error"]["message"])
-                elif event["event"] == "ranking" and not is_drawn:
+                elif event["event"] == "ranking":
+                    tell_notes([note for note in event.get("notes", ()) if note not in told])
+                    told = event.get("notes", [])
                     new = [hit for hit in event["hits"] if hit["passage_id"] not in shown]
                     shown = {hit["passage_id"] for hit in event["hits"]}
-                    if new:
+                    if new and not is_drawn:
                         show(layout.ranking_text(cast(Ranking, {**event, "hits": new})) + "\n")
-
-
-@click.command()
-@click.argument("passage_id")
-@flags.session
-@click.option("-B", "--before", default=0, metavar="N", help="Passages to add before it.")
-@click.option("-A", "--after", default=0, metavar="N", help="Passages to add after it.")
-@flags.as_json
-@flags.server
-@asynchronous
-async def read(
-    passage_id: str,
-    session: str,
-    before: int,
-    after: int,
-    as_json: bool,
-    url: str | None,
-    token: str | None,
-) -> None:
-    """Print a passage in full, by the id that search shows.
-
-    \b
-      ctxstream read 1f46f6296d73babe.52 -s logs --before 1 --after 1
-    """
-    from ctxstream.cli.display import layout
-
-    async with connect_for_queries(url, token) as client:
-        reply = await client.read(passage_id, session=session, before=before, after=after)
-    if as_json:
-        show_json(reply)
-    else:
-        show("\n\n".join(map(layout.passage_text, reply["passages"])))

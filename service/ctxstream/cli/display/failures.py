@@ -4,7 +4,9 @@ import re
 
 from ctxstream.errors import CtxstreamError
 
+_START_OVER = (r" Pieces cannot be changed, so start over with replace=true\.", "")
 _READING = [
+    _START_OVER,
     (r"\b(encoding|errors|format)=(?=\w)", r"--\1 "),
     (r"\bencoding=", "--encoding"),
     (r"Send it with Content-Encoding: gzip\.", "Unpack it, or give a path that ends in .gz."),
@@ -16,16 +18,39 @@ _APPENDING = [
         "Choose another --name, or leave out --append to replace all that it holds.",
     )
 ]
+_PARENT = [(r"\b(give|with) parent_id\b", r"\1 --parent-id")]
 _REWORDINGS = {
+    "bad_parameter": [
+        (r"String should match pattern '\^\[1-9\].*?'", "Write it as 120, 120-180 or 120-"),
+        (r"(?<![-\w])(lines|node|order)=(?=\w)", r"--\1 "),
+        (r"(?<![-\w])(lines|node)=", r"--\1"),
+        (r"one of lines, page and node", "one of --lines, --page and --node"),
+        (r"^depth counts", "--depth counts"),
+        (r"^rerank and blend (.*) Send ", r"--rerank and --blend \1 Use "),
+    ],
+    "bad_cursor": [(r"the next_cursor of the part before.*", "--cursor as the last read gave it.")],
+    "children_cut": [
+        (r"\brelated gives", "--related gives"),
+        (r"within max_chars\. .*", "within --max-chars. Search with --under, or read the node."),
+    ],
+    "chunk_too_large": [(r"Split it, or PUT it as a file\.", "Lower --piece-bytes.")],
+    "spool_full": [(r"send this file with PUT", "leave out --piece-bytes")],
+    "parent_required": _PARENT,
+    "duplicate_node": _PARENT,
+    "bad_node": [(r"^The body", "The JSON"), (r"the URL names", "NODE_ID is")],
+    "stale_generation": [
+        (r"Start a new upload, without generation=\.", "Check what it holds now.")
+    ],
+    "too_deep": [_START_OVER],
     "bad_encoding": _READING,
     "bad_document": _READING,
     "binary_file": _READING,
     "cannot_append": _READING,
     "too_large": _READING,
-    "kind_mismatch": _APPENDING,
+    "kind_mismatch": [(r"(has no nodes\.) .*", r"\1 Push it again."), *_APPENDING],
     "unfinished_upload": _APPENDING,
     "token_required": [(r".+", "The server needs a token. Pass --token, or set CTXSTREAM_TOKEN.")],
-    "unknown_document": [(r"List its documents to see", "`ctxstream ls SESSION` shows")],
+    "unknown_document": [(r"List (its|the) documents to see", "`ctxstream ls SESSION` shows")],
 }
 _PARAMETER = re.compile(r"(?:^|(?<=; ))(\w+)[.\w]*: ")
 
@@ -33,10 +58,14 @@ _PARAMETER = re.compile(r"(?:^|(?<=; ))(\w+)[.\w]*: ")
 def explain(error: CtxstreamError | OSError) -> str:
     if isinstance(error, OSError):
         return f"{error.strerror or error}."
-    if error.code == "bad_parameter":
-        return _PARAMETER.sub(lambda found: f"{_flag(found[1])}: ", error.message)
-    message = error.message
-    for pattern, replacement in _REWORDINGS.get(error.code, ()):
+    return reworded(error.code, error.message)
+
+
+def reworded(code: str, message: str) -> str:
+    """For an error or a note."""
+    if code == "bad_parameter":
+        message = _PARAMETER.sub(lambda found: f"{_flag(found[1])}: ", message)
+    for pattern, replacement in _REWORDINGS.get(code, ()):
         message = re.sub(pattern, replacement, message)
     return message
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ctxstream.cli.display.terminal import harmless, harmless_text, styled
-from ctxstream.model.replies import FullPassage, Hit, PassageFields, Ranking, Receipt
+from ctxstream.model.replies import FullPassage, Hit, OutlineEntry, PassageFields, Ranking, Receipt
 
 
 class _Line(NamedTuple):
@@ -34,6 +34,7 @@ def ranking_rows(ranking: Ranking) -> list[str]:
         heading = harmless(hit["title"].rpartition(" > ")[2])
         heading = heading if len(heading) <= 24 else f"{heading[:23]}…"
         title = styled(f"{heading}  ", bold=True) if heading else ""
+        title += styled("(hidden)  ", dim=True) if hit.get("hidden") else ""
         text = ("…" if start else "") + _highlighted(line, start).replace("\t", " ").lstrip()
         rows.append(f"{hit['score']:6.2f}  {styled(place, fg='magenta')}  {title}{text}")
     return rows
@@ -53,6 +54,21 @@ def passage_text(passage: FullPassage) -> str:
     """A heading, then the content with no indent or line numbers, so that it can be copied."""
     heading = _heading(passage, passage["location"].get("line"), passage["passage_id"])
     return f"{heading}\n{harmless_text(passage['content']).rstrip()}"
+
+
+def entry_text(entry: OutlineEntry) -> str:
+    """Its place comes first, in the words of the flag that reads it."""
+    location = entry["location"]
+    node = location.get("node_id", location.get("pointer"))
+    place = f"node {node}" if node else f"line {location['line']}" if "line" in location else ""
+    notes = ["hidden"] if entry.get("hidden") else []
+    notes += [counted(entry["layers"], "layer")] if entry.get("layers") else []
+    parts = [
+        place and styled(harmless(place), fg="magenta"),
+        harmless(entry["title"]),
+        styled(f"({', '.join(notes)})", dim=True) if notes else "",
+    ]
+    return "  " * (entry["depth"] - 1) + "  ".join(filter(None, parts))
 
 
 def receipt_text(receipt: Receipt) -> str:
@@ -103,6 +119,7 @@ def _heading(passage: PassageFields, line: int | None, note: str) -> str:
     title = " > ".join(name for name in names if name and name != passage.get("file_path"))
     parts = [styled(_location(passage, line), fg="magenta")]
     parts += [styled(harmless(title), bold=True)] if title else []
+    note = f"hidden, {note}" if passage.get("hidden") else note
     return "  ".join([*parts, styled(f"({harmless(note)})", dim=True)])
 
 

@@ -1,8 +1,11 @@
-"""Printing a ranking: the hits as results, and their count as a remark."""
+"""Printing a ranking: the hits as results, and their count and any notes as remarks."""
+
+from collections.abc import Iterable
 
 from ctxstream.cli.display import layout
+from ctxstream.cli.display.failures import reworded
 from ctxstream.cli.display.terminal import is_interactive, show, show_json, tell
-from ctxstream.model.replies import Ranking
+from ctxstream.model.replies import Note, Ranking
 
 
 def show_ranking(
@@ -17,3 +20,9 @@ def show_ranking(
         tell("")
     if is_interactive() or not (ranking["hits"] and ranking["complete"]):
         tell(layout.ranking_summary(ranking))
+    tell_notes(ranking.get("notes", ()))  # an older server sends none
+
+
+def tell_notes(notes: Iterable[Note]) -> None:
+    for note in notes:
+        tell(f"Note: {reworded(note['code'], note['message'])}")
