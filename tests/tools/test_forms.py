@@ -6,20 +6,13 @@ import re
 import pytest
 
 from ctxstream.tools.budget import clipped, data_chars
-from tests.agent_calls import length, over_http, over_stdio, stringified
+from tests.agent_calls import length, over_http, stringified
 from tests.api_calls import chunk
 
 OVER = "Over max_chars: this is the shortest form."
 # Quotes and line ends grow in JSON, and an emoji is two characters in JavaScript.
 FILLER = 'lorem "ipsum" 🙂 dolor\n缓存 sit amet ' * 20
 BUDGETS = [100, *sorted(random.Random(7).sample(range(101, 2400), 16)), 6000, 1_000_000]
-
-
-@pytest.fixture(params=["http", "stdio"])
-def connect(request, api, tmp_path):
-    if request.param == "http":
-        return lambda: over_http(api)
-    return lambda: over_stdio(tmp_path, "--url", api.url)
 
 
 async def forms(agent, tool, **arguments):

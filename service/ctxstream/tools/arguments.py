@@ -8,12 +8,15 @@ from pydantic import Field
 from ctxstream.formats.registry import APPENDING_FORMATS
 from ctxstream.model.file import DecodeErrors
 from ctxstream.request.options import (
+    DEFAULT_READ_CHARS,
     FormatName,
     K,
+    NodeName,
     OneOrMore,
     Options,
     ReadOptions,
     SearchOptions,
+    Span,
     Text,
 )
 
@@ -45,6 +48,10 @@ class IngestArguments(Options):
     format: FormatName | None = Field(None, description="Default: by the name's extension.")
     encoding: Text | None = Field(None, description="Of the file. Default: UTF-8.")
     errors: DecodeErrors = "strict"
+    node: NodeName | None = Field(
+        None, description="Change only this node of document. content or path is its JSON."
+    )
+    parent_id: NodeName | None = Field(None, description="Add the node there, or move it there.")
     mode: Text | None = Field(None, description="A preset, as in search.")
     max_chars: MaxChars = DEFAULT_MAX_CHARS
 
@@ -57,9 +64,23 @@ class SearchArguments(SearchOptions):
 
 
 class ReadArguments(ReadOptions):
-    passage_id: Text = Field(description="Of a hit; in text, the id in brackets.")
+    passage_id: Text | None = Field(None, description="Of a hit; in text, the id in brackets.")
+    document: Text | None = Field(None, description="Instead of passage_id.")
+    lines: Span | None = Field(None, description="Such as 120-180, or 120- for the rest.")
+    page: Span | None = None
+    node: NodeName | None = Field(None, description="A node id, a Figma link or a JSON pointer.")
+    depth: int | None = Field(None, ge=0, description="How many levels down.")
+    cursor: Text | None = None
     session: Text = DEFAULT_SESSION
-    max_chars: MaxChars = DEFAULT_MAX_CHARS
+    max_chars: MaxChars = Field(
+        DEFAULT_MAX_CHARS,
+        description=f"Default: {DEFAULT_MAX_CHARS}; with document, {DEFAULT_READ_CHARS}.",
+        json_schema_extra={"default": None},  # some hosts send a schema's default as an argument
+    )
+
+    @property
+    def document_max_chars(self) -> int:
+        return self.max_chars if "max_chars" in self.model_fields_set else DEFAULT_READ_CHARS
 
 
 class ListArguments(Options):
@@ -72,3 +93,4 @@ class ListArguments(Options):
 class DeleteArguments(Options):
     session: Text = DEFAULT_SESSION
     document: Text | None = None
+    node: NodeName | None = Field(None, description="Only this node of document, and all below it.")

@@ -4,7 +4,15 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import IO, Any, NamedTuple, Protocol
 
-from ctxstream.model.replies import DocumentList, PassageList, Ranking, Receipt, SessionList
+from ctxstream.model.replies import (
+    DocumentList,
+    Excerpt,
+    Outline,
+    PassageList,
+    Ranking,
+    Receipt,
+    SessionList,
+)
 
 
 class Backend(Protocol):
@@ -20,6 +28,10 @@ class Backend(Protocol):
         self, passage_id: str, *, session: str, before: int, after: int
     ) -> PassageList: ...
 
+    async def read_document(self, document: str, *, session: str, **options: Any) -> Excerpt: ...
+
+    async def outline(self, document: str, *, session: str, **options: Any) -> Outline: ...
+
     async def list_sessions(self, *, limit: int, cursor: str | None) -> SessionList: ...
 
     async def list_documents(
@@ -27,6 +39,12 @@ class Backend(Protocol):
     ) -> DocumentList: ...
 
     async def get_document(self, document: str, *, session: str) -> Receipt: ...
+
+    async def put_node(
+        self, document: str, node_id: str, node: bytes, *, session: str, **options: Any
+    ) -> Receipt: ...
+
+    async def delete_node(self, document: str, node_id: str, *, session: str) -> None: ...
 
     async def delete_session(self, session: str) -> None: ...
 

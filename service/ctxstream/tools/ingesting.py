@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 
-from ctxstream.errors import BadRequest, CtxstreamError
+from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
 from ctxstream.formats.registry import format_from_path
 from ctxstream.model.replies import Receipt
 from ctxstream.tools import notes, wording
@@ -22,24 +22,20 @@ Progress = Callable[[int, int], Awaitable[None]]
 _REPORT_INTERVAL_S = 0.2
 _UPLOAD_OPTIONS = {"q", "k", "append", "format", "encoding", "errors", "mode"}
 _CONTENT_ERRORS = ("bad_document", "bad_encoding", "binary_file", "too_deep", "too_large")
+_MAX_NODE_BYTES = 64 * 2**20
+"""A node is read into memory. The server has a limit of its own, which is lower by default."""
 
 
 async def ingest(
     backend: Backend, arguments: IngestArguments, open_path: OpenPath | None, progress: Progress
 ) -> Answer:
+    if arguments.node:
+        receipt = await _put_node(backend, arguments, arguments.node, open_path)
+    elif arguments.parent_id:
+        raise BadRequest("bad_parameter", "parent_id needs node: the id of the node to put there.")
+    else:
+        receipt = await _upload(backend, arguments, open_path, progress)
     session = arguments.session
-    document = arguments.document or arguments.path or fresh_name()
-    options = arguments.model_dump(include=_UPLOAD_OPTIONS, exclude_unset=True)
-    if arguments.path and not (arguments.format or arguments.append):
-        options["format"] = format_from_path(document, arguments.path)
-    try:
-        with _open(arguments, open_path) as source:
-            upload = backend.upload(source.file, session=session, document=document, **options)
-            receipt = await _with_progress(upload, source, progress)
-    except CtxstreamError as error:
-        if error.code not in _CONTENT_ERRORS:
-            raise
-        raise await _noting_old_version(error, backend, session, document) from None
     if receipt["ranking"] is None:
         body, warnings = wording.receipt_text(receipt), notes.on_state(receipt)
         fallback_text = wording.within(arguments.max_chars, body, warnings)
@@ -48,6 +44,50 @@ async def ingest(
         )
     again = partial(backend.search, session=[session], q=arguments.q, mode=arguments.mode)
     return await Page(arguments.max_chars, session, receipt).fit(receipt["ranking"], again)
+
+
+async def _upload(
+    backend: Backend, arguments: IngestArguments, open_path: OpenPath | None, progress: Progress
+) -> Receipt:
+    session = arguments.session
+    document = arguments.document or arguments.path or fresh_name()
+    options = arguments.model_dump(include=_UPLOAD_OPTIONS, exclude_unset=True)
+    if arguments.path and not (arguments.format or arguments.append):
+        options["format"] = format_from_path(document, arguments.path)
+    try:
+        with _open(arguments, open_path) as source:
+            upload = backend.upload(source.file, session=session, document=document, **options)
+            return await _with_progress(upload, source, progress)
+    except CtxstreamError as error:
+        if error.code not in _CONTENT_ERRORS:
+            raise
+        raise await _noting_old_version(error, backend, session, document) from None
+
+
+async def _put_node(
+    backend: Backend, arguments: IngestArguments, node_id: str, open_path: OpenPath | None
+) -> Receipt:
+    """A query is run first too, as an upload checks its own, so that a bad one changes nothing."""
+    if not (document := arguments.document):
+        raise BadRequest("bad_parameter", "node needs document: the one to change.")
+    if arguments.append or arguments.format or arguments.encoding or arguments.errors != "strict":
+        message = "A node is JSON in UTF-8. Leave out append, format, encoding and errors."
+        raise BadRequest("bad_parameter", message)
+    with _open(arguments, open_path) as source:
+        node = await asyncio.to_thread(source.file.read, _MAX_NODE_BYTES + 1)
+    if len(node) > _MAX_NODE_BYTES:
+        raise TooLarge("node_too_large", "That is too large for a node. Ingest it without node.")
+    session, query = (
+        arguments.session,
+        arguments.model_dump(include={"q", "k", "mode"}, exclude_unset=True),
+    )
+    search = partial(backend.search, session=[session], **query)
+    if arguments.q:
+        await search()
+    receipt = await backend.put_node(
+        document, node_id, node, session=session, parent_id=arguments.parent_id, mode=arguments.mode
+    )
+    return {**receipt, "ranking": await search()} if arguments.q else receipt
 
 
 def _open(

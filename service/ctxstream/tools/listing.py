@@ -46,7 +46,16 @@ async def list_names(backend: Backend, arguments: ListArguments) -> Answer:
 
 async def delete(backend: Backend, arguments: DeleteArguments) -> Answer:
     session, document = arguments.session, arguments.document
-    if document:
+    deletion = Deletion(session=session, document=document)
+    if node := arguments.node:
+        if not document:
+            raise BadRequest("bad_parameter", "node needs document: the one that has the node.")
+        await backend.delete_node(document, node, session=session)
+        deletion["node"] = node
+        text = (
+            f"Deleted node {wording.quoted(node)} and all below it from {wording.quoted(document)}."
+        )
+    elif document:
         await backend.delete_document(document, session=session)
         text = f"Deleted {wording.quoted(document)} from session {session}."
     elif "session" in arguments.model_fields_set:
@@ -54,7 +63,7 @@ async def delete(backend: Backend, arguments: DeleteArguments) -> Answer:
         text = f"Deleted session {session} and all its documents."
     else:
         raise BadRequest("bad_parameter", "Name a document, or a session to delete all of it.")
-    return Answer(text, with_notes(Deletion(session=session, document=document), [text]))
+    return Answer(text, with_notes(deletion, [text]))
 
 
 async def _documents(backend: Backend, session: str, cursor: str | None, limit: int) -> _Page:

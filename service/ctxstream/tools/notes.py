@@ -1,9 +1,9 @@
 """Notes and error texts, which tell a model what is missing and what to do next. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ctxstream.errors import CtxstreamError
-from ctxstream.model.replies import Ranking, Receipt
+from ctxstream.model.replies import Location, Note, OutlineEntry, Ranking, Receipt
 from ctxstream.tools.arguments import DEFAULT_SESSION, LOWEST_MAX_CHARS
 from ctxstream.tools.budget import clipped, text_chars
 from ctxstream.tools.wording import counted, quoted
@@ -12,14 +12,25 @@ INCOMPLETE = "A document is still incomplete, so text may be missing; list shows
 INCOMPLETE_IN_BRIEF = "A document is incomplete."
 LARGE_META = "Large meta was left out; read gives it."
 OTHER_WORDS = "Try other words, a prefix* or fewer filters."
+NO_TEXT = "There is no text here."
+NO_OUTLINE = Note(code="no_outline", message="This is its start: it has no outline.")
 
 _MAX_ERROR_CHARS = 1000
 # The service's messages speak of uploads and routes. These add the step in the tools' own terms.
 _NEXT_STEPS = {
     "unknown_session": "Call ingest first, or list to see the sessions.",
     "unknown_passage": "Pass the session that the hit came from.",
+    "no_such_node": "For the outline, call read with document alone.",
     "token_required": "Ask the user to set CTXSTREAM_TOKEN for `ctxstream mcp`.",
 }
+
+
+def as_sentences(said: Iterable[Note], max_chars: int) -> list[str]:
+    """The service's notes, each clipped to `max_chars` but never within its code."""
+    return [
+        clipped(f"{note['code']}: {note['message']}", max(max_chars, len(note["code"]) + 3))
+        for note in said
+    ]
 
 
 def on_state(receipt: Receipt) -> list[str]:
@@ -34,8 +45,34 @@ def on_ranking(ranking: Ranking, session: str | None, is_cut: bool, is_ingest: b
         cause = "Hits were left out to fit max_chars" if is_cut else "More matches"
         step = "call search with this q and" if is_ingest else "search again with"
         notes.append(f"{cause}: {step} cursor={quoted(cursor)}.")
-    where = "" if session == DEFAULT_SESSION else f", session={quoted(session or '…')}"
-    return [*notes, f"Full text: read(passage_id{where})."]
+    notes.append(f"Full text: read(passage_id{_where(session)}).")
+    if places := _places_in(hit["location"] for hit in ranking["hits"]):
+        notes.append(f"More of it: read(document, {places}{_where(session)}).")
+    return notes
+
+
+def on_entries(entries: Iterable[OutlineEntry], session: str) -> list[str]:
+    places = _places_in(entry["location"] for entry in entries)
+    return [f"An entry: read(document, {places}{_where(session)})."] if places else []
+
+
+def _where(session: str | None) -> str:
+    return "" if session == DEFAULT_SESSION else f", session={quoted(session or '…')}"
+
+
+def _places_in(locations: Iterable[Location]) -> str:
+    """The arguments of `read` that these locations have values for."""
+    names = set()
+    for location in locations:
+        if "line" in location:
+            names.add("lines")
+        if "node_id" in location or (location.get("pointer") and "line" not in location):
+            names.add("node")
+    return " or ".join(sorted(names))
+
+
+def read_on(cursor: str) -> str:
+    return f"More: repeat with cursor={quoted(cursor)}."
 
 
 def next_page(cursor: str) -> str:

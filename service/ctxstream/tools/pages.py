@@ -32,6 +32,8 @@ Search = Callable[..., Awaitable[Ranking]]
 
 _BRIEF_BELOW_CHARS = 100
 """Before a snippet is cut shorter than this, the heading and the longer notes are dropped."""
+_NOTE_CHARS = range(FEWEST_CHARS, MAX_LABEL_CHARS + 1)
+"""The lengths to which the service's notes are clipped, once all else is at its shortest."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,11 +83,14 @@ class Page:
 
     def _no_hits(self, ranking: Ranking) -> Answer:
         body, hints = wording.ranking_text(ranking, None), [*_warnings(ranking), notes.OTHER_WORDS]
-        brief = self._noted(body, _with_hits(ranking, [], FEWEST_CHARS), hints)
-        fallback_text = self._fallback_text(ranking, body, hints)
-        return best_that_fits(
-            self.max_chars, [only(self._all_hits(ranking)), only(brief)], fallback_text
-        )
+        lean = _with_hits(ranking, [], FEWEST_CHARS)
+        preferred = [
+            only(self._all_hits(ranking)),
+            only(self._noted(body, lean, hints)),
+            Candidates(_NOTE_CHARS, partial(self._noted, body, lean, _warnings(ranking))),
+        ]
+        preferred = preferred if ranking.get("notes") else preferred[:2]
+        return best_that_fits(self.max_chars, preferred, self._fallback_text(ranking, body, hints))
 
     def _one_hit(self, ranking: Ranking) -> Answer:
         (hit,) = ranking["hits"]
@@ -106,11 +111,11 @@ class Page:
             cuts = [f"{notes.cut(fields)} {advice}"] if (fields := fields_cut(hit, short)) else []
             return self._answer(_with_hits(ranking, [short], min(chars, MAX_LABEL_CHARS)), *cuts)
 
-        def brief(chars: int) -> Answer:
+        def brief(chars: int, note_chars: int = MAX_LABEL_CHARS) -> Answer:
             short = short_hit(hit, chars)
             hints = [f"Cut: {advice}"] * (short != hit) + brief_notes
             part = _with_hits(ranking, [short], min(chars, MAX_LABEL_CHARS))
-            text, data = self._noted(wording.hit_text(short, self.session), part, hints)
+            text, data = self._noted(wording.hit_text(short, self.session), part, hints, note_chars)
             return Answer(f"{text}\n{ref}", data)
 
         longest = max(len(hit["snippet"]), MAX_LABEL_CHARS)
@@ -120,6 +125,7 @@ class Page:
             Candidates(range(_BRIEF_BELOW_CHARS, longest + 1), shortened),
             only(brief(longest)),  # it has no "Cut" note, so it may fit where a cut one does not
             Candidates(range(FEWEST_CHARS, longest), brief),
+            Candidates(_NOTE_CHARS, partial(brief, FEWEST_CHARS)),
         ]
         body = wording.hit_text(short_hit(hit, FEWEST_CHARS), self.session)
         fallback_text = self._fallback_text(ranking, body, [f"Cut: {advice}", *brief_notes, ref])
@@ -135,11 +141,16 @@ class Page:
         hints = notes.on_ranking(ranking, self.session, self.is_cut, self.receipt is not None)
         return self._noted(wording.ranking_text(ranking, self.session), ranking, [*cuts, *hints])
 
-    def _noted(self, body: str, ranking: Ranking, hints: Sequence[str]) -> Answer:
+    def _noted(
+        self, body: str, ranking: Ranking, hints: Sequence[str], note_chars: int = HIGHEST_MAX_CHARS
+    ) -> Answer:
+        """The service's notes, which are objects, become the first of the answer's sentences."""
+        hints = [*notes.as_sentences(ranking.get("notes", ()), note_chars), *hints]
+        fields = {name: value for name, value in ranking.items() if name != "notes"}
         if self.receipt is None:
-            return noted(body, ranking, hints)
+            return noted(body, fields, hints)
         body = f"{wording.receipt_text(self.receipt)}\n{body}"
-        return noted(body, {**self.receipt, "ranking": ranking}, hints)
+        return noted(body, {**self.receipt, "ranking": fields}, hints)
 
     def _fallback_text(self, ranking: Ranking, body: str, hints: Sequence[str]) -> str:
         if self.receipt:
@@ -147,7 +158,8 @@ class Page:
             body = wording.receipt_text(self.receipt)
             hints = [f"{found}: call search." if ranking["hits"] else "No matches."]
             hints += _warnings(ranking)
-        return wording.within(self.max_chars, body, hints)
+        said = notes.as_sentences(ranking.get("notes", ()), self.max_chars // 3)
+        return wording.within(self.max_chars, body, [*said, *hints])
 
 
 def _warnings(ranking: Ranking) -> list[str]:

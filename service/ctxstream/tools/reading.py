@@ -1,20 +1,58 @@
-"""The read tool."""
+"""The read tool: which of its forms a call asks for, and the one for a passage."""
 
 from collections.abc import Sequence
 
+from ctxstream.errors import BadRequest
 from ctxstream.model.replies import FullPassage
 from ctxstream.tools import notes, wording
 from ctxstream.tools.arguments import HIGHEST_MAX_CHARS, ReadArguments
 from ctxstream.tools.backend import Backend
 from ctxstream.tools.budget import Candidates, best_that_fits, chars_needed, only
+from ctxstream.tools.excerpts import read_place
+from ctxstream.tools.outlines import CURSOR_PREFIX, read_outline
 from ctxstream.tools.results import Answer, Reading, noted
 from ctxstream.tools.shortening import FEWEST_CHARS, fields_cut, short_passage
 
+_FOR_A_DOCUMENT = ("lines", "page", "node", "depth", "cursor")
+
 
 async def read(backend: Backend, arguments: ReadArguments) -> Answer:
+    passage_id, document = arguments.passage_id, arguments.document
+    if passage_id and document:
+        problem = "Give passage_id or document, not both."
+    elif document and (arguments.before or arguments.after):
+        problem = "before and after are for passage_id. With document, use lines or node."
+    elif document:
+        return await _read_document(backend, arguments, document)
+    elif given := [name for name in _FOR_A_DOCUMENT if getattr(arguments, name) is not None]:
+        problem = f"{given[0]} needs document{', in place of passage_id' * bool(passage_id)}."
+    elif passage_id:
+        return await _read_passage(backend, arguments, passage_id)
+    else:
+        problem = "Give the passage_id of a hit, or a document."
+    raise BadRequest("bad_parameter", problem)
+
+
+async def _read_document(backend: Backend, arguments: ReadArguments, document: str) -> Answer:
+    cursor = arguments.cursor
+    is_text_cursor = cursor and not cursor.startswith(CURSOR_PREFIX)
+    if arguments.lines or arguments.page or arguments.node or is_text_cursor:
+        return await read_place(backend, arguments, document)
+    if arguments.depth is None or cursor:
+        outline = await read_outline(backend, arguments, document)
+        return outline or await read_place(backend, arguments, document, [notes.NO_OUTLINE])
+    try:
+        return await read_place(backend, arguments, document)
+    except BadRequest:  # only a design or JSON reads by levels, but headings have them too
+        if arguments.depth and (outline := await read_outline(backend, arguments, document)):
+            return outline
+        raise
+
+
+async def _read_passage(backend: Backend, arguments: ReadArguments, passage_id: str) -> Answer:
     session, max_chars = arguments.session, arguments.max_chars
     found = await backend.read(
-        arguments.passage_id, session=session, before=arguments.before, after=arguments.after
+        passage_id, session=session, before=arguments.before, after=arguments.after
     )
     passages = found["passages"]
     receipt = await backend.get_document(passages[0]["document"], session=session)
@@ -31,7 +69,7 @@ async def read(backend: Backend, arguments: ReadArguments) -> Answer:
     if needed > HIGHEST_MAX_CHARS:
         advice = "No max_chars holds it all." + " Ask for fewer." * (len(passages) > 1)
     ids = [passage["passage_id"] for passage in passages]
-    middle = ids.index(arguments.passage_id) if arguments.passage_id in ids else 0
+    middle = ids.index(passage_id) if passage_id in ids else 0
     wanted = passages[middle]
     nearest = sorted(range(len(passages)), key=lambda place: abs(place - middle))
 

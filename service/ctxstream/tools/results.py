@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NotRequired
 from typing_extensions import TypedDict
 
 from ctxstream.model.document import State
-from ctxstream.model.replies import FullPassage, SessionTotals
+from ctxstream.model.replies import FullPassage, OutlineEntry, SessionTotals
 
 
 class Answer(NamedTuple):
@@ -26,9 +26,14 @@ def with_notes(data: Mapping[str, Any], notes: Sequence[str]) -> Mapping[str, An
     return {**data, "notes": [*data.get("notes", ()), *notes]} if notes else data
 
 
-class Reading(TypedDict):
+class Reading(TypedDict, total=False):
+    """Passages, the text of a place in a document, or the entries of its outline."""
+
     passages: list[FullPassage]
+    text: str
+    entries: list[OutlineEntry]
     truncated: bool
+    next_cursor: str | None
 
 
 class DocumentSummary(TypedDict):
@@ -48,3 +53,4 @@ class Listing(TypedDict):
 class Deletion(TypedDict):
     session: str
     document: str | None
+    node: NotRequired[str]

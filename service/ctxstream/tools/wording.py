@@ -9,6 +9,7 @@ from ctxstream.model.replies import (
     FullPassage,
     Hit,
     Location,
+    OutlineEntry,
     PassageFields,
     Ranking,
     Receipt,
@@ -80,6 +81,19 @@ def document_line(document: DocumentSummary | Receipt) -> str:
     return f"{quoted(document['document'])}, {condition}, {size}"
 
 
+def entry_line(entry: OutlineEntry) -> str:
+    """It starts with what `read` takes as `node`, or with its line."""
+    location = entry["location"]
+    line = f"line {location['line']}" if "line" in location else ""
+    parts = [
+        location.get("node_id") or location.get("pointer") or line,
+        quoted(entry["title"]),
+        "hidden" if entry.get("hidden") else "",
+        f"+{counted(entry['layers'], 'layer')}" if entry.get("layers") else "",
+    ]
+    return "  " * (entry["depth"] - 1) + " ".join(" ".join(filter(None, parts)).splitlines())
+
+
 def session_line(totals: SessionTotals) -> str:
     size = f"{counted(totals['documents'], 'document')}, {counted(totals['passages'], 'passage')}"
     return f"{totals['session']}: {size}" + ("" if totals["complete"] else ", some incomplete")
@@ -120,6 +134,7 @@ def _heading(
         "" if chunk_id is None else f"chunk {chunk_id}",
         *_places(location, label_chars),
         "items {}-{}".format(*passage["item_range"]) if "item_range" in passage else "",
+        "hidden" if passage.get("hidden") else "",
         passage.get("role", ""),
         clipped(path, label_chars) if path and path != passage["title"] else "",
         f"| {end_of(' > '.join(filter(None, names)), label_chars)}" if any(names) else "",

@@ -42,8 +42,9 @@ async def test_an_agent_ingests_searches_reads_lists_and_deletes(api, tmp_path, 
         await agent.client.call_tool("ingest", arguments, progress_callback=note)
 
         text, ranking = await agent.call("search", q="disk full")
-        assert ranking.pop("notes") == ["Full text: read(passage_id)."]
-        assert ranking == await api.search("disk full", session="default")
+        hints = ["Full text: read(passage_id).", "More of it: read(document, lines)."]
+        assert ranking.pop("notes") == hints
+        assert ranking | {"notes": []} == await api.search("disk full", session="default")
         (hit,) = ranking["hits"]
         assert f"[{hit['passage_id']}] app.log lines {hit['location']['line']}-300" in text
         assert reports[-1] == (len(LOG), len(LOG))
