@@ -41,6 +41,11 @@ class Console:
         self.sessions = page.get_by_role("region", name="Sessions").get_by_role("listitem")
         self.documents = page.get_by_role("region", name="Documents").get_by_role("listitem")
         self.dialog = page.get_by_role("dialog")
+        self.notes = page.get_by_role("list", name="Notes", exact=True).get_by_role("listitem")
+        self.branches = page.get_by_role("tree", name="Outline").get_by_role("treeitem")
+        self.branch_names = self.branches.locator(".name")
+        self.selected = page.get_by_role("treeitem", selected=True).locator(".name")
+        self.lines = page.locator("#lines > div")
 
     async def open(self, url, **view):
         await self.page.goto(f"{url}/#{urlencode({'session': 's', **view})}")
@@ -55,6 +60,24 @@ class Console:
         for step in ("dragEnter", "dragOver", "drop"):
             event = {"type": step, "x": 600, "y": 400, "data": data}
             await devtools.send("Input.dispatchDragEvent", event)
+
+    async def explore(self, url, document, **view):
+        await self.open(url, **view)
+        await self.button(f"Outline of {document}").click()
+
+    def branch(self, name):
+        return self.branches.filter(has=self.page.get_by_text(name, exact=True))
+
+    async def go_to(self, node):
+        field = self.page.get_by_role("textbox", name="Go to")
+        await field.fill(node)
+        await field.press("Enter")
+
+    async def copied(self):
+        await self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        await self.button("Copy").click()
+        await self.page.get_by_text("Copied").wait_for()
+        return await self.page.evaluate("navigator.clipboard.readText()")
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

@@ -112,7 +112,7 @@ async def test_everything_can_be_done_by_keyboard(api, console, expect):
     await console.tab_to(console.documents.nth(1).locator(".choose"))
     await keys.press("Space")
     await expect(console.snippets).to_have_text(["a whale"])
-    for key in ("Tab", "Enter", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Enter", "Tab", "Enter"):
         await keys.press(key)
     await expect(console.snippets).to_have_text(["whale whale"])
     await expect(console.documents).to_have_count(1)

@@ -2,6 +2,7 @@
 
 import { documentPath, get, remove, sessionPath } from "./api.js";
 import { $, announce, fill, fromTemplate, say, setBadge, showRows } from "./dom.js";
+import { openExplorer } from "./explorer.js";
 import { count, joined, size, standing } from "./words.js";
 
 const PAGE_ROWS = 50;
@@ -21,6 +22,7 @@ const DOCUMENTS = {
   path: (receipt) => documentPath(receipt.session, receipt.document),
   state: (receipt) => receipt.state,
   detail: standing,
+  explore: openExplorer,
   none: "None in this session yet.",
 };
 
@@ -80,13 +82,16 @@ class Listing {
   }
 
   #update(row, item) {
-    const { noun, detail, state } = this.kind;
+    const { noun, detail, state, explore } = this.kind;
     const name = item[noun];
     fill(row, { ".name": name, ".detail": detail(item) });
     setBadge($(".badge", row), state(item));
     $(".name", row).title = name;
     $(".choose", row).ariaPressed = name === this.view[noun];
     $(".choose", row).onclick = () => this.onChoose(name);
+    $(".explore", row).hidden = !explore;
+    $(".explore", row).ariaLabel = `Outline of ${name}`;
+    $(".explore", row).onclick = () => explore(item);
     $(".delete", row).ariaLabel = `Delete ${noun} ${name}`;
     $(".delete", row).onclick = () => this.#delete(item);
   }

@@ -2,12 +2,16 @@
 
 import { access, token } from "./api.js";
 import { $, fill, say } from "./dom.js";
+import { acceptSearchWithin } from "./explorer.js";
 import { acceptDrops, acceptKeys } from "./gestures.js";
+import { isFigmaLink } from "./layers.js";
 import { documentListing, sessionListing } from "./library.js";
 import { follow, stopFollowing } from "./results.js";
 import { Uploads } from "./uploads.js";
 
-const DEFAULT_VIEW = { session: "default", q: "", document: "", order: "score", k: "10" };
+// `under` is a node of the chosen document, and `within` is its name.
+const NO_NODE = { under: "", within: "" };
+const DEFAULT_VIEW = { session: "default", q: "", document: "", ...NO_NODE, order: "score", k: "10" };
 const TYPING_MS = 150;
 const POLL_MS = { busy: 500, idle: 5000 };
 
@@ -33,10 +37,15 @@ function openSession(session) {
 
 function change(changes) {
   const needsLists = !("q" in changes);
-  Object.assign(view, changes);
+  Object.assign(view, "document" in changes ? NO_NODE : {}, changes);
   history.replaceState(null, "", `#${fragment()}`);
   document.title = `${view.session} · ctxstream`;
-  fill(document, { "#session-name": view.session, "#clear-filter": `Only in ${view.document}` });
+  fill(document, {
+    "#session-name": view.session,
+    "#clear-filter": `Only in ${view.document}`,
+    "#clear-within": `Within ${view.within || view.under}`,
+  });
+  $("#clear-within").hidden = !view.under;
   $("#clear-filter").hidden = !view.document;
   say("#problem", outage);
   if (!document.hidden) follow(view, refreshSoon);
@@ -117,6 +126,16 @@ $("#clear-filter").onclick = () => {
   change({ document: "" });
   $("#q").focus();
 };
+$("#clear-within").onclick = () => {
+  change(NO_NODE);
+  $("#q").focus();
+};
+acceptSearchWithin((scope) => {
+  if (isFigmaLink($("#q").value)) $("#q").value = view.q = "";
+  change(scope);
+  $("#q").focus();
+  $("#q").select();
+});
 
 onSubmit("#session-form", () => {
   openSession($("#session").value);

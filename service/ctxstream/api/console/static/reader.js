@@ -2,6 +2,7 @@
 
 import { get, sessionPath } from "./api.js";
 import { $, element, fill, fromTemplate, marked, say, showRows } from "./dom.js";
+import { findNode } from "./layers.js";
 import { heading, place } from "./words.js";
 
 const STEP = 3;
@@ -10,17 +11,40 @@ const list = $("#passages");
 const scroller = $("#reader-text");
 let hit = null;
 let passages = [];
+let latestRequest = 0;
 
 $("#earlier").onclick = () => extend("before", passages[0]);
 $("#later").onclick = () => extend("after", passages.at(-1));
 
 export async function openReader(chosen) {
   hit = chosen;
+  latestRequest++;
   say("#reader-title", hit.document);
   show([]);
   $("#earlier").hidden = $("#later").hidden = true;
   $("#reader").showModal();
+  await showSurroundings();
+}
+
+/** After a change, a node's passage may have another id, or the same id and other text. */
+export async function refreshReader({ document }, hits) {
+  const node = hit?.location.node_id;
+  if (!$("#reader").open || !node || document !== hit.document) return;
+  const request = ++latestRequest;
+  const ofNode = hits.filter((each) => each.document === document && each.location.node_id === node);
+  const ranked = ofNode.find((each) => each.passage_id === hit.passage_id) ?? ofNode[0];
+  const after = ranked ?? (await findNode(hit, node).catch(() => null));
+  if (request !== latestRequest) return;
+  hit = after ?? hit;
+  await showSurroundings();
+}
+
+async function showSurroundings() {
+  const asked = hit;
   const found = await read(hit, { before: STEP, after: STEP });
+  if (asked !== hit) return;
+  show([]);
+  $("#earlier").hidden = $("#later").hidden = true;
   if (!found) return;
   const at = found.findIndex((passage) => passage.passage_id === hit.passage_id);
   $("#earlier").hidden = at < STEP;

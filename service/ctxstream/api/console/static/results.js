@@ -2,7 +2,10 @@
 
 import { ApiError, watch } from "./api.js";
 import { $, announce, fill, fromTemplate, marked, say, setBadge, showRows, sliding } from "./dom.js";
-import { openReader } from "./reader.js";
+import { openExplorer, refreshExplorer } from "./explorer.js";
+import { isFigmaLink, isLayer } from "./layers.js";
+import { showNotes } from "./notes.js";
+import { openReader, refreshReader } from "./reader.js";
 import { count, heading, place, source } from "./words.js";
 
 const RETRY_MS = 2000;
@@ -15,16 +18,21 @@ export function stopFollowing() {
 }
 
 /** Follows a view's query until the next call, through restarts of the server. */
-export async function follow({ session, ...options }, onReceipt) {
+export async function follow(view, onReceipt) {
   stopFollowing();
   const { signal } = (watching = new AbortController());
-  if (!options.q.trim() && options.order === "score") return showInvitation();
+  const [session, options] = [view.session, searchOptions(view)];
+  if (!options.q && !options.under && options.order === "score") return showInvitation();
   while (!signal.aborted) {
     try {
       for await (const event of watch(session, options, signal)) {
         if (signal.aborted) return;
         if (event.event === "ranking") showRanking(event);
-        if (event.event === "receipt") onReceipt();
+        if (event.event === "receipt") {
+          refreshReader(event, [...list.children].map((row) => hitOf.get(row)));
+          refreshExplorer(event);
+          onReceipt();
+        }
         if (event.event === "error") say("#search-problem", event.error.message);
       }
     } catch (error) {
@@ -36,6 +44,12 @@ export async function follow({ session, ...options }, onReceipt) {
       await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
     }
   }
+}
+
+/** A link to a layer finds that layer, where its words would find other links. */
+function searchOptions({ q, document, under, order, k }) {
+  if (isFigmaLink(q)) return { under: q.trim(), descendants: "false", document, order, k };
+  return { q: q.trim() && q, under, document, order, k };
 }
 
 function showInvitation() {
@@ -53,20 +67,22 @@ function showRefusal(error) {
   if (error.status !== 401) say("#search-problem", error.message);
 }
 
-function showRanking({ hits, matches, passages, final, complete }) {
+function showRanking({ hits, matches, passages, final, complete, notes }) {
   if (!passages) {
-    show([], "", "");
+    show([], "", "", notes);
     return showEmpty("Nothing to search yet", "Drop a file here, and hits appear as it uploads.");
   }
   const summary = `${count(matches, "match", "matches")} in ${count(passages, "passage")}`;
-  show(hits, final ? (complete ? "final" : "incomplete") : "live", summary);
+  show(hits, final ? (complete ? "final" : "incomplete") : "live", summary, notes);
   if (final) announce(summary);
-  if (!hits.length) {
+  if (notes.some(({ code }) => code.startsWith("unknown_"))) $("#empty").hidden = true;
+  else if (!hits.length) {
     showEmpty("No passage matches", "Try other words. Text that arrives later is searched too.");
   }
 }
 
-function show(hits, state, summary) {
+function show(hits, state, summary, notes = []) {
+  showNotes($("#notes"), notes);
   setBadge($("#ranking-state"), state);
   fill(document, { "#summary": summary, "#search-problem": "" });
   $("#empty").hidden = hits.length > 0;
@@ -81,10 +97,16 @@ function create() {
   const row = fromTemplate("hit");
   row.onclick = ({ target }) => {
     if (!target.closest("button") && !getSelection().isCollapsed) return; // text is being copied
+    if (target.closest(".read")) return readLayer(hitOf.get(row));
     $("button", row).focus();
     openReader(hitOf.get(row));
   };
   return row;
+}
+
+function readLayer(hit) {
+  const node = hit.location.node_id;
+  openExplorer(hit, { title: hit.title || node, place: { node } });
 }
 
 function update(row, hit, index) {
@@ -96,7 +118,10 @@ function update(row, hit, index) {
     ".place": place(hit),
     ".score": hit.score ? hit.score.toFixed(2) : "",
     ".title": heading(hit),
+    ".badge": hit.hidden ? "hidden" : "",
   });
+  $(".layer", row).hidden = !isLayer(hit);
+  $(".read", row).ariaLabel = `Read layer ${hit.title}`;
   if (shown?.snippet === hit.snippet && `${shown.highlights}` === `${hit.highlights}`) return;
   $(".snippet", row).replaceChildren(...marked(hit.snippet, hit.highlights).map(withoutBlankLines));
 }
