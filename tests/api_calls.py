@@ -203,6 +203,36 @@ class Api:
     async def snippets(self, q=None, session="s", **params):
         return [hit["snippet"].strip() for hit in (await self.search(q, session, **params))["hits"]]
 
+    async def read(self, document="doc", session="s", **params):
+        return await self.request("GET", document_path(document, session) + "/read", **params)
+
+    async def parts(self, document="doc", session="s", **params):
+        """The texts of a read and of all that its cursors lead to."""
+        replies = [(await self.read(document, session, **params)).ok]
+        while cursor := replies[-1]["next_cursor"]:
+            replies.append((await self.read(document, session, **params, cursor=cursor)).ok)
+        return [reply["text"] for reply in replies]
+
+    async def outline(self, document="doc", session="s", **params):
+        """The entries of all pages."""
+        path = document_path(document, session) + "/outline"
+        pages = [(await self.request("GET", path, **params)).ok]
+        while cursor := pages[-1]["next_cursor"]:
+            pages.append((await self.request("GET", path, **params, cursor=cursor)).ok)
+        return [entry for page in pages for entry in page["entries"]]
+
+    async def put_node(self, node_id, body, document="doc", session="s", **params):
+        data = body if isinstance(body, bytes) else orjson.dumps(body)
+        path = f"{document_path(document, session)}/nodes/{quote(node_id, safe='')}"
+        return await self.request("PUT", path, data, **params)
+
+    async def delete_node(self, node_id, document="doc", session="s", **params):
+        path = f"{document_path(document, session)}/nodes/{quote(node_id, safe='')}"
+        return await self.request("DELETE", path, **params)
+
+    async def problems(self):
+        return (await self.request("POST", "/v1/admin/check")).ok["problems"]
+
     async def metric(self, name):
         text = (await self.request("GET", "/metrics")).ok.decode()
         found = (line.rpartition(" ") for line in text.splitlines())

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from ctxstream.formats.figma.stored import TOP_LINK
 from ctxstream.formats.registry import choose_spec
 from ctxstream.model.passage import MAX_PASSAGE_BYTES
 from tests.formats.reading import attempt, holding, read
@@ -55,10 +56,11 @@ def test_real_designs_give_the_same_layers_in_any_key_order(path):
     def layers(source):
         passages = read(source, "json")
         ids = {passage.link: passage.node_id for passage in passages if passage.link}
+        ids[TOP_LINK] = None
         return Counter(
             (p.node_id, p.title, p.content, p.parent_link and ids[p.parent_link])
             for p in passages
-            if p.node_id
+            if p.node_id and not p.is_unlisted
         )
 
     found = layers(load(path))

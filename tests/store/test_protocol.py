@@ -228,7 +228,7 @@ async def test_under_takes_subtrees_within_a_version_and_overlapping_pointers(st
     assert await found(store, where=Under({"/x/deep/er", "/y/1/m"})) == ["at "]
 
 
-async def test_neighbours_are_in_the_order_of_ids_and_links_in_that_of_arrival(store):
+async def test_neighbours_and_links_are_in_the_order_of_ids(store):
     kids = [Passage(name, parent_link="p") for name in ("late id", "early id")]
     key = (await add(store, [kids[0], ["b0", "b1", "b2"], [], kids[1]], ids=[9, 4, 3, 2])).key
 
@@ -238,10 +238,14 @@ async def test_neighbours_are_in_the_order_of_ids_and_links_in_that_of_arrival(s
     assert await store.around("s", PassageId(key, 3), 1, 1) == []
     assert await store.around("t", PassageId(key, 4), 1, 1) == []
     assert contents(await store.linked("s", key, "parent_link", ["p"], 9)) == [
-        "late id",
         "early id",
+        "late id",
     ]
-    assert contents(await store.linked("s", key, "parent_link", ["p", "q"], 1)) == ["late id"]
+    assert contents(await store.linked("s", key, "parent_link", ["p", "q"], 1)) == ["early id"]
+    assert contents(await store.linked("s", key, "parent_link", ["p"], 9, from_place=3)) == [
+        "late id"
+    ]
+    assert contents(await store.onward("s", PassageId(key, 4, 2), 9)) == ["b2", "late id"]
 
 
 async def test_a_chunk_with_no_passage_has_a_digest_and_no_statistics(store):

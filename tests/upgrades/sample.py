@@ -36,6 +36,11 @@ async def fill(api):
     text = {"characters": "walrus", "id": "1:2", "name": "Label", "type": "TEXT"}
     frame = {"children": [text], "id": "1:1", "name": "Card", "type": "FRAME"}
     await api.put(json.dumps(frame), "design.json", "other")
+    await api.post(
+        [chunk(0, "# Wal"), chunk(2, "\n", is_last=True)], "b.md", "pieces", format="auto"
+    )
+    await api.put(json.dumps(frame), "changed.json", "pieces")
+    await api.put_node("1:2", text | {"characters": "seal"}, "changed.json", "pieces")
     await api.put("deleted walrus", "gone")
     await api.delete("gone")
     async with api.open_put("a.log") as upload:

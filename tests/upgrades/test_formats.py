@@ -37,6 +37,32 @@ async def test_everything_is_still_there(written, serve):
     assert (await api.search("walrus", "other", under="1:1"))["matches"] == 1
 
 
+async def test_a_design_is_read_as_far_as_its_data_goes(written, serve, request):
+    api, is_old = await serve(), request.node.callspec.params["written"] < 3
+
+    reply = (await api.read("design.json", "other", node="1-1")).ok
+    entries = await api.outline("design.json", "other")
+    unknown = await api.search("walrus", "other", under="9:9")
+    change = await api.delete_node("1:2", "design.json", "other")
+
+    old_text = '1:1 "Card": "frame"\n  1:2 "Label": "walrus\\ntext"'
+    assert reply["text"] == (
+        old_text if is_old else '1:1 frame "Card"\n  1:2 text "Label": "walrus"'
+    )
+    assert [note["code"] for note in reply["notes"]] == ["upload_again"] * is_old
+    assert [entry["title"] for entry in entries] == ["Card", "Label"]
+    assert [n["code"] for n in unknown["notes"]] == ["unknown_node", *["upload_again"] * is_old]
+    assert change.error == (409, "upload_again") if is_old else change.status == 204
+
+
+async def test_text_and_json_are_read_by_place(written, serve):
+    api = await serve()
+
+    assert await api.parts("a.md", "other", lines="3-5") == ["## Feeding\n\nthe walrus"]
+    assert [entry["title"] for entry in await api.outline("a.md", "other")] == ["Guide", "Feeding"]
+    assert "walrus" in (await api.read("a.json", "other", node="/zoo/animal")).ok["text"]
+
+
 @pytest.mark.parametrize("order", ["newest", "score"])
 async def test_uploads_that_took_turns_page_in_one_order(written, serve, order):
     api = await serve()
@@ -46,6 +72,18 @@ async def test_uploads_that_took_turns_page_in_one_order(written, serve, order):
     assert len(whole) == 48
     for k in range(1, 48):
         assert (await api.search("walrus", "turns", order=order, k=k))["hits"] == whole[:k]
+
+
+async def test_a_file_in_pieces_goes_on(written, serve):
+    api = await serve()
+    if "pieces" not in written:  # a format from before them
+        await api.post(
+            [chunk(0, "# Wal"), chunk(2, "\n", is_last=True)], "b.md", "pieces", format="auto"
+        )
+
+    await api.post([chunk(1, "rus")], "b.md", "pieces")
+
+    assert await api.parts("b.md", "pieces") == ["# Walrus"]
 
 
 async def test_unfinished_uploads_go_on(written, serve):

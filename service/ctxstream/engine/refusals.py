@@ -1,6 +1,6 @@
 """The errors that more than one part of the engine raises."""
 
-from ctxstream.errors import Conflict, NotFound, Overloaded, TooLarge, Unavailable
+from ctxstream.errors import BadRequest, Conflict, NotFound, Overloaded, TooLarge, Unavailable
 from ctxstream.model.document import Address
 from ctxstream.request.node_names import advice_on
 from ctxstream.settings import Limits
@@ -25,6 +25,10 @@ def no_such_node(address: Address, given: str) -> NotFound:
         "no_such_node",
         f"{address.document!r} has no node {given[:200]!r}. {advice_on(given)}",
     )
+
+
+def disconnected() -> BadRequest:
+    return BadRequest("disconnected", "The body broke off before its end.")
 
 
 def superseded() -> Conflict:

@@ -4,11 +4,12 @@ Transports import nothing else from the engine.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
     asynccontextmanager,
+    contextmanager,
     suppress,
 )
 from pathlib import Path
@@ -64,10 +65,20 @@ from ctxstream.request.options import (
     UploadOptions,
     check_document_name,
     check_session_name,
+    parse_options,
 )
 from ctxstream.settings import Right, Settings
 
-__all__ = ["Body", "LiveEvent", "Mailbox", "Service", "Upload", "digest_of", "open_service"]
+__all__ = [
+    "Body",
+    "FrameReader",
+    "LiveEvent",
+    "Mailbox",
+    "Service",
+    "Upload",
+    "digest_of",
+    "open_service",
+]
 
 _MAX_HISTORY_SESSIONS = 10_000
 _LONGEST_METRICS_WAIT_S = 2.0
@@ -103,23 +114,28 @@ class Service:
 
     @asynccontextmanager
     async def send_chunks(
-        self, address: Address, options: ChunkOptions, body: Body
+        self, address: Address, options: ChunkOptions, body: Body, under: Sequence[str] = ()
     ) -> AsyncIterator[Upload]:
-        search = await self._admit_write(address, options)
+        """`under` narrows the search that `q` asks for."""
+        search = await self._admit_write(address, options, under)
         with self._engine.bodies.open(body) as reader:
             frames = FrameReader(reader, self.settings.limits)
             async with self._engine.uploads.of_chunks(address, options, frames, search) as upload:
                 yield upload
 
-    @asynccontextmanager
-    async def send_wrapped_chunks(self, wrapping: Wrapping, body: Body) -> AsyncIterator[Upload]:
-        """The same upload, for a body whose first object says where the chunks go."""
+    @contextmanager
+    def open_objects(self, wrapping: Wrapping, body: Body) -> Iterator[FrameReader]:
+        """For a body whose first object says where the chunks go. Pass it on to `send_frames`."""
         with self._engine.bodies.open(body) as reader:
-            frames = FrameReader(reader, self.settings.limits, wrapping)
-            address, options = wrapping.destination(await frames.peek_first_object())
-            search = await self._admit_write(address, options)
-            async with self._engine.uploads.of_chunks(address, options, frames, search) as upload:
-                yield upload
+            yield FrameReader(reader, self.settings.limits, wrapping)
+
+    @asynccontextmanager
+    async def send_frames(
+        self, address: Address, options: ChunkOptions, frames: FrameReader, under: Sequence[str]
+    ) -> AsyncIterator[Upload]:
+        search = await self._admit_write(address, options, under)
+        async with self._engine.uploads.of_chunks(address, options, frames, search) as upload:
+            yield upload
 
     @asynccontextmanager
     async def send_file(
@@ -307,7 +323,7 @@ class Service:
         self._grant.require(right, session)
 
     async def _admit_write(
-        self, address: Address, options: UploadOptions | FinishOptions
+        self, address: Address, options: UploadOptions | FinishOptions, under: Sequence[str] = ()
     ) -> Search | None:
         """Check a write, and return the search that its `q` asks for."""
         self._admit("write", *address)
@@ -316,7 +332,8 @@ class Service:
             self._admit_history()
         if options.q is None:
             return None
-        wanted = SearchOptions(**options.model_dump(include={"q", "k", "mode"}, exclude_unset=True))
+        given = options.model_dump(include={"q", "k", "mode"}, exclude_unset=True)
+        wanted = parse_options(SearchOptions, given | {"under": list(under) or None})
         is_live = isinstance(options, UploadOptions) and options.live
         return await self._admit_search([address.session], wanted, is_live, creates_sessions=True)
 

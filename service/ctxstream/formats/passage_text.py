@@ -12,11 +12,13 @@ def without_surrogates(text: str) -> str:
 
 
 def readable(value: Any) -> str:
-    """A parsed JSON value without its quotes, as in `{a: [1, b]}`. Numbers must come as strings."""
+    """A parsed JSON value without its quotes, as in `{a: [1, b]}`."""
     if isinstance(value, str):
         return value
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {readable(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(readable, value)) + "]"
-    return "null" if value is None else "true" if value else "false"
+    if isinstance(value, bool | None):
+        return "null" if value is None else "true" if value else "false"
+    return str(value)

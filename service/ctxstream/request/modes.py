@@ -51,6 +51,11 @@ _PRESETS = {
         fixed={"descendants": True},
         needs={"under": "selection_id"},
     ),
+    ("selection+layer-tree",): Mode(
+        "As selection-only, and each hit with its ancestors, children and component.",
+        fixed={"descendants": True, "related": "tree"},
+        needs={"under": "selection_id"},
+    ),
     ("referenced",): Mode(
         "Only among the hits of the earlier answer that context_ref names.",
         needs={"context_ref": "context_ref"},
@@ -99,6 +104,8 @@ def choose_mode(*given: str | None) -> str | None:
     for name in given:
         if name in (None, "", "auto"):
             continue
+        if isinstance(name, str):
+            name = name.replace(" ", "+")  # a URL's plus sign is read as a space
         if not isinstance(name, str) or name not in MODES:  # it may be any JSON value
             raise BadRequest("bad_mode", f"There is no mode {name!r:.80}. {valid}")
         if chosen and MODES[name] is not MODES[chosen]:

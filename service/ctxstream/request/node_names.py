@@ -14,6 +14,12 @@ def figma_id(given: str) -> str | None:
     return text.replace("-", ":") if _FIGMA_ID.fullmatch(text) else None
 
 
+def is_link(given: str) -> bool:
+    """Whether it is a link to a node in Figma, and nothing else."""
+    is_one_word = len(given.split(maxsplit=1)) == 1
+    return is_one_word and "figma.com/" in given and figma_id(given) is not None
+
+
 def readings(given: str) -> list[str]:
     """The ids that one name may stand for. A chunk may have any, so the name comes first."""
     return list(dict.fromkeys([given, figma_id(given) or given]))

@@ -13,6 +13,7 @@ from pydantic import (
     StringConstraints,
     ValidationError,
 )
+from pydantic_core import PydanticCustomError
 
 from ctxstream.errors import BadRequest
 from ctxstream.formats.registry import APPENDING_FORMATS, FORMATS
@@ -174,11 +175,16 @@ class ReadOptions(Options):
     after: int = Field(0, ge=0, le=100, description="Passages to add after it.")
 
 
-Span = Annotated[
-    str,
-    StringConstraints(pattern=r"^[1-9][0-9]{0,17}(-([1-9][0-9]{0,17})?)?$"),
-    BeforeValidator(lambda value: str(value) if type(value) is int else value),
-]
+_SPAN = r"^[1-9][0-9]{0,17}(-([1-9][0-9]{0,17})?)?$"
+
+
+def _as_span(value: object) -> str:
+    if not re.fullmatch(_SPAN, str(value)):
+        raise PydanticCustomError("span", "Write a number from 1, or a range such as 3-5 or 3-")
+    return str(value)
+
+
+Span = Annotated[str, StringConstraints(pattern=_SPAN), BeforeValidator(_as_span)]
 NodeName = Annotated[Text, Field(max_length=8192)]
 MAX_TREE_DEPTH = 240
 DEFAULT_READ_CHARS = 20_000

@@ -199,3 +199,129 @@ async def test_a_compressed_call_is_not_blamed_on_its_json(api, path):
     headers = {"Content-Encoding": "gzip"}
     reply = await api.request("POST", path, data=gzip.compress(b"{}"), headers=headers)
     assert reply.error == (415, "unsupported_encoding")
+
+
+@pytest.mark.parametrize(
+    "shape", [{"metadata": {"context-mode": "narrow"}}, {"context_spec": {"mode": "narrow"}}]
+)
+async def test_the_mode_may_come_in_metadata_or_a_context_spec(api, shape):
+    context = {"content": "a walrus", "role": "user", "title": "Seal", "annotations": ["note"]}
+    for body in ({"context": context, **shape}, {"context": context | shape}):
+        [hit] = (await execute(api, **body, document="a", query="walrus")).ok["ranking"]["hits"]
+        assert (hit["title"], hit["meta"]) == ("", {})
+    await api.fill([{"content": "text", "title": "Seal"}], session="default")
+    search = {"name": "search", "input": {"query": "seal"}}
+
+    async def found(body, **params):
+        return await api.request("POST", "/mcp/tool/invoke", json=body, **params)
+
+    assert len((await found(search)).ok["result"]) == 1
+    assert (await found(search | shape)).ok["result"] == []
+    assert (await invoke(api, "search", query="seal", context=shape)).ok["result"] == []
+    assert (await found(search | shape, mode="full")).error == (400, "bad_mode")
+
+
+async def test_the_selected_layer_counts_in_the_modes_that_use_a_selection(api):
+    links = [("1:1", None), ("1:2", "1:1"), ("2:1", None)]
+    chunks = [{"content": "walrus", "node_id": n, "parent_id": p} for n, p in links]
+    await api.fill(chunks, session="default")
+    selected = {"metadata": {"selectedLayerId": "1-2", "fileKey": "abc"}}
+
+    async def hits(mode, **more):
+        reply = await call(api, "search", mode, query="walrus", context=selected, **more)
+        return reply.ok["tool_result"]["results"] if reply.status == 200 else reply.error
+
+    [hit] = await hits("selection+layer-tree")
+    assert [(r["relation"], r["location"]["node_id"]) for r in hit["related"]] == [
+        ("ancestor", "1:1")
+    ]
+    assert len(await hits("fts5-bm25")) == 3
+    assert await hits("strict", selection_id="2:1") == (400, "bad_parameter")
+    stored = await execute(api, context={"content": "x", **selected}, mode="strict", q="walrus")
+    assert stored.ok["ranking"]["matches"] == 1
+    in_url = "/v1/sessions/default/search?mode=selection+layer-tree&selection_id=9:9"
+    assert (await api.request("GET", in_url)).ok["notes"][0]["code"] == "unknown_node"
+    assert (await invoke(api, "search", under="9:9")).ok["notes"][0]["code"] == "unknown_node"
+
+
+async def test_each_file_of_a_context_is_a_document(api):
+    files = [{"path": "src/a.py", "content": "x = 1\nwalrus = 2", "ast": {"name": "tusk"}}]
+    files.append({"path": "b.py", "content": "old walrus"})
+    await execute(api, context={"files": files})
+
+    again = [{"path": "b.py", "content": "seal"}]
+    reply = (await execute(api, context={"files": again}, query="tusk walrus")).ok
+
+    assert [(r["document"], r["state"]) for r in reply["receipts"]] == [("b.py", "complete")]
+    [hit] = reply["ranking"]["hits"]
+    assert (hit["document"], hit["location"]) == ("src/a.py", {"line": 1, "end_line": 2})
+    path = f"/v1/sessions/default/passages/{hit['passage_id']}"
+    assert (await api.request("GET", path)).ok["passages"][0]["syntax_tree"] == {"name": "tusk"}
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ({"content": "x"}, "needs its path"),
+        ({"path": "b"}, "'b': There is no content"),
+        ({"path": "a", "content": "y"}, "Two files"),
+        ({"path": "b", "content": 1}, "'b': The chunk has content 1"),
+        ("b", "Send files as"),
+    ],
+)
+async def test_a_bad_file_keeps_all_of_its_context_out(api, second, cause):
+    reply = await execute(api, context={"files": [{"path": "a", "content": "x"}, second]})
+
+    assert cause in reply.body["error"]["message"]
+    assert (await api.get("a", "default")).status == 404
+
+
+async def test_a_path_may_name_the_document(api):
+    async def send(*contexts, **params):
+        body = lines({"context": each} for each in contexts)
+        return await api.request("POST", EXECUTE, body, document_from="file_path", **params)
+
+    first = await send({"file_path": "a.py", "content": "old walrus"}, q="walrus")
+    many = await send(*({"file_path": n, "content": f"{n} walrus"} for n in ("a.py", "b.py", "")))
+    await send(chunk(0, "split", file_path="b.py"), chunk(1, "walrus", is_last=True))
+
+    assert (first.ok["document"], first.ok["ranking"]["matches"]) == ("a.py", 1)
+    assert (many.error, len(many.body["receipts"])) == ((400, "bad_name"), 2)
+    assert sorted(await api.snippets("walrus", "default")) == ["a.py walrus", "walrus"]
+    assert (await send({"file_path": "a", "content": "x"}, document="b")).status == 400
+
+
+async def test_a_property_change_is_an_event(api):
+    change = {"type": "property_change", "layer": "Pay button", "new": {"radius": 8, "on": True}}
+    await execute(api, context=change)
+
+    [hit] = (await api.search("radius", "default", kind="event"))["hits"]
+
+    assert hit["snippet"] == "type: property_change\nlayer: Pay button\nnew: {radius: 8, on: true}"
+    assert hit["meta"] == change | {"kind": "event"}
+
+
+async def test_execute_takes_pieces_and_answers_live(api):
+    params = {"format": "auto", "document": "a.md", "live": True, "q": "walrus"}
+    async with api.open("POST", EXECUTE, **params) as upload:
+        await upload.send(json.dumps({"context": chunk(0, "# Wal")}).encode() + b"\n")
+        await upload.events.next("ack", next_chunk_id=1)
+        await upload.send(json.dumps(chunk(1, "rus \ud83d")).encode())
+        await upload.send(json.dumps(chunk(2, "\ude00\ntext", is_last=True)).encode())
+        await upload.end()
+        receipt = await upload.events.next("receipt", state="complete")
+
+    assert receipt["ranking"]["hits"][0]["title"] == "Walrus 😀"
+
+
+async def test_files_may_be_live_and_in_their_own_formats(api):
+    files = [{"path": "a.md", "content": "# Walrus\n"}, {"path": "b.json", "content": "{oops"}]
+
+    reply = await api.request(
+        "POST", EXECUTE, json={"context": {"files": files}}, live=True, format="auto"
+    )
+
+    events = [json.loads(line) for line in reply.body.splitlines()]
+    ends = [(e["document"], e["state"]) for e in events if e["event"] == "receipt"]
+    assert dict(ends) == {"a.md": "complete", "b.json": "partial"}
+    assert [e["error"]["code"] for e in events if e["event"] == "error"] == ["bad_document"]

@@ -36,7 +36,7 @@ async def api(serve):
 
 
 async def call(api, route):
-    path = route.path.format(session="s", document="doc", passage_id="1.0")
+    path = route.path.format(session="s", document="doc", passage_id="1.0", node_id="1")
     params = {"q": "walrus"} if path.endswith(("/search", "/watch")) else {}
     body = {"sessions": ["s"]} if path == "/v1/search" else None
     return await api.request(

@@ -15,6 +15,7 @@ def chunks(key, state="open", ranges=(), **more):
 
 def file(key, state="complete", format="text", checkpoint=AT_40, appended=False, **more):
     progress = FileProgress(FileSpec(format), key, checkpoint, appended)
+    more.setdefault("next_place", more.get("passages", 0))
     return Version(key, f"{key:x}", state, updated_us=1, file=progress, **more)
 
 

@@ -1,24 +1,19 @@
 import json
+import math
 
 import pytest
 
+from ctxstream.formats.figma.stored import TOP_LINK
+from tests.designs import box, node, solid
 from tests.formats.reading import attempt, holding, read
 
 
-def solid(red, green, blue, **more):
-    return {"type": "SOLID", "color": {"r": red, "g": green, "b": blue, "a": 1}, **more}
-
-
-def node(node_id, name, kind, *children, **fields):
-    return {"id": node_id, "name": name, "type": kind, "children": list(children), **fields}
-
-
-def box(width, height):
-    return {"absoluteBoundingBox": {"x": 5, "y": 5, "width": width, "height": height}}
+def searchable(source):
+    return [passage for passage in read(source, "json") if not passage.is_unlisted]
 
 
 def layers(tree, **style):
-    return {passage.title: passage for passage in read(json.dumps(tree, **style), "json")}
+    return {passage.title: passage for passage in searchable(json.dumps(tree, **style))}
 
 
 def shop(rows):
@@ -74,11 +69,11 @@ def test_in_figmas_key_order_ancestors_are_known_and_searchable(rows):
 @pytest.mark.parametrize("rows", [2, 600])
 @pytest.mark.parametrize("sort_keys", [False, True])
 def test_links_lead_to_the_root_in_any_key_order(rows, sort_keys):
-    passages = read(json.dumps(shop(rows), sort_keys=sort_keys), "json")
+    passages = searchable(json.dumps(shop(rows), sort_keys=sort_keys))
     by_link = {passage.link: passage for passage in passages}
     chain = [holding(passages, "item1x")]
     assert chain[0].trail in (None, ["Mobile", "Cart"])
-    while chain[-1].parent_link:
+    while chain[-1].parent_link != TOP_LINK:
         chain.append(by_link[chain[-1].parent_link])
     assert [(p.node_id, p.title) for p in chain] == [
         ("2:1", "Row 1"),
@@ -125,7 +120,7 @@ def test_a_nodes_response_has_searchable_descriptions():
 
 def test_a_long_text_layer_repeats_its_links():
     terms = node("1:2", "Terms", "TEXT", characters="clause " * 5000)
-    *pieces, page = read(json.dumps(node("1:1", "Page", "FRAME", terms)), "json")
+    *pieces, page = searchable(json.dumps(node("1:1", "Page", "FRAME", terms)))
     assert len(pieces) > 4
     assert {(p.title, p.node_id, p.link, p.parent_link) for p in pieces} == {
         ("Terms", "1:2", pieces[0].link, page.link)
@@ -168,3 +163,35 @@ def test_layers_that_differ_in_one_detail_do_not_share_a_description():
 def test_details_that_cannot_be_cached_are_described_too(note):
     label = node("1:1", "Label", "TEXT", style={"fontFamily": "Inter", "note": note})
     assert layers(label)["Label"].content == "text; font: Inter"
+
+
+@pytest.mark.parametrize("kind", ["TEXT_PATH", "TRANSFORM_GROUP", "SLOT", "SLIDE", "HOLOGRAM"])
+def test_a_new_type_is_a_layer_wherever_it_stands(kind):
+    curve = node("1:2", "Curve", kind, characters="Round we go", **box(9, 9))
+
+    assert layers(curve)["Curve"].content.startswith(f"Round we go\n{kind.lower()[:4]}")
+    assert layers(node("1:1", "Top", kind, curve), sort_keys=True)["Curve"].trail == ["Top"]
+
+
+def test_a_rotated_layer_has_its_own_size_and_paints_their_opacity():
+    stops = [{"color": solid(1, 0, 0)["color"]}, {"color": solid(0, 0, 1)["color"]}]
+    fills = [{"type": "GRADIENT_LINEAR", "gradientStops": stops, "opacity": 0.5}]
+    fills.append({"type": "IMAGE", "imageRef": "abc", "opacity": 0.25})
+    card = node("1:1", "Card", "FRAME", rotation=math.pi / 2, fills=fills, **box(20, 100))
+    assert layers(card)["Card"].content == (
+        "frame; width: 100px; height: 20px; fill: linear-gradient(#ff0000, #0000ff) 50%, image 25%"
+    )
+
+
+def test_fields_that_are_only_for_reading_are_not_indexed():
+    fields = {"gridColumnGap": 8, "gridRowSpan": 2, "clipsContent": True, "layoutGrow": 1}
+    assert layers(node("1:1", "Cell", "FRAME", **fields))["Cell"].content == "frame"
+
+
+@pytest.mark.parametrize(("length", "is_kept"), [(9, True), (9000, True), (300_000, False)])
+def test_the_styles_of_parts_are_kept_up_to_a_limit(length, is_kept):
+    styled = {"characterStyleOverrides": [1] * length, "characters": "a" * length}
+    table = {"1": {"textDecoration": "UNDERLINE"}, "2": {"fontWeight": 900}}
+    passages = searchable(json.dumps(node("1:1", "T", "TEXT", **styled, styleOverrideTable=table)))
+    assert passages[-1].content.endswith("text; in part underline" if is_kept else "text")
+    assert {passage.node_id for passage in passages} == {"1:1"}

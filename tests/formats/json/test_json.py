@@ -10,7 +10,8 @@ from tests.formats.reading import attempt, contents, holding, read
 def test_small_siblings_share_a_passage():
     source = '{"a/b": {"on": true, "ids": [98765432109876543210, 1.10]}, "~": null, "e": {}}'
     content = "a/b: {on: true, ids: [98765432109876543210, 1.10]}\n~: null\ne: {}"
-    assert read(source, "json") == [Passage(content, pointer="", members=["a~1b", "~0", "e"])]
+    members, shape = ["a~1b", "~0", "e"], "{3:{2:4,3:[20,4]},1:4,1:{}}"
+    assert read(source, "json") == [Passage(content, pointer="", members=members, shape=shape)]
 
 
 def test_every_record_is_where_its_pointer_and_members_say():
@@ -41,7 +42,7 @@ def test_a_repeated_key_loses_nothing():
 
 def test_half_an_emoji_is_replaced_everywhere():
     assert read('{"k\\ud83d": "\\ude00 \\ud83d\\ude00"}', "json") == [
-        Passage("k\ufffd: \ufffd 😀", "k\ufffd", pointer="/k\ufffd")
+        Passage("k\ufffd: \ufffd 😀", "k\ufffd", pointer="/k\ufffd", shape="{2:3}")
     ]
 
 

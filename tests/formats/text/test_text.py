@@ -66,7 +66,9 @@ def test_flush_gives_complete_lines_and_keeps_the_rest(format):
     assert [*reader.feed(b"unfin"), *reader.flush()] == []
     assert (reader.has_waiting_line, reader.checkpoint) == (False, Checkpoint(2, 2))
     assert reader.held_bytes == 5
-    assert [*reader.feed(b"ished"), *reader.close()] == [Passage("unfinished", line=2, end_line=2)]
+    assert [*reader.feed(b"ished"), *reader.close()] == [
+        Passage("unfinished", line=2, end_line=2, line_rest="")
+    ]
     assert (reader.checkpoint, reader.line) == (Checkpoint(12, 2), 2)
 
 
@@ -78,7 +80,9 @@ def test_an_appended_body_continues_the_count_and_may_have_its_own_mark():
 
 
 def test_half_an_emoji_in_a_chunk_is_replaced():
-    assert list(split_text("cut \ud83d")) == [Passage("cut \ufffd", line=1, end_line=1)]
+    assert list(split_text("cut \ud83d")) == [
+        Passage("cut \ufffd", line=1, end_line=1, line_rest="")
+    ]
 
 
 def test_json_lines_are_readable_and_stray_lines_are_kept():

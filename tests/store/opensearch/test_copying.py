@@ -1,12 +1,14 @@
 """Copying a file to a cluster with `ctxstream migrate`."""
 
 import asyncio
+import json
 import subprocess
 
 import pytest
 from aiohttp import web
 
 from tests.api_calls import chunk
+from tests.designs import node
 from tests.process import COMMAND, clean_environment
 from tests.store.opensearch.relay import is_record_write
 from tests.stores import add, found, opened
@@ -58,6 +60,23 @@ async def test_clients_go_on_after_a_copy_as_if_nothing_had_changed(serving, fil
         assert [each["code"] for each in receipt["rejected"]] == ["chunk_conflict"]
         await api.post([chunk(0, "first")], "staged")
         assert await api.snippets("walrus", document="staged") == ["new walrus"]
+
+
+async def test_a_copy_keeps_changed_nodes_and_spooled_pieces(serving, file, db):
+    icon = node("1:1", "Bell", "FRAME", node("1:2", "Vector", "VECTOR"), node("1:3", "Old", "TEXT"))
+    async with serving(store={"db": file}) as api:
+        await api.put(json.dumps(icon), "a.json")
+        await api.put_node("1:3", node("1:3", "New", "TEXT"), "a.json")
+        await api.post([chunk(0, "wal"), chunk(2, "!", is_last=True)], format="text")
+        text = await api.parts("a.json")
+
+    assert (await migrate(file, db))[0] == 0
+
+    async with serving() as api:
+        assert await api.parts("a.json") == text
+        assert (await api.delete_node("1:2", "a.json")).status == 204
+        assert (await api.post([chunk(1, "rus")])).ok["state"] == "complete"
+        assert await api.parts() == ["walrus!"]
 
 
 async def test_a_copy_goes_on_from_the_middle_of_a_document(file, db, relay):

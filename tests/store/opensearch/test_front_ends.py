@@ -1,13 +1,16 @@
 """Any front end serves any request."""
 
 import asyncio
+import json
 from copy import copy
 
 import pytest
 
-from ctxstream.store.opensearch import remote_changes
+from ctxstream.store.opensearch import holes, remote_changes
 from tests.api_calls import Api, chunk, eventually, ids, lines
+from tests.designs import node
 from tests.process import ServerProcess
+from tests.stores import DOC
 
 
 @pytest.fixture
@@ -54,6 +57,50 @@ async def test_of_rival_data_for_a_chunk_only_the_accepted_is_found(one, two):
         accepted.append(texts[replies[1].status == 200])
 
     assert await one.snippets("walrus") == accepted
+
+
+async def test_pieces_sent_to_both_at_once_make_one_file(one, two):
+    text = "".join(f"line {n} of the walrus\n" for n in range(3000))
+    pieces = [chunk(n, text[n * 5000 : n * 5000 + 5000], is_last=n == 15) for n in range(16)]
+    await one.post(pieces[:1], format="text")
+
+    async def send(api, some):
+        return [(await api.post([each])).ok["state"] for each in some]
+
+    states = await asyncio.gather(send(one, pieces[1::2]), send(two, pieces[2::2]))
+
+    assert "complete" in (states[0][-1], states[1][-1])
+    assert await two.parts(max_chars=10**6) == [text.rstrip()]
+    assert await one.problems() == []
+
+
+async def test_node_changes_through_both_at_once_all_land(one, two):
+    await one.put(json.dumps(node("1:1", "List", "FRAME")), format="figma")
+    rows = [node(f"2:{n}", f"Row {n}", "FRAME") for n in range(6)]
+    async with two.watch("row") as events:
+        await asyncio.gather(
+            *((one, two)[n % 2].put_node(r["id"], r, parent_id="1:1") for n, r in enumerate(rows))
+        )
+        await one.delete_node("2:0")
+        await events.next("ranking", lambda event: len(event["hits"]) == event["passages"] - 1 == 5)
+
+    assert await two.parts(depth=0) == ['1:1 frame "List"; +5 layers']
+
+
+async def test_old_holes_are_cleared_and_their_digests_stay(one, monkeypatch):
+    chunks = [chunk(n, f"old {n}", node_id=f"n{n}", is_last=n == 2) for n in range(3)]
+    await one.post(chunks)
+    await one.put_node("n0", {"content": "older"})
+    await one.put_node("n0", {"content": "new"})
+    monkeypatch.setattr(holes, "MAX_IN_FLIGHT_US", 1)
+
+    await one.delete_node("n2")
+
+    [document] = (await one.engine.store.documents([DOC])).values()
+    assert [hole.end - hole.first for hole in document.revision.holes] == [1]
+    assert await one.snippets("old older new") == ["new", "old 1"]
+    assert (await one.post(chunks)).ok["duplicates"] == 3
+    assert await one.problems() == []
 
 
 async def test_a_file_is_resumed_through_the_other(one, two):

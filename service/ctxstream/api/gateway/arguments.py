@@ -1,10 +1,10 @@
 """Merging the values that a gateway request may give in several places and by several names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ctxstream.errors import BadRequest
-from ctxstream.request.modes import choose_mode
+from ctxstream.request.modes import choose_mode, mode_named
 
 Json = dict[str, Any]
 
@@ -30,6 +30,26 @@ def merged(*places: Mapping[str, Any]) -> Json:
     if mode := choose_mode(*(place.get("mode") for place in places)):
         together["mode"] = mode
     return together
+
+
+def take_modes(place: Json) -> list[Any]:
+    """Take out each key that names the mode. An object that holds nothing else goes with it."""
+    modes = [place.pop("mode", None)]
+    for name, key in (("metadata", "context-mode"), ("context_spec", "mode")):
+        if isinstance(holder := place.get(name), dict) and key in holder:
+            modes.append(holder[key])
+            place[name] = {other: value for other, value in holder.items() if other != key} or None
+    return [mode for mode in modes if mode is not None]
+
+
+def selection_in(places: Iterable[Mapping[str, Any]], mode: str | None) -> list[str]:
+    """The layers that `metadata.selectedLayerId` names, if the mode uses a selection."""
+    if "under" not in mode_named(mode).needs:
+        return []
+    about = (each for place in places if isinstance(each := place.get("metadata"), dict))
+    found = merged(*({"selectedLayerId": each.get("selectedLayerId")} for each in about))
+    selected = found.get("selectedLayerId") or []
+    return selected if isinstance(selected, list) else [selected]
 
 
 def _set_once(values: Json, name: str, value: object) -> None:

@@ -2,15 +2,14 @@
 
 import html
 import itertools
-from dataclasses import replace
 
-from aiohttp import web
 from pydantic import Field
 
-from ctxstream.api.gateway.arguments import Json, merged, with_our_names
-from ctxstream.api.gateway.contexts import Contexts, ExecuteOptions
+from ctxstream.api.gateway.arguments import Json, merged, selection_in, take_modes, with_our_names
+from ctxstream.api.gateway.contexts import ExecuteOptions
+from ctxstream.api.gateway.executing import Receipts, execute
 from ctxstream.api.http.call import MODE_HEADER, Call, Route
-from ctxstream.api.http.responses import JSON_LINES, json_response
+from ctxstream.api.http.responses import JSON_LINES
 from ctxstream.api.mcp.backend import ServiceBackend
 from ctxstream.errors import BadRequest
 from ctxstream.model.replies import Hit, Ranking, Receipt
@@ -28,6 +27,8 @@ _DEFAULT_MODES = {"ingest": "stream", "search": "fts5-bm25"}
 class _Request(ModeOptions):
     session: Text | None = Field(None, description="Stands for the argument of that name.")
     context: Json = Field({}, description="`mode`, and any further arguments.")
+    metadata: Json = Field({}, description="About the client. Its `context-mode` is the mode.")
+    context_spec: Json | None = Field(None, description="Its `mode` is the mode.")
 
 
 class Invocation(_Request):
@@ -100,15 +101,6 @@ async def call_tool(call: Call, options: ModeOptions) -> Json:
     return {"tool_result": {"results": ranking["hits"], **_beside_hits(ranking)}}
 
 
-async def execute(call: Call, in_url: ExecuteOptions) -> web.Response:
-    """Store one context, or a stream of contexts or chunks, and rank a query if there is one."""
-    # Unlike at /chunks, objects may have any layout unless the client says that they are lines.
-    is_lines = any(name in (call.body.content_type or "").lower() for name in ("ndjson", "jsonl"))
-    body = replace(call.body, content_type=JSON_LINES if is_lines else _JSON)
-    async with call.service.send_wrapped_chunks(Contexts(in_url), body) as upload:
-        return json_response(await upload.run(), upload.status)
-
-
 def highlight(hit: Hit) -> str:
     """The snippet as HTML, with its matches in `<em>`."""
     snippet = hit["snippet"]
@@ -123,9 +115,24 @@ def _arguments(name: str, given: Json, request: _Request, mode: str | None, limi
     inner = given.get("context")
     if isinstance(inner, dict):
         given = {key: value for key, value in given.items() if key != "context"}
-    beside = {"session": request.session, "mode": request.mode}
-    places = [{"mode": mode}, beside, request.context, inner if isinstance(inner, dict) else {}]
-    values = merged(*places, given)
+    beside = request.model_dump(include={"session", "mode", "metadata", "context_spec"})
+    places = [
+        beside,
+        dict(request.context),
+        dict(inner if isinstance(inner, dict) else {}),
+        dict(given),
+    ]
+    modes = [{"mode": each} for place in places for each in take_modes(place)]
+    about_client = [
+        {"metadata": place.pop("metadata")}
+        for place in places
+        if isinstance(place.get("metadata"), dict)
+    ]
+    values = merged({"mode": mode}, *modes, *places)
+    if "under" in tool.arguments.model_fields:
+        name = "under" if "under" in values else "selection_id"
+        if selection := selection_in(about_client, values.get("mode")):
+            values = merged(values, {name: selection if len(selection) > 1 else selection[0]})
     if "k" in tool.arguments.model_fields:
         values = with_our_names(values)
         if "k" not in mode_named(values.get("mode")).defaults:
@@ -134,7 +141,7 @@ def _arguments(name: str, given: Json, request: _Request, mode: str | None, limi
 
 
 def _beside_hits(ranking: Ranking) -> Json:
-    kept = ("context_ref", "next_cursor", "matches", "complete", "weights")
+    kept = ("context_ref", "next_cursor", "matches", "complete", "weights", "notes")
     return {key: value for key, value in ranking.items() if key in kept}
 
 
@@ -148,7 +155,7 @@ ROUTES = [
         headers={MODE_HEADER: str},
     ),
     Route(
-        *("POST", "/mcp/tool/execute", execute, ExecuteOptions, Receipt),
+        *("POST", "/mcp/tool/execute", execute, ExecuteOptions, Receipt | Receipts, (JSON_LINES,)),
         bodies={_JSON: Json, JSON_LINES: Json},
     ),
 ]

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Awaitable
-from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
 from aiohttp import web
@@ -15,11 +14,11 @@ from ctxstream.api.http.responses import (
     EVENT_STREAM,
     JSON_LINES,
     forward_events,
-    json_response,
     streamed_response,
 )
-from ctxstream.engine.service import LiveEvent, Upload
-from ctxstream.errors import BadRequest, CtxstreamError
+from ctxstream.api.http.uploading import run_upload
+from ctxstream.engine.service import LiveEvent
+from ctxstream.errors import BadRequest
 from ctxstream.model.chunk import ChunkFields, PieceFields
 from ctxstream.model.replies import (
     CheckReport,
@@ -57,13 +56,13 @@ _SQLITE = "application/vnd.sqlite3"
 async def post_chunks(call: Call, options: ChunkOptions) -> web.StreamResponse:
     """Stream chunks: one JSON object a line, or any layout with application/json."""
     upload = call.service.send_chunks(call.address, options, call.body)
-    return await _run_upload(call, upload, options.live)
+    return await run_upload(call, upload, options.live)
 
 
 async def put_file(call: Call, options: FileOptions) -> web.StreamResponse:
     """Stream a file as it is, to create, replace or append to a document."""
     upload = call.service.send_file(call.address, options, call.body)
-    return await _run_upload(call, upload, options.live)
+    return await run_upload(call, upload, options.live)
 
 
 async def resume_file(call: Call, options: UploadOptions) -> web.StreamResponse:
@@ -72,30 +71,7 @@ async def resume_file(call: Call, options: UploadOptions) -> web.StreamResponse:
     if not re.fullmatch(r"[0-9]{1,19}", offset):
         raise BadRequest("bad_offset", "Send the document's resume_offset as Upload-Offset.")
     upload = call.service.resume_file(call.address, int(offset), options, call.body)
-    return await _run_upload(call, upload, options.live)
-
-
-async def _run_upload(
-    call: Call, starting: AbstractAsyncContextManager[Upload], is_live: bool
-) -> web.StreamResponse:
-    """Answer with the receipt or, if the upload is live, with its events as JSON lines."""
-    if not is_live:
-        async with starting as upload:
-            return json_response(await upload.run(), upload.status)
-
-    response = streamed_response(JSON_LINES)
-    async with starting as upload:
-        with suppress(ConnectionError):  # what the client sent before it left is still stored
-            await response.prepare(call.request)
-        sending = asyncio.create_task(
-            forward_events(upload.events, lambda event: response.write(event.json + b"\n"))
-        )
-        try:
-            await upload.run()
-        except CtxstreamError as error:  # it has gone out as an event
-            call.service.metrics.errors.labels(error.code).inc()
-    await sending
-    return response
+    return await run_upload(call, upload, options.live)
 
 
 async def finish(call: Call, options: FinishOptions) -> Receipt:

@@ -21,7 +21,6 @@ _APPENDING = [
 _PARENT = [(r"\b(give|with) parent_id\b", r"\1 --parent-id")]
 _REWORDINGS = {
     "bad_parameter": [
-        (r"String should match pattern '\^\[1-9\].*?'", "Write it as 120, 120-180 or 120-"),
         (r"(?<![-\w])(lines|node|order)=(?=\w)", r"--\1 "),
         (r"(?<![-\w])(lines|node)=", r"--\1"),
         (r"one of lines, page and node", "one of --lines, --page and --node"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from xxhash import xxh32_intdigest
 
@@ -80,23 +81,27 @@ class Edit:
     ) -> None:
         """Give one node other passages, at this place.
 
-        Unless the node moves, a passage whose text stays keeps its id; with `keeps_ids`, any does.
+        Unless it moves, they keep their ids if its text stays, or with `keeps_ids` in any case.
         """
-        stays = any(stored.id.place == place for stored in old)
-        if stays and [stored.passage for stored in old] == list(new):
+        stays = bool(old) and old[0].id.place == place
+        if stays and _without_placeholder([stored.passage for stored in old]) == list(new):
             return
         for stored in old:
             self.remove(stored)
         listed = [stored for stored in old if stays and not stored.passage.is_unlisted]
-        part = max(stored.id.part for stored in old) + 1 if stays else 0
+        if not keeps_ids and [_text(each.passage) for each in listed] != [
+            _text(each) for each in new if not each.is_unlisted
+        ]:
+            listed = []
+        parts = count(max(stored.id.part for stored in old) + 1 if stays else 0)
         for passage in new:
             before = None if passage.is_unlisted or not listed else listed.pop(0)
-            if before and _may_take_id(passage, before.passage, keeps_ids):
-                self.added.append((passage, before.id.place, before.id.part))
-            else:
-                self.added.append((passage, place, part))
-                part += 1
-            self._count(passage, +1)
+            if before is None:
+                self._add(passage, place, next(parts))
+                continue
+            if passage.layer and before.id.place != place:  # its place orders it among its siblings
+                self._add(_placeholder(passage), place, next(parts))
+            self._add(passage, before.id.place, before.id.part)
 
     def operation(self, generation: str | None) -> "ChangeNodes":
         passages = [passage for passage, _, _ in self.added]
@@ -106,15 +111,33 @@ class Edit:
         ]
         return ChangeNodes(self, entries, generation)
 
+    def _add(self, passage: Passage, place: int, part: int) -> None:
+        self.added.append((passage, place, part))
+        self._count(passage, +1)
+
     def _count(self, passage: Passage, sign: int) -> None:
         self.more_passages += sign * (not passage.is_unlisted)
         self.more_bytes += sign * len((passage.layer or passage.content).encode())
 
 
-def _may_take_id(passage: Passage, old: Passage, keeps_ids: bool) -> bool:
-    """The passage that holds a layer must keep the place that orders it among its siblings."""
-    has_same_text = (passage.title, passage.content) == (old.title, old.content)
-    return (keeps_ids or has_same_text) and bool(passage.layer) == bool(old.layer)
+def _text(passage: Passage) -> tuple[str, str]:
+    return passage.title, passage.content
+
+
+def _placeholder(passage: Passage) -> Passage:
+    return Passage(
+        "",
+        node_id=passage.node_id,
+        link=passage.link,
+        parent_link=passage.parent_link,
+        layer=passage.layer,
+        is_unlisted=True,
+    )
+
+
+def _without_placeholder(passages: list[Passage]) -> list[Passage]:
+    has_placeholder = sum(bool(passage.layer) for passage in passages) > 1
+    return passages[1:] if has_placeholder else passages
 
 
 @dataclass(frozen=True, slots=True)

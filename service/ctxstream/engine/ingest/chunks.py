@@ -1,21 +1,20 @@
 """From a body of chunks to `AddChunks` operations: frame, parse, analyze, submit."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 from ctxstream.engine.documents.operations import AddChunks, Rejections
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES, WriteTracker
+from ctxstream.engine.refusals import disconnected
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.chunks.framing import BadLines, Frame, framer_for
 from ctxstream.formats.chunks.parsing import chunk_from, load_object
 from ctxstream.formats.chunks.pieces import piece_from
 from ctxstream.model.chunk import Chunk, Keeps
-from ctxstream.model.document import Address
 from ctxstream.model.file import FileSpec
-from ctxstream.request.options import ChunkOptions
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Entry
 from ctxstream.text.analysis import analyze
@@ -26,10 +25,7 @@ _LARGE_CHUNK_BYTES = 192 * 1024
 
 
 class Wrapping(Protocol):
-    """How a transport's own JSON objects hold chunks, and say which document they are for."""
-
-    def destination(self, first: Json | None) -> tuple[Address, ChunkOptions]:
-        """Read the first object of the body, which is None if the body is empty."""
+    """How a transport's own JSON objects hold chunks."""
 
     def unwrap(self, fields: Json, number: int) -> Json:
         """Return the fields of the chunk in an object. Objects are numbered from 1."""
@@ -78,6 +74,15 @@ class FrameReader:
                 self._peeked = frames
                 return self._load(frames[0])
         return None
+
+    async def objects(self) -> AsyncIterator[tuple[int, Json]]:
+        """Each object with its number, for a transport that makes several uploads of one body."""
+        try:
+            while (frames := await self.read()) is not None:
+                for frame in frames:
+                    yield frame.line, self._load(frame)
+        except ConnectionError:
+            raise disconnected() from None
 
     def chunk_fields(self, frame: Frame, keeps_surrogates: bool) -> Json:
         if self._wrapping is None:

@@ -23,6 +23,7 @@ from ctxstream.engine.ingest.files import FileFeeder
 from ctxstream.engine.ingest.pieces import PieceFeeder
 from ctxstream.engine.ingest.tracking import WriteTracker
 from ctxstream.engine.live.watches import Watches
+from ctxstream.engine.refusals import disconnected
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import BadRequest, CtxstreamError
@@ -172,7 +173,7 @@ class Upload:
             await self._feed()
         except ConnectionError:
             reason = "disconnect"
-            tracker.abort(BadRequest("disconnected", "The body broke off before its end."))
+            tracker.abort(disconnected())
         except CtxstreamError as error:
             tracker.abort(error)
         await tracker.wait_for_commits()

@@ -21,7 +21,7 @@ from ctxstream.engine.nodes.subtrees import only_node
 from ctxstream.engine.reading.notes import is_from_earlier_release, upload_again
 from ctxstream.engine.reading.source import Source
 from ctxstream.engine.reading.tree import Tree
-from ctxstream.engine.refusals import no_such_node
+from ctxstream.engine.refusals import disconnected, no_such_node
 from ctxstream.errors import BadContent, BadRequest, Conflict, CtxstreamError, TooLarge
 from ctxstream.formats.charsets import Decoder
 from ctxstream.formats.chunks.parsing import load_object
@@ -77,7 +77,8 @@ class NodeChanges:
     async def delete(self, address: Address, given: str, generation: str | None) -> None:
         async def work_out(tree: Tree) -> Edit:
             if node := await only_node(tree, given):
-                return await (in_design if tree.has_layers else in_chunks).delete(tree, node)
+                delete = in_design.delete if tree.has_layers else in_chunks.delete
+                return await delete(tree, node)
             if was_deleted(tree.source.version, readings(given)):
                 return Edit(tree.source.version)
             raise no_such_node(address, given)
@@ -136,7 +137,7 @@ class NodeChanges:
                         raise too_large
                     reader.hold(len(data))
         except ConnectionError:
-            raise BadRequest("disconnected", "The body broke off before its end.") from None
+            raise disconnected() from None
         decoder = Decoder(FileSpec("json"), bytes(data[:3]), keep_offsets=False)
         text = decoder.decode(bytes(data), final=True)
         if decoder.has_fault:

@@ -155,10 +155,8 @@ class _Change:
         last_places: dict[str | None, int] = {}
         for link, own in _grouped(below, "link").items():
             stored, siblings = before.pop(link, None), own[0].parent_link
-            is_in_order = stored and stored.layer_place > last_places.get(siblings, -1)
-            last_places[siblings] = (
-                stored.layer_place if stored and is_in_order else edit.new_place()
-            )
+            is_in_order = stored and stored.place > last_places.get(siblings, -1)
+            last_places[siblings] = stored.place if stored and is_in_order else edit.new_place()
             edit.rewrite(stored.rows if stored else [], own, last_places[siblings])
         for row in (row for repeated in before.values() for row in repeated.rows):
             edit.remove(row)

@@ -96,6 +96,13 @@ async def whole_passages(
     return await fit(KIND, units(min(is_later, 1)), skipped, max_chars)
 
 
+async def with_title(passages: list[Passage], position: Position | None, max_chars: int) -> Part:
+    async def units() -> AsyncIterator[Unit]:
+        yield Unit("\n".join([passages[0].title, *(each.content for each in passages)]), ())
+
+    return await fit(KIND, units(), numbers_of(position, KIND, 1)[0], max_chars)
+
+
 async def _first_place(source: Source, line: int) -> int:
     """Of the first passage of a file that ends on this line or after it."""
     low, high = 0, source.version.next_place if line > 1 else 0

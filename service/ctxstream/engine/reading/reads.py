@@ -17,6 +17,7 @@ from ctxstream.errors import BadRequest, NotFound
 from ctxstream.formats.registry import FORMATS, Format
 from ctxstream.model.document import Address, Version
 from ctxstream.model.replies import Excerpt, Note, Outline
+from ctxstream.request.node_names import readings
 from ctxstream.request.options import MAX_TREE_DEPTH, OutlineOptions, PlaceOptions
 from ctxstream.store.protocol import Store
 
@@ -73,7 +74,7 @@ async def _excerpt(options: PlaceOptions, source: Source) -> Excerpt:
             position = Position(json_text.KIND, (0, await _place_of(source, options.node), 0))
         part = await json_text.json_part(source, options.node, depth, position, max_chars)
     elif options.node:
-        part = await TreeText(await _walk(source, options.node), depth, max_chars).part(position)
+        part = await _node(source, options.node, depth, position, max_chars)
     elif format and format.places == "pointers":
         part = await _whole_json(source, depth, position, max_chars)
     elif format and format.places == "lines":
@@ -84,6 +85,20 @@ async def _excerpt(options: PlaceOptions, source: Source) -> Excerpt:
         said.append(notes.no_such_lines())
     cursor = cursor_at(version, part.next)
     return {"text": part.text, "truncated": bool(cursor), "next_cursor": cursor, "notes": said}
+
+
+async def _node(
+    source: Source, given: str, depth: int, position: Position | None, max_chars: int
+) -> Part:
+    """A style, or a component of another file, has an id and a description but no layer."""
+    try:
+        walk = await _walk(source, given)
+    except NotFound:
+        rows = await Tree(source).rows("node_id", readings(given))
+        if not (described := [row.passage for row in rows if not row.passage.is_unlisted]):
+            raise
+        return await passage_text.with_title(described, position, max_chars)
+    return await TreeText(walk, depth, max_chars).part(position)
 
 
 async def _whole_json(

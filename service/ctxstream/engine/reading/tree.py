@@ -28,11 +28,6 @@ class TreeNode:
         return self.rows[0].id.place
 
     @property
-    def layer_place(self) -> int:
-        """The place of the passage that holds `layer`. No sibling lies between it and `place`."""
-        return max((row.id.place for row in self.rows if row.passage.layer), default=self.place)
-
-    @property
     def node_id(self) -> str | None:
         return self.rows[0].passage.node_id
 
@@ -50,7 +45,7 @@ class TreeNode:
 
     @cached_property
     def layer(self) -> Layer | None:
-        """None for a chunk, or a layer of format 1. Of two, the first is from before it ended."""
+        """None for a chunk, or a layer of format 1. Of two, the first only keeps its place."""
         stored = [row.passage.layer for row in self.rows if row.passage.layer]
         return load_layer(stored[-1]) if stored else None
 
@@ -174,7 +169,7 @@ class Tree:
             if (max_rows := max_rows - len(rows)) < 0:
                 return loaded
             self._children.update({link: [] for link in links})
-            level = await self._whole(nodes_of(rows))
+            level = nodes_of(rows) if self.has_layers else await self._whole(nodes_of(rows))
             for child in level:
                 self._children.get(child.parent_link or "", []).append(child)
             level = [child for child in level if not (self.is_counted and child.is_hidden)]
@@ -205,22 +200,16 @@ class Tree:
 
     async def _paged(self, link: str, from_place: int) -> AsyncIterator[TreeNode]:
         while rows := await self.rows("parent_link", [link], PAGE_ROWS, from_place):
-            nodes, next_place = nodes_of(rows), rows[-1].id.place + 1
-            is_last = len(rows) < PAGE_ROWS
-            if not is_last and len(nodes) > 1:  # the last may have more rows
-                next_place = nodes.pop().place
-            for node in await self._whole(nodes):
+            for node in await self._whole(nodes_of(rows)):
                 if node.place >= from_place:
                     yield node
-            if is_last:
+            if len(rows) < PAGE_ROWS:
                 return
-            from_place = next_place
+            from_place = rows[-1].id.place + 1
 
     async def _whole(self, nodes: list[TreeNode]) -> list[TreeNode]:
-        """Mend nodes that were made from only some of their rows."""
-        if self.has_layers:  # one that lacks its layer has come before, with its first row
-            return [node for node in nodes if node.layer]
-        links = [node.link for node in nodes if node.link]  # later chunks need not name the parent
+        """Add the rows that were on another page, or that are chunks which name no parent."""
+        links = [node.link for node in nodes if node.link]
         whole = {node.link: node for node in nodes_of(await self.rows("link", links))}
         return sorted((whole.get(node.link, node) for node in nodes), key=lambda node: node.place)
 

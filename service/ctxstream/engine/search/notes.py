@@ -8,7 +8,7 @@ from ctxstream.model.document import Address
 from ctxstream.model.replies import Note
 from ctxstream.ranking.filters import Filter, InDocuments, Under
 from ctxstream.ranking.plan import Plan, Ranked
-from ctxstream.request.node_names import advice_on, names_in, readings
+from ctxstream.request.node_names import advice_on, is_link, names_in, readings
 from ctxstream.store.protocol import Store
 
 _MAX_NAMED = 10
@@ -23,6 +23,9 @@ async def on_unknown_names(store: Store, search: Search, ranked: Ranked) -> list
         notes and not ranked.matches and len(search.options.document) == 1
     ):
         notes += await _on_nodes(store, search, ranked)
+    if is_link(search.options.q or ""):
+        message = "The link was searched for as words. For its layer, pass it as under, or read it."
+        notes.append({"code": "link_as_text", "message": message})
     return notes
 
 

@@ -17,7 +17,7 @@ from ctxstream.ranking.sources import aggregate
 from ctxstream.text.highlights import Highlighter
 from ctxstream.text.snippets import SNIPPET_CHARS, make_snippet
 
-_IN_A_HIDDEN_LAYER = "; hidden with a layer above it"
+_IN_A_HIDDEN_LAYER = "; in a hidden layer"
 _INDEX = re.compile(r"[0-9]{1,15}")
 
 

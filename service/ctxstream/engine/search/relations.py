@@ -51,7 +51,7 @@ async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage
     if link := stored.passage.parent_link:
         session, version = stored.session, stored.id.version
         siblings = await store.linked(session, version, "parent_link", [link], _MAX_SIBLINGS)
-        siblings = _lone_shape_last(siblings)
+        siblings = await _in_order(store, siblings)
         for index, sibling in enumerate(siblings):
             if sibling.id == stored.id and len(siblings) > 1:
                 return siblings[max(index - 1, 0) : index + 2]
@@ -66,7 +66,7 @@ async def tree(store: Store, stored: StoredPassage) -> Relations:
     children = []
     if link := passage.link:
         children = await store.linked(session, version, "parent_link", [link], MAX_CHILDREN + 1)
-        found += [("child", child) for child in _lone_shape_last(children)[:MAX_CHILDREN]]
+        found += [("child", child) for child in await _in_order(store, children[:MAX_CHILDREN])]
     if isinstance(
         component := passage.component_id or (passage.meta or {}).get("component_id"), str
     ):
@@ -78,10 +78,15 @@ async def tree(store: Store, stored: StoredPassage) -> Relations:
     return Relations(found, shown + (len(children) > MAX_CHILDREN))
 
 
-def _lone_shape_last(siblings: list[StoredPassage]) -> list[StoredPassage]:
-    """That is where an upload puts its passage, and a node change may not."""
-    with_layer = {each.passage.link for each in siblings if each.passage.layer}
-    return sorted(siblings, key=lambda each: each.passage.link not in with_layer)
+async def _in_order(store: Store, siblings: list[StoredPassage]) -> list[StoredPassage]:
+    """A layer's place among its siblings is that of its first passage, which may be unlisted."""
+    links = {each.passage.link or "" for each in siblings if each.passage.chunk_id is None}
+    if len(links) < 2:
+        return siblings
+    session, version, limit = siblings[0].session, siblings[0].id.version, 2 * len(siblings)
+    rows = await store.linked(session, version, "link", links, limit, with_unlisted=True)
+    places = {row.passage.link: row.id.place for row in reversed(rows)}
+    return sorted(siblings, key=lambda each: places.get(each.passage.link, each.id.place))
 
 
 def _distinct(
