@@ -106,7 +106,7 @@ def figma_export(node_count: int) -> Iterator[bytes]:
         n = next(ids)
         box = {key: round(rng.uniform(8, 900), 4) for key in ("x", "y", "width", "height")}
         color = {key: rng.randrange(16) / 15 for key in "rgb"} | {"a": 1}
-        fields = {"id": f"{n // 999}:{n}", "name": f"{rng.choice(nouns)} {n}", "type": kind}
+        fields = {"id": f"{n // 999 + 1}:{n}", "name": f"{rng.choice(nouns)} {n}", "type": kind}
         outline = " ".join(f"L{rng.uniform(0, 99):.4f} {rng.uniform(0, 99):.4f}" for _ in range(13))
         text = {
             "characters": " ".join(rng.choices(nouns, k=8)).lower(),

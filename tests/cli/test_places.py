@@ -61,7 +61,7 @@ async def test_mistakes_name_the_flag_and_change_nothing(cli, api):
         "read a.1 --document a.log": "not both",
         "read a.1 --depth 0": "--depth needs --document",
         "read --document a.log -A 1": "Use --lines",
-        "read --document a.log --lines x": "--lines: Write it as 120, 120-180 or 120-.",
+        "read --document a.log --lines x": "--lines: Write a number from 1, or a range such as 3-5",
         "read --document a.log --lines 5-3": "--lines 5-3 ends before",
         "read --document a.json --lines 5": "Use --node with an id",
         "rm a.json a.log --node 1:1": "one DOCUMENT",

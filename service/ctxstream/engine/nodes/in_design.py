@@ -39,10 +39,13 @@ async def put(tree: Tree, given: str, body: NodeBody, parent_id: str | None) -> 
 
     ids = [each["id"] for each in changes.all_nodes(node)]
     above = {each.layer.fields["id"] for each in parent.upward()} if parent else set()
-    if repeated := above.intersection(ids):
-        raise own_ancestor(min(repeated))
+    if node["id"] in above:
+        raise own_ancestor(node["id"])
     kept = await change.take_out_below(old, set(ids)) if old else []
-    await _refuse_ids_used_elsewhere(tree, set(ids[1:]).difference(each.node_id for each in kept))
+    new_ids = set(ids[1:]).difference(each.node_id for each in kept)
+    if repeated := new_ids & {*above, node["id"]}:
+        raise own_ancestor(min(repeated))
+    await _refuse_ids_used_elsewhere(tree, new_ids)
     await change.put(old_branch, node, parent, kept, is_large=len(ids) > _ON_LOOP_NODES)
     await change.put_library(body.library)
     return change.edit
