@@ -201,7 +201,9 @@ async def test_a_refused_change_leaves_the_design_alone(serve, node_id, body, pa
     await api.put(json.dumps(shop()), format="figma")
     before = (await api.get()).ok, await api.parts()
 
-    assert (await api.put_node(node_id, body, **params)).error == error
+    reply = await api.put_node(node_id, body, **params)
+
+    assert reply.error == error and "format=text" not in reply.body["error"]["message"]
     assert ((await api.get()).ok, await api.parts()) == before
 
 

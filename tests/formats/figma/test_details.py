@@ -67,6 +67,10 @@ def test_a_transform_gives_the_size_at_any_angle_and_shows_a_flip():
     )
 
 
+def test_a_box_that_is_no_numbers_is_said_to_be_unreadable():
+    assert line(**box(9, 9, x="n/a")) == line(**box(math.inf, 9)) == "place and size unreadable"
+
+
 FIXED = {"primaryAxisSizingMode": "FIXED", "counterAxisSizingMode": "FIXED"}
 CASES = {
     "row, wrap, gap 8, row-gap 4, justify space-between, align end, padding 0 0 0 16": FIXED

@@ -10,6 +10,7 @@ from ctxstream.errors import CannotStart
 from ctxstream.store.opensearch import migrations
 from ctxstream.store.opensearch.clauses import all_of, none_of
 from ctxstream.store.opensearch.cluster import rewrite
+from tests.api_calls import chunk
 from tests.cluster import ask, prefix_of
 from tests.stores import add, found, opened
 
@@ -46,6 +47,22 @@ async def db(db):
 async def start(db):
     async with opened(db) as store:
         assert await found(store, "walrus") == TEXTS
+
+
+async def test_indexes_of_format_1_take_pieces_once_they_are_migrated(
+    cluster_db, serving, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(migrations, "MIGRATIONS", RELEASED[:1])
+        async with opened(cluster_db) as store:
+            await add(store, TEXTS)
+    assert formats(cluster_db) == [1, 1]
+
+    async with serving(store={"db": cluster_db}, limits={"max_spool_bytes": 9}) as api:
+        await api.post([chunk(0, "a walrus")], "a", format="text")
+
+        assert (await api.post([chunk(0, "more")], "b", format="text")).status == 507
+        assert await api.snippets("walrus") == TEXTS
 
 
 def metas(db):

@@ -84,6 +84,8 @@ def layer_line(
 
 
 def _geometry(place: Placement) -> Iterator[str]:
+    if place.is_malformed:
+        yield "place and size unreadable"
     if place.position:
         yield "at {},{}".format(*map(number, place.position))
     if size := place.size or place.bounds:

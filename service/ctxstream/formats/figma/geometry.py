@@ -40,6 +40,7 @@ class Placement(NamedTuple):
     turn: Turn = Turn()
     turn_on_page: Turn = Turn()
     centre_on_page: Pair | None = None
+    is_malformed: bool = False
 
 
 def placement(node: Node, parent: Placement) -> Placement:
@@ -54,7 +55,7 @@ def placement(node: Node, parent: Placement) -> Placement:
         if (extent := size or bounds) and (middle := _centre_in(parent, node, size, centre)):
             position = middle[0] - extent[0] / 2, middle[1] - extent[1] / 2
     except MALFORMED:
-        return Placement(turn_on_page=parent.turn_on_page)
+        return Placement(turn_on_page=parent.turn_on_page, is_malformed=True)
     return Placement(position, size, bounds, turn, on_page, centre)
 
 

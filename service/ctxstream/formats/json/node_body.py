@@ -1,12 +1,13 @@
 """The body of a request that changes one node of a design."""
 
+from itertools import chain
 from typing import NamedTuple
 
-from ctxstream.errors import BadContent
+from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.formats.figma.library import library_of
 from ctxstream.formats.figma.schema import Node, is_node
 from ctxstream.formats.json.building import values_of
-from ctxstream.formats.json.scanning import JsonScanner
+from ctxstream.formats.json.scanning import OR_AS_TEXT, JsonScanner
 from ctxstream.model.passage import Passage
 
 
@@ -20,9 +21,10 @@ def read_node(data: bytes, max_depth: int) -> NodeBody:
     """A node, or one as `document` beside its tables, as a plugin or /nodes gives it."""
     scanner = JsonScanner(len(data), max_depth)
     scanner.keys_may_repeat = False
-    values = values_of(
-        event for events in (scanner.feed(data), scanner.close()) for event in events
-    )
+    try:
+        values = values_of(chain(scanner.feed(data), scanner.close()))
+    except CtxstreamError as error:  # a node cannot be sent as text, as a file can
+        raise type(error)(error.code, error.message.replace(OR_AS_TEXT, "")) from None
     value = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
     if isinstance(nodes := value.get("nodes"), dict) and len(nodes) == 1 and "type" not in value:
         [value] = nodes.values()

@@ -23,6 +23,8 @@ WHOLE_BYTES = 16 * 1024
 _WHOLE_DEPTH = 40
 """The deepest value that is parsed whole. It bounds recursion, whatever `max_depth` is."""
 
+OR_AS_TEXT = ", or send the file with format=text"
+
 _TOKEN = re.compile(rb'\s*+(?:([\[{])|([\]}:,])|("[^"]*+"?)|([^\s\[\]{}:,"]++))')
 _OPENER, _PUNCTUATION, _STRING, _BARE = 1, 2, 3, 4
 _LITERAL = re.compile(rb"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity")
@@ -211,7 +213,7 @@ class JsonScanner:
             raise TooLarge(
                 "too_deep",
                 f"The JSON at line {self._line_at(start)} is nested more than {self._max_depth} "
-                "levels deep. Flatten it, or send it with format=text.",
+                f"levels deep. Flatten it{OR_AS_TEXT}.",
             )
         is_object = bracket == b"{"
         self._open.append(_Container(b"}" if is_object else b"]"))
@@ -269,12 +271,12 @@ class JsonScanner:
         return BadContent(
             "bad_document",
             f"Line {self._line_at(start)} has {token[:40].decode(errors='ignore')!r} where JSON "
-            f"needs {expected or self._expect}. {advice}, or send the file with format=text.",
+            f"needs {expected or self._expect}. {advice}{OR_AS_TEXT}.",
         )
 
     def _too_long(self, start: int) -> TooLarge:
         return TooLarge(
             "too_large",
             f"A string or number at line {self._line_at(start)} is longer than "
-            f"{self._max_string_bytes} bytes. Shorten it, or send the file with format=text.",
+            f"{self._max_string_bytes} bytes. Shorten it{OR_AS_TEXT}.",
         )
