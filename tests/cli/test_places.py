@@ -12,7 +12,7 @@ async def test_lines_are_printed_harmlessly_and_a_cut_says_how_to_go_on(cli, api
     await api.put("".join(f"line {n} \x07\n" for n in range(1, 100)), "a.log", "default")
     command = ["read", "--document", "a.log", "--lines", "10-29", "--max-chars", "130"]
     first = await cli(*command)
-    rest = await cli(*command, "--cursor", re.search(r"--cursor ([\w-]+)", first.err)[1])
+    rest = await cli(*command, "--cursor", re.search(r"--cursor ([\w.-]+\w)", first.err)[1])
     assert first.ok + rest.ok == "".join(f"line {n} ␇\n" for n in range(10, 30))
     assert rest.err == ""
     assert (await cli(*command, "--json")).json["truncated"]

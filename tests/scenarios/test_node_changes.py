@@ -33,6 +33,8 @@ async def all_that_shows(api, session, **read):
         return json.dumps([hit["location"], hit["snippet"], hit.get("hidden"), related])
 
     rankings = [await api.search(q, session, k=1000, related="tree") for q in QUERIES]
+    if not read:  # a design; for chunks, what is near may go by their ids
+        rankings.append(await api.search(QUERIES[0], session, k=1000, related="near"))
     hits = [{shown(hit): hit["score"] for hit in ranking["hits"]} for ranking in rankings]
     return {
         "text": await api.parts(session=session, **read),
@@ -205,6 +207,20 @@ async def test_a_refused_change_leaves_the_design_alone(serve, node_id, body, pa
 
     assert reply.error == error and "format=text" not in reply.body["error"]["message"]
     assert ((await api.get()).ok, await api.parts()) == before
+
+
+async def test_a_change_may_not_be_too_wide_or_too_deep(api, design):
+    wide = node("2:1", "Home", "FRAME", *(node(f"5:{n}", "A", "FRAME") for n in range(20_000)))
+    assert (await api.put_node("2:1", wide)).error == (413, "node_too_large")
+
+    replies, parent = [], "2:1"
+    for start in (0, 90, 180):
+        chain = node(f"6:{start + 89}", "A", "FRAME")
+        for number in reversed(range(start, start + 89)):
+            chain = node(f"6:{number}", "A", "FRAME", chain)
+        replies.append((await api.put_node(chain["id"], chain, parent_id=parent)).status)
+        parent = f"6:{start + 89}"
+    assert replies == [200, 200, 413]
 
 
 async def test_only_a_complete_tree_takes_changes(api, design):

@@ -154,6 +154,35 @@ async def test_a_replacement_is_staged_times_out_and_is_finished(serve):
     assert [hit["snippet"] for hit in receipt["ranking"]["hits"]] == ["new walrus"]
 
 
+@pytest.mark.parametrize("format", ["text", "jsonl"])
+async def test_lines_that_wait_for_more_are_found_and_still_end_as_in_a_put(api, format):
+    texts = ["first needle\nunfini", "shed\n", "a filler line\n" * 900 + "second needle\n", "end"]
+    async with api.watch("needle unfinished") as events:
+        for number, (text, matches) in enumerate(zip(texts, (1, 1, 2), strict=False)):
+            await api.post([chunk(number, text)], format=format)
+            word = text.split()[-2] if number != 1 else "unfinished"
+            await events.next(
+                "ranking",
+                lambda event, word=word: any(word in hit["snippet"] for hit in event["hits"]),
+                matches=matches,
+            )
+    assert "".join(await api.parts()) == "".join(texts[:3]).rstrip()
+    assert await api.problems() == []
+
+    await api.post([chunk(3, texts[3], is_last=True)])
+
+    await api.put("".join(texts), session="whole", format=format)
+    assert await stored(api, "doc", "s") == await stored(api, "doc", "whole")
+    assert await api.problems() == []
+
+
+async def test_a_retry_after_only_bad_pieces_cannot_forget_its_format(api):
+    generation = (await api.post([{"chunk_id": 0}], format="json")).body["generation"]
+
+    assert (await api.post([chunk(0, "[")], generation=generation)).error == (400, "bad_parameter")
+    assert (await api.post([chunk(0, "[")], generation=generation, format="json")).ok["chunks"] == 1
+
+
 async def test_bytes_are_read_in_their_encoding(api):
     packed = [base64.b64encode(each).decode() for each in (b"\xca\xfd\xbe", b"\xdd")]
     pieces = [{"chunk_id": n, "content_base64": each} for n, each in enumerate(packed)]
@@ -195,6 +224,7 @@ async def test_the_spool_has_room_again_once_a_file_is_complete_or_deleted(serve
     await api.post([chunk(0, "12345678")], "a", format="text")
     assert (await api.post([chunk(0, "123")], "b", format="text")).error == (507, "spool_full")
 
+    assert (await api.post([chunk(0, "87654321")], "a", format="text", replace=True)).ok["chunks"]
     await api.finish("a")
     assert (await api.post([chunk(0, "12345678")], "b", format="text")).status == 200
     await api.delete("b")

@@ -228,6 +228,45 @@ async def test_json_is_read_by_pointer_and_outlined_by_key(api, users):
     assert [entry["location"]["pointer"] for entry in below] == ["/users/0/name", "/users/0/tags"]
 
 
+async def test_what_follows_a_very_long_array_is_reached(api):
+    rows = [{"text": f"row {n} " * 90} for n in range(400)]
+    await api.put(json.dumps({"a": {"rows": rows, "count": 400}, "b": rows, "z": 1}), "a.json")
+
+    entries = await api.outline("a.json")
+
+    assert [entry["title"] for entry in entries] == ["a", "rows", "count", "b", "z"]
+    assert await api.parts("a.json", depth=1) == ["/a: …\n/b: …\n/z: 1"]
+    assert [entry["title"] for entry in await api.outline("a.json", node="/b")] == ["text"]
+
+
+@pytest.mark.parametrize("long", ["A" * 3000, "img: a  word " * 900 + ".", "line\n\n" * 900 + "."])
+async def test_a_long_string_reads_back_as_it_is(api, long):
+    await api.put(json.dumps({"img": long, "z": 1}), "a.json")
+
+    assert "".join(await api.parts("a.json", max_chars=1500)) == f"/img: {long}\n/z: 1"
+
+
+async def test_a_cursor_knows_its_place(api):
+    await api.put("".join(f"line {n}\n" for n in range(1, 99)), "a.log")
+    cursor = (await api.read("a.log", lines="10-12", max_chars=10)).ok["next_cursor"]
+
+    assert (await api.read("a.log", cursor=cursor)).ok["text"] == "line 11\nline 12"
+    assert (await api.read("a.log", cursor=cursor, lines="1-")).error == (400, "bad_cursor")
+    assert (await api.read("a.log", cursor=cursor + "x")).error == (400, "bad_cursor")
+
+
+async def test_a_layers_neighbours_are_its_siblings_however_many(api):
+    rows = [node(f"2:{n}", f"Row{n}x", "FRAME", node(f"3:{n}", "Kid", "FRAME")) for n in range(250)]
+    await api.put(json.dumps(node("1:1", "List", "FRAME", *rows)), format="figma")
+
+    async def near(node_id):
+        [hit] = (await api.search(under=node_id, descendants=False, related="near"))["hits"]
+        return [(each["relation"], each["location"]["node_id"]) for each in hit["related"]]
+
+    assert await near("2:240") == [("parent", "1:1"), ("before", "2:239"), ("after", "2:241")]
+    assert await near("3:7") == [("parent", "2:7")]
+
+
 async def test_chunks_with_links_read_as_a_tree_even_in_a_cycle(api):
     links = [("top", "unsent"), ("kid", "top"), ("a", "b"), ("b", "a")]
     await api.fill([{"content": f"of {n}", "node_id": n, "parent_id": p} for n, p in links])
@@ -291,7 +330,7 @@ async def test_children_that_are_left_out_are_noted(api, children, params, is_cu
 
 
 async def test_a_frame_that_is_still_uploading_is_searched_and_read(api):
-    rows = [node(f"2:{n}", f"Row {n}", "TEXT", characters=f"item{n}x") for n in range(900)]
+    rows = [node(f"2:{n}", "Row", "TEXT", characters=f"item{n}x", **box(9, 9)) for n in range(900)]
     data = json.dumps(file_of(node("1:1", "Cart", "FRAME", node("1:2", "List", "FRAME", *rows))))
     await api.post([chunk(0, data[:50_000])], format="json")
 
@@ -301,4 +340,5 @@ async def test_a_frame_that_is_still_uploading_is_searched_and_read(api):
     assert node_ids(await api.search("item1x", under="1:1")) == ["2:1"]
     assert re.fullmatch(r'1:1 frame "Cart"\n  1:2 frame "List"; \+\d+ layers', reply["text"])
     assert codes(reply) == ["incomplete"]
+    assert '  2:1 text "Row" 9×9' in (await api.read(node="1:2")).ok["text"]
     assert "yet to come" in unknown["notes"][0]["message"]

@@ -37,6 +37,7 @@ class LineParser(Parser, Protocol):
     """The parser of a format that appends. A new one can take over wherever a passage has ended.
 
     `salvage` yields the complete lines that are held, and `feed` may be called again after it.
+    On a shallow copy of the parser, it must leave the original as it was.
     """
 
     line: int

@@ -1,11 +1,14 @@
 """Turns a file's bytes into passages as they arrive, in whichever format."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cache
 from pkgutil import resolve_name
 from typing import cast
 
+from ctxstream.errors import CtxstreamError
 from ctxstream.formats.binary_detection import HEAD_BYTES, refuse_known_binary, refuse_zero_bytes
 from ctxstream.formats.charsets import Decoder, encoding_name
 from ctxstream.formats.figma.error_reply import may_be_error_reply, refuse_error_reply
@@ -78,6 +81,16 @@ class FileReader:
         if self.has_waiting_line:
             yield from self._read(b"")
             yield from self._parser.salvage()
+
+    def waiting_lines(self) -> list[Passage]:
+        """What `flush` would yield before any fault. The lines stay held, as if it had not run."""
+        passages: list[Passage] = []
+        with suppress(CtxstreamError):
+            if self.has_waiting_line and self._decoder:
+                passages.extend(copy(self._parser).salvage())
+            elif self.has_waiting_line:  # they are in the head, which no parser has seen
+                passages.extend(deepcopy(self).flush())
+        return passages
 
     def close(self) -> Iterator[Passage]:
         if self._may_be_error_reply:

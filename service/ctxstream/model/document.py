@@ -42,6 +42,16 @@ class Fault(NamedTuple):
     message: str
 
 
+class Draft(NamedTuple):
+    """Passages for the whole lines that wait for more of a file in pieces, until real ones come.
+
+    They have the places from the version's `next_place` on, and `next_chunk_id` as their part.
+    """
+
+    next_chunk_id: int
+    passages: int
+
+
 @dataclass(frozen=True, slots=True)
 class PieceProgress:
     """The state of a version whose chunks are the pieces of one file."""
@@ -51,6 +61,7 @@ class PieceProgress:
     ended_by: Reason = "is_last"
     fault: Fault | None = None
     """Why the file cannot be read to its end. No further piece can change that."""
+    draft: Draft | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +112,10 @@ class Version:
         return self.is_spooling and self.has_every_chunk
 
     @property
+    def draft(self) -> Draft | None:
+        return self.pieces.draft if self.pieces else None
+
+    @property
     def spool_bytes(self) -> int:
         return self.bytes if self.is_spooling else 0
 
@@ -143,7 +158,7 @@ def dump_document(document: Document) -> str:
     return orjson.dumps(document.versions, default=_as_list).decode()
 
 
-def _as_list(value: IdRanges | Fault) -> list[Any]:
+def _as_list(value: IdRanges | Fault | Draft) -> list[Any]:
     return value.ranges if isinstance(value, IdRanges) else list(value)
 
 
@@ -162,6 +177,7 @@ def _load_version(fields: dict[str, Any]) -> Version:
     if pieces := fields.get("pieces"):
         pieces["spec"] = FileSpec(**pieces["spec"])
         pieces["fault"] = pieces["fault"] and Fault(*pieces["fault"])
+        pieces["draft"] = pieces["draft"] and Draft(*pieces["draft"])
         fields["pieces"] = PieceProgress(**pieces)
     fields["deleted_nodes"] = tuple(fields.get("deleted_nodes", ()))
     fields.setdefault("parser_version", 1)

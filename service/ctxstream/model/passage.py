@@ -25,7 +25,10 @@ class Passage:
     line: int | None = None
     end_line: int | None = None
     line_rest: str | None = None
-    """What was trimmed from the end of `end_line`, unless a line feed directly follows the text."""
+    """What was trimmed from the end of `end_line`, unless a line feed directly follows the text.
+
+    In JSON it is set only where a long string goes on in the next passage.
+    """
     heading: list[Any] | None = None
     """In the first passage of a section: its depth, from 1, and its own heading."""
     pointer: str | None = None

@@ -85,8 +85,9 @@ def _is_earlier_state(held: Document | None, document: Document) -> bool:
         version.updated_us == _UNFINISHED_US
         or ((later := document.version(version.key)) and version.updated_us <= later.updated_us)
         for version in (held.versions if held else ())
-    ) and all(  # after a node change, the passages that the target has are not the source's first
-        version.node_changes == (document.version(version.key) or version).node_changes
+    ) and all(  # after a removal, the passages that the target has are not the source's first
+        version.node_changes == (now := document.version(version.key) or version).node_changes
+        and (version.draft is None or version == now)
         for version in (held.versions if held else ())
     )
 
@@ -121,6 +122,7 @@ async def _partial_copies(
     copied = to_skip = have.next_place if have and version.spec else count
     file = version.file and replace(version.file, checkpoint=None)
     part = replace(version, state="partial", reason="restart", updated_us=_UNFINISHED_US, file=file)
+    part = replace(part, pieces=version.pieces and replace(version.pieces, draft=None))
 
     async def digests_of(chunk_ids: set[int]) -> dict[int, int]:
         new = sorted(each for each in chunk_ids if each in version.chunk_ids and each not in ids)

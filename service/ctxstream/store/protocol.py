@@ -55,7 +55,7 @@ class Change:
     additions: list[Addition]
     """In order of arrival. Each is to one of the versions in `after`."""
     removed_rows: list[int] = field(default_factory=list)
-    """The `row` of each passage that leaves the current version. All are part of a tree."""
+    """The `row` of each passage that leaves the current version."""
 
     @property
     def changes_nodes(self) -> bool:
@@ -196,11 +196,13 @@ class Store(Protocol):
         limit: int,
         *,
         from_place: int = 0,
+        is_backward: bool = False,
         with_unlisted: bool = False,
     ) -> list[StoredPassage]:
         """The version's passages whose field `by` is one of `values`, in the order of their ids.
 
-        Those that come `with_unlisted` may lack trees and annotations.
+        `is_backward` goes down from `from_place`. Those that come `with_unlisted`
+        may lack trees and annotations.
         """
 
     async def named(

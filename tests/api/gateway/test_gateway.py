@@ -291,6 +291,22 @@ async def test_a_path_may_name_the_document(api):
     assert (await send({"file_path": "a", "content": "x"}, document="b")).status == 400
 
 
+async def test_the_pieces_of_a_path_come_in_any_order_and_say_their_format_once(api):
+    async def send(number, text, **params):
+        context = chunk(number, text, file_path="a.md", is_last=number == 2, metadata={"app": "x"})
+        body = {"context": context, "document_from": "file_path"}
+        return (await api.request("POST", EXECUTE, json=body, **params)).ok["state"]
+
+    for word in ("rus", "nut"):
+        states = [
+            await send(1, word, format="auto"),
+            await send(0, "# Wal"),
+            await send(0, "# Wal"),
+        ]
+        assert [*states, await send(2, "\n")] == ["open", "open", "open", "complete"]
+        assert await api.parts("a.md", "default") == [f"# Wal{word}"]
+
+
 async def test_a_property_change_is_an_event(api):
     change = {"type": "property_change", "layer": "Pay button", "new": {"radius": 8, "on": True}}
     await execute(api, context=change)

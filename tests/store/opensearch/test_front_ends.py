@@ -74,6 +74,18 @@ async def test_pieces_sent_to_both_at_once_make_one_file(one, two):
     assert await one.problems() == []
 
 
+async def test_each_replaces_the_others_draft(one, two):
+    for number, api in enumerate([one, two, one, two]):
+        await api.post([chunk(number, f"walrus{number}x\n")], format="text")
+        await eventually(lambda number=number: one.snippets(f"walrus{number}x"))
+        assert (await two.get()).ok["passages"] == 1
+
+    await one.finish()
+
+    assert await two.parts() == ["walrus0x\nwalrus1x\nwalrus2x\nwalrus3x"]
+    assert await one.problems() == []
+
+
 async def test_node_changes_through_both_at_once_all_land(one, two):
     await one.put(json.dumps(node("1:1", "List", "FRAME")), format="figma")
     rows = [node(f"2:{n}", f"Row {n}", "FRAME") for n in range(6)]

@@ -38,7 +38,9 @@ def take_modes(place: Json) -> list[Any]:
     for name, key in (("metadata", "context-mode"), ("context_spec", "mode")):
         if isinstance(holder := place.get(name), dict) and key in holder:
             modes.append(holder[key])
-            place[name] = {other: value for other, value in holder.items() if other != key} or None
+            place[name] = {other: value for other, value in holder.items() if other != key}
+            if not place[name]:
+                del place[name]
     return [mode for mode in modes if mode is not None]
 
 

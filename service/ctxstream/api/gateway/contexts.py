@@ -28,7 +28,7 @@ from ctxstream.request.options import (
 from ctxstream.tools.arguments import DEFAULT_SESSION, fresh_name
 
 _OPTIONS_IN_CHUNK = ("session", "document", "query", "q")
-_OPTIONS_BESIDE_CONTEXT = (*_OPTIONS_IN_CHUNK, "limit", "k")
+_OPTIONS_BESIDE_CONTEXT = (*_OPTIONS_IN_CHUNK, "limit", "k", "document_from")
 _NO_PART_OF_AN_EVENT = ("chunk_id", "is_last", "weight", "content")
 
 
@@ -73,6 +73,10 @@ class Contexts:
         self._path: str | None = None
 
     @property
+    def is_named_by_path(self) -> bool:
+        return self._path is not None
+
+    @property
     def are_pieces(self) -> bool:
         return self._options.format is not None
 
@@ -104,7 +108,7 @@ class Contexts:
         chunks = self._files(chunk) if has_files(chunk) else [chunk]
         options, documents = self._upload_options(replace=True), {}
         for each in chunks:
-            name, whole = _path_of(each), self._without_path(each) | self._as_whole()
+            name, whole = _path_of(each), self._for_engine(each, self.are_pieces) | self._as_whole()
             try:
                 self._check_whole_document(whole)
             except CtxstreamError as error:
@@ -116,24 +120,23 @@ class Contexts:
 
     def destination(self, first: Json) -> tuple[Address, ChunkOptions]:
         options, name = self._options, self._options.document
-        if first.get("chunk_id") is None:
-            self._whole_document = self._as_whole()
-            first = self._for_engine(first) | self._whole_document
-            self._check_whole_document(first)
-        starts_over = bool(self._whole_document)
         if options.document_from:
             name = self._path = _path_of(first)
-            starts_over = first["chunk_id"] == (options.first_chunk_id or 0)
+        first = self._for_engine(first, self.are_pieces)
+        if first.get("chunk_id") is None:
+            self._whole_document = self._as_whole()
+            first = first | self._whole_document
+            self._check_whole_document(first)
         address = Address(options.session, name or self._fresh_name(first))
-        return address, self._upload_options(replace=starts_over or options.replace)
+        return address, self._upload_options(replace=bool(self._whole_document) or options.replace)
 
-    def unwrap(self, fields: Json, number: int) -> Json:
+    def unwrap(self, fields: Json, number: int, is_piece: bool) -> Json:
         chunk = self._chunk(fields)
         if self._path and chunk.get("file_path") not in (None, self._path):
             raise BadRequest(
                 "bad_parameter", f"These chunks are of {self._path!r}. Send each file's separately."
             )
-        chunk = self._without_path(chunk) if self._path else chunk
+        chunk = self._for_engine(chunk, is_piece)
         return chunk | self._whole_document if number == 1 else chunk
 
     def _chunk(self, fields: Json) -> Json:
@@ -142,12 +145,14 @@ class Contexts:
             raise BadRequest(
                 "bad_parameter", f"Give {min(late)} in the first object or in the URL."
             )
-        return self._for_engine(chunk)
-
-    def _for_engine(self, chunk: Json) -> Json:
-        if self.selection and self.are_pieces:  # which have no `meta` to keep it in
-            return {key: value for key, value in chunk.items() if key != "metadata"}
         return chunk
+
+    def _for_engine(self, chunk: Json, is_piece: bool) -> Json:
+        """A piece has no fields of its own, so those that were about the request must go."""
+        if not is_piece:
+            return chunk
+        names_document = self._options.document is None
+        return chunk | {"metadata": None} | ({"file_path": None} if names_document else {})
 
     def _files(self, context: Json) -> list[Json]:
         """A chunk for each file, with the context's other fields."""
@@ -158,10 +163,6 @@ class Contexts:
         first_line = {} if self.are_pieces else {"line_number": 1}
         names = {"path": "file_path", "ast": "syntax_tree"}
         return [shared | first_line | {names.get(k, k): v for k, v in f.items()} for f in files]
-
-    def _without_path(self, chunk: Json) -> Json:
-        """A piece of a file has no fields of its own."""
-        return chunk | {"file_path": None} if self.are_pieces else chunk
 
     def _as_whole(self) -> Json:
         return {"chunk_id": self._options.first_chunk_id or 0, "is_last": True}
@@ -208,7 +209,10 @@ def _chunk_and_options(fields: Json) -> tuple[Json, Json]:
         _take(inner, _OPTIONS_IN_CHUNK),
         *({"mode": mode} for mode in modes),
     )
-    return _with_event_text(outer | inner), options
+    chunk = outer | inner
+    if all(isinstance(place.get("metadata"), dict) for place in (outer, inner)):
+        chunk["metadata"] = outer["metadata"] | inner["metadata"]
+    return _with_event_text(chunk), options
 
 
 def _take(fields: Json, names: tuple[str, ...]) -> Json:

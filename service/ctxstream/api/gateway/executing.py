@@ -15,7 +15,8 @@ from ctxstream.api.http.call import Call
 from ctxstream.api.http.responses import JSON_LINES, json_response, streamed_response
 from ctxstream.api.http.uploading import Starting, run_live, run_upload
 from ctxstream.engine.service import Body, FrameReader, LiveEvent
-from ctxstream.errors import CtxstreamError, TooLarge
+from ctxstream.errors import CtxstreamError, NotFound, TooLarge
+from ctxstream.model.document import Address
 from ctxstream.model.replies import ErrorDetail, Ranking, Receipt, error_reply
 
 _MAX_DOCUMENTS = 10_000
@@ -38,12 +39,22 @@ async def execute(call: Call, in_url: ExecuteOptions) -> web.StreamResponse:
         first = contexts.begin(await frames.peek_first_object())
         if not contexts.are_documents(first):
             address, options = contexts.destination(first)
+            if contexts.is_named_by_path and await _is_complete(call, address):
+                options = options.model_copy(update={"replace": True})
             starting = call.service.send_frames(address, options, frames, contexts.selection)
             return await run_upload(call, starting, options.live)
         uploads = _uploads(call, contexts, frames)
         if in_url.live:
             return await _events_of_each(call, uploads)
         return await _receipt_of_each(uploads, is_always_a_list=has_files(first))
+
+
+async def _is_complete(call: Call, address: Address) -> bool:
+    """If so, chunks under its path are the file sent again. If not, they are more of it."""
+    with suppress(NotFound):
+        receipt = await call.service.document(address)
+        return (receipt["pending"] or receipt)["state"] == "complete"
+    return False
 
 
 async def _uploads(call: Call, contexts: Contexts, frames: FrameReader) -> AsyncIterator[Starting]:

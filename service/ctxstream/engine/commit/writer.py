@@ -251,7 +251,7 @@ class _Batch:
         digests = await self._digests(change, operation) if isinstance(operation, AddChunks) else {}
         effect = operation.apply(Situation(address, change.after, now_us(), self._limits, digests))
         if effect.pieces:
-            await self._charge_spool(sum([len(piece.data) for piece in effect.pieces]))
+            await self._charge_spool(_spooled(effect.document) - _spooled(change.after))
         if self._limits.max_session_bytes:
             added_bytes = _bytes_of(effect.document) - _bytes_of(change.after)
             await self._charge_quota(address.session, added_bytes)
@@ -293,7 +293,8 @@ class _Batch:
     async def _charge_spool(self, added_bytes: int) -> None:
         if self._spool_bytes is None:
             self._spool_bytes = await self._store.spool_bytes()
-        if self._spool_bytes + added_bytes > (max_bytes := self._limits.max_spool_bytes):
+        max_bytes = self._limits.max_spool_bytes
+        if added_bytes > max(max_bytes - self._spool_bytes, 0):
             raise DiskFull(
                 "spool_full",
                 f"Unfinished files in pieces may take {max_bytes} bytes together. Finish or delete"
@@ -333,6 +334,10 @@ class _ArrivalClock:
 
 def _bytes_of(document: Document | None) -> int:
     return sum(version.bytes for version in document.versions) if document else 0
+
+
+def _spooled(document: Document | None) -> int:
+    return document.newest.spool_bytes if document else 0
 
 
 def _stopped() -> Unavailable:

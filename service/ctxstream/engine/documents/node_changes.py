@@ -15,7 +15,7 @@ from ctxstream.model.passage import Passage, StoredPassage
 from ctxstream.store.protocol import Entry
 from ctxstream.text.analysis import analyze
 
-_DELETIONS_KEPT = 64
+_DELETIONS_KEPT = 256
 
 
 class Overtaken(Conflict):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from ctxstream.engine.documents.version_choice import (
-    SameVersion,
     VersionChoice,
     fault_of,
     named_version,
@@ -14,7 +13,7 @@ from ctxstream.engine.documents.version_choice import (
 from ctxstream.engine.refusals import document_too_large, no_such_document
 from ctxstream.errors import BadContent, Conflict, CtxstreamError, Unavailable
 from ctxstream.model.chunk import Chunk, Piece
-from ctxstream.model.document import Address, Document, Fault, Reason, State, Version
+from ctxstream.model.document import Address, Document, Reason, State, Version
 from ctxstream.model.file import Checkpoint, FileSpec
 from ctxstream.model.ranges import IdRanges
 from ctxstream.settings import Limits
@@ -178,7 +177,7 @@ class AddPassages:
                 "out_of_step", "The document moved on meanwhile. Look up resume_offset and resume."
             )
         grown = replace(
-            _with_passages(version, self.entries),
+            with_passages(version, self.entries),
             file=replace(version.file, checkpoint=self.checkpoint),
             bytes=self.total_bytes,
         )
@@ -186,36 +185,6 @@ class AddPassages:
         if self.is_end:
             return with_state(effect, situation.now_us, "complete", "end_of_body")
         return with_state(effect, situation.now_us, "open")
-
-
-@dataclass(frozen=True, slots=True)
-class AddParsedPieces:
-    """Add the next passages of a file in pieces, less any that another server has added."""
-
-    key: int
-    first_place: int
-    entries: list[Entry]
-    file_bytes: int | None
-    """Set if the file ends here."""
-    fault: Fault | None
-
-    def apply(self, situation: Situation) -> Effect:
-        document, version = SameVersion(self.key).resolve(situation.address, situation.document)
-        progress, now_us = version.pieces, situation.now_us
-        if progress is None or not version.is_spooling:
-            return Effect(document, version)
-        if version.next_place < self.first_place:
-            raise Unavailable("out_of_step", "An earlier commit failed. Send the last piece again.")
-        entries = self.entries[version.next_place - self.first_place :]
-        grown = _with_passages(version, entries)
-        if self.fault:
-            grown = replace(grown, pieces=replace(progress, fault=self.fault))
-            return with_state(Effect(document, grown, entries=entries), now_us, "partial", "error")
-        if self.file_bytes is not None:
-            effect = Effect(document, replace(grown, bytes=self.file_bytes), entries=entries)
-            return with_state(effect, now_us, "complete", progress.ended_by)
-        effect = Effect(document, grown, entries=entries)
-        return with_state(effect, now_us, version.state, version.reason) if entries else effect
 
 
 @dataclass(frozen=True, slots=True)
@@ -316,7 +285,7 @@ def _if_still_open(
     return with_state(effect, situation.now_us, state, reason)
 
 
-def _with_passages(version: Version, entries: list[Entry]) -> Version:
+def with_passages(version: Version, entries: list[Entry]) -> Version:
     listed = sum([not entry.passage.is_unlisted for entry in entries])
     return replace(
         version, passages=version.passages + listed, next_place=version.next_place + len(entries)

@@ -16,7 +16,9 @@ from ctxstream.formats.registry import APPENDING_FORMATS, choose_spec, is_format
 from ctxstream.model.document import Address, Document, FileProgress, PieceProgress, Version
 from ctxstream.model.file import Checkpoint, DecodeErrors, FileSpec
 
-_PLANNED = re.compile(r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})")
+_PLANNED = re.compile(
+    r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})(?P<pieces>-p)?"
+)
 _APPENDING = " and ".join(APPENDING_FORMATS)
 
 
@@ -41,6 +43,10 @@ class ForChunks:
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         planned = _PLANNED.fullmatch(self.generation or "")
         if planned and planned["after"] == _newest_generation(document):
+            if planned["pieces"] and not self.format:
+                raise BadRequest(
+                    "bad_parameter", "No piece of this version is stored yet. Give format= again."
+                )
             first = int(planned["first"]) if self.first_chunk_id is None else self.first_chunk_id
             return self._start(address, document, planned["generation"], first)
         version = named_version(document, self.generation)
@@ -226,9 +232,10 @@ def planned_generation(version: Version, found: Document | None) -> str:
     """The generation to report for a version that was never stored, as all its chunks were bad.
 
     It holds what `ForChunks` needs to start that version on a retry: its generation, its first
-    chunk id, and the generation that it was to follow.
+    chunk id, the generation that it was to follow, and whether it was to be a file in pieces.
     """
-    return f"{version.generation}-{version.first_chunk_id}-{_newest_generation(found)}"
+    planned = f"{version.generation}-{version.first_chunk_id}-{_newest_generation(found)}"
+    return f"{planned}-p" if version.pieces else planned
 
 
 def fault_of(version: Version | None) -> CtxstreamError | None:

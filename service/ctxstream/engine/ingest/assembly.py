@@ -3,6 +3,7 @@
 Pieces are committed to the spool first, and parsed from there. The parser lives only in memory. A
 new one, after a restart or on another server, starts at the first piece again and skips the
 passages that are stored. That is safe because passages depend on nothing but the file's bytes.
+So lines that wait for more cannot end a passage early, as in a `PUT`. They are stored as a `Draft`.
 """
 
 import asyncio
@@ -11,10 +12,11 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import count, repeat
 
 from ctxstream.engine.commit.writer import Outcome, Writer
-from ctxstream.engine.documents.operations import AddParsedPieces
-from ctxstream.engine.ingest.passages import PassageBuffer
+from ctxstream.engine.documents.parsed_pieces import AddParsedPieces
+from ctxstream.engine.ingest.passages import LONGEST_LINE_WAIT_S, PassageBuffer
 from ctxstream.engine.scheduling import Scheduler
 from ctxstream.errors import Conflict, CtxstreamError, Unavailable
 from ctxstream.formats.chunks.pieces import PieceJoiner
@@ -22,8 +24,10 @@ from ctxstream.formats.compression import PIECE_BYTES
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.chunk import Piece
 from ctxstream.model.document import PARSER_VERSION, Address, Fault, Version
+from ctxstream.model.passage import PassageId
 from ctxstream.settings import Limits, MiB
-from ctxstream.store.protocol import Store
+from ctxstream.store.protocol import Entry, Store
+from ctxstream.text.analysis import analyze
 
 log = logging.getLogger(__name__)
 
@@ -61,6 +65,10 @@ class Assembly:
         self._file_bytes = 0
         # Each is the id of the first piece that has not got that far.
         self._parsed_id = self._submitted_id = self._committed_id = version.first_chunk_id
+        self._drafted_id = version.first_chunk_id
+        self._draft_due_at: float | None = None
+        self._has_news = asyncio.Event()
+        """Set by a new piece, and by the outcome of a commit."""
         self._uncommitted = 0
         self._is_closed = False
         self._task: asyncio.Task[None] | None = None
@@ -83,8 +91,7 @@ class Assembly:
     def extend(self, version: Version, pieces: Iterable[Piece]) -> None:
         """Go on as far as this committed state of the version allows."""
         self.used_at = time.monotonic()
-        if version.updated_us > self._version.updated_us:
-            self._version = version
+        self._note_version(version)
         for piece in pieces:
             is_due = self._parsed_id <= piece.id < self._version.next_chunk_id
             if is_due and self.in_hand_bytes < _MAX_IN_HAND_BYTES:
@@ -106,7 +113,10 @@ class Assembly:
                 elif self._version.has_every_chunk:
                     await self._parse(self._joiner.close(), is_end=True)
                 elif self._submitted_id < self._parsed_id:
-                    await self._submit()
+                    is_draft_outdated = self._version.draft and self._passages.size_bytes
+                    await self._submit(with_draft=bool(is_draft_outdated))
+                elif self._drafted_id < self._parsed_id and self._file.has_waiting_line:
+                    await self._draft_unless_more_comes()
                 else:
                     return
         except CtxstreamError as error:
@@ -114,6 +124,23 @@ class Assembly:
         except Exception:
             log.exception("parsing the pieces of a file failed")
             self._fail(CtxstreamError("internal_error", "Parsing the file failed. See the log."))
+
+    async def _draft_unless_more_comes(self) -> None:
+        self._draft_due_at = self._draft_due_at or time.monotonic() + LONGEST_LINE_WAIT_S
+        if (left_s := self._draft_due_at - time.monotonic()) <= 0:
+            await self._submit(with_draft=True)
+        else:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wait_for_news(), left_s)
+
+    async def _wait_for_news(self) -> None:
+        await self._has_news.wait()
+        self._has_news.clear()
+
+    def _note_version(self, version: Version) -> None:
+        if version.updated_us > self._version.updated_us:
+            self._version = version
+        self._has_news.set()
 
     async def _next_piece(self) -> Piece:
         if self._parsed_id not in self._in_hand:
@@ -150,12 +177,20 @@ class Assembly:
                 await self._passages.collect(self._file.flush())
             await self._submit(fault=Fault(error.status, error.code, error.message))
 
-    async def _submit(self, file_bytes: int | None = None, fault: Fault | None = None) -> None:
+    async def _submit(
+        self, file_bytes: int | None = None, fault: Fault | None = None, with_draft: bool = False
+    ) -> None:
         self._is_closed = file_bytes is not None or fault is not None
         parsed_id = self._parsed_id
-        if self._passages.size_bytes or self._is_closed:
-            place, entries, size_bytes = self._passages.take()
-            operation = AddParsedPieces(self._version.key, place, entries, file_bytes, fault)
+        if self._passages.size_bytes or self._is_closed or with_draft:
+            version, (place, entries, size_bytes) = self._version, self._passages.take()
+            operation = AddParsedPieces(
+                *(version.key, parsed_id, place, entries, file_bytes, fault),
+                new_draft=self._new_draft(place + len(entries)) if with_draft else [],
+                old_draft=version.draft,
+                old_draft_rows=await self._draft_rows(version),
+            )
+            self._draft_due_at = None
             self._uncommitted += 1
             report = partial(self._note_outcome, parsed_id)
             await self._shared.writer.submit(self._address, operation, size_bytes, report)
@@ -163,14 +198,34 @@ class Assembly:
         if not self._uncommitted:
             self._committed_id = parsed_id
             self._notify()
+        while with_draft and self._uncommitted:  # the next operation must know of the draft
+            await self._wait_for_news()
+
+    def _new_draft(self, first_place: int) -> list[Entry]:
+        self._drafted_id, passages = self._parsed_id, self._file.waiting_lines()
+        places, parts = count(first_place), repeat(self._parsed_id)
+        return (
+            []
+            if self._passages.is_skipping
+            else [*map(Entry, passages, analyze(passages), places, parts)]
+        )
+
+    async def _draft_rows(self, version: Version) -> list[int]:
+        if version.draft is None:
+            return []
+        start, limit = PassageId(version.key, version.next_place), version.draft.passages
+        found = await self._shared.store.onward(self._address.session, start, limit)
+        return [stored.row for stored in found]
 
     def _note_outcome(self, parsed_id: int, outcome: Outcome) -> None:
         self._uncommitted -= 1
+        self._has_news.set()
         if isinstance(outcome, CtxstreamError):
             self._fail(outcome)
         elif not self.failure:
             self._committed_id = max(parsed_id, 0 if self._uncommitted else self._submitted_id)
-            if outcome.version and not outcome.version.is_spooling:
+            self._note_version(outcome.version or self._version)
+            if not self._version.is_spooling:
                 self.has_ended = self._is_closed = True
             self._notify()
 

@@ -27,7 +27,7 @@ _LARGE_CHUNK_BYTES = 192 * 1024
 class Wrapping(Protocol):
     """How a transport's own JSON objects hold chunks."""
 
-    def unwrap(self, fields: Json, number: int) -> Json:
+    def unwrap(self, fields: Json, number: int, is_piece: bool) -> Json:
         """Return the fields of the chunk in an object. Objects are numbered from 1."""
 
 
@@ -84,11 +84,11 @@ class FrameReader:
         except ConnectionError:
             raise disconnected() from None
 
-    def chunk_fields(self, frame: Frame, keeps_surrogates: bool) -> Json:
+    def chunk_fields(self, frame: Frame, is_piece: bool) -> Json:
         if self._wrapping is None:
-            return self._load(frame, keeps_surrogates)
+            return self._load(frame, is_piece)
         try:
-            return self._wrapping.unwrap(self._load(frame, keeps_surrogates), frame.line)
+            return self._wrapping.unwrap(self._load(frame, is_piece), frame.line, is_piece)
         except CtxstreamError as error:
             self.first_bad_wrapper = self.first_bad_wrapper or (frame.line, error)
             raise

@@ -5,15 +5,13 @@ from contextlib import suppress
 
 from ctxstream.engine.documents.operations import AddPassages
 from ctxstream.engine.ingest.body import BodyReader
-from ctxstream.engine.ingest.passages import PassageBuffer
+from ctxstream.engine.ingest.passages import LONGEST_LINE_WAIT_S, PassageBuffer
 from ctxstream.engine.ingest.tracking import WriteTracker
 from ctxstream.errors import Conflict, CtxstreamError
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.document import Version
 from ctxstream.model.file import Checkpoint
 from ctxstream.settings import Limits
-
-_LONGEST_LINE_WAIT_S = 0.25
 
 
 class FileFeeder:
@@ -61,7 +59,7 @@ class FileFeeder:
         """The next bytes. If they are slow to come, complete lines are submitted meanwhile."""
         while self._file.has_waiting_line:
             began = time.monotonic()
-            data = await self._reader.read(_LONGEST_LINE_WAIT_S - self._line_waited_s)
+            data = await self._reader.read(LONGEST_LINE_WAIT_S - self._line_waited_s)
             self._line_waited_s += time.monotonic() - began
             if data is not None:
                 return data

@@ -9,6 +9,8 @@ from ctxstream.model.passage import Passage
 from ctxstream.store.protocol import Entry
 from ctxstream.text.analysis import analyze
 
+LONGEST_LINE_WAIT_S = 0.25
+"""How long a whole line may wait for the rest of its passage before it is stored."""
 _OPERATION_BYTES = 128 * 1024
 
 
@@ -35,6 +37,10 @@ class PassageBuffer:
     @property
     def is_full(self) -> bool:
         return self.size_bytes > _OPERATION_BYTES
+
+    @property
+    def is_skipping(self) -> bool:
+        return self._to_skip > 0
 
     async def collect(self, passages: Iterator[Passage]) -> None:
         paused_at_bytes = self.size_bytes

@@ -85,6 +85,8 @@ class Watches:
                 receipt = LiveEvent("receipt", receipt_of(change.after))
                 for ranker in self._rankers_in(session):
                     ranker.make_final(receipt)
+            elif change.removed_rows:
+                self._invalidate(session)
             else:
                 name, current = change.address.document, change.after.current.key
                 additions += [(name, each) for each in change.additions if each.version == current]

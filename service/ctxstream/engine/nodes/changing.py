@@ -22,10 +22,10 @@ from ctxstream.engine.reading.notes import is_from_earlier_release, upload_again
 from ctxstream.engine.reading.source import Source
 from ctxstream.engine.reading.tree import Tree
 from ctxstream.engine.refusals import disconnected, no_such_node
-from ctxstream.errors import BadContent, BadRequest, Conflict, CtxstreamError, TooLarge
+from ctxstream.errors import BadContent, BadRequest, Conflict, CtxstreamError
 from ctxstream.formats.charsets import Decoder
 from ctxstream.formats.chunks.parsing import load_object
-from ctxstream.formats.json.node_body import read_node
+from ctxstream.formats.json.node_body import node_too_large, read_node
 from ctxstream.formats.registry import FORMATS
 from ctxstream.model.document import Address, Version
 from ctxstream.model.file import FileSpec
@@ -123,10 +123,7 @@ class NodeChanges:
     async def _whole_body(self, reader: BodyReader) -> bytes:
         """As UTF-8, with no byte order mark."""
         max_bytes, data = self._limits.max_chunk_bytes, bytearray()
-        too_large = TooLarge(
-            "node_too_large",
-            f"A node may have {max_bytes} bytes. Change its children one by one.",
-        )
+        too_large = node_too_large(f"{max_bytes} bytes")
         if (reader.body.length or 0) > max_bytes:
             raise too_large
         try:

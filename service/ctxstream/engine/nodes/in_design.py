@@ -16,6 +16,7 @@ from ctxstream.formats.figma.schema import Node
 from ctxstream.formats.json.node_body import NodeBody
 from ctxstream.model.passage import Passage, StoredPassage
 from ctxstream.request.node_names import readings
+from ctxstream.request.options import MAX_TREE_DEPTH
 
 _MAX_SIBLINGS = 50_000
 _ON_LOOP_NODES = 200
@@ -41,6 +42,8 @@ async def put(tree: Tree, given: str, body: NodeBody, parent_id: str | None) -> 
     above = {each.layer.fields["id"] for each in parent.upward()} if parent else set()
     if node["id"] in above:
         raise own_ancestor(node["id"])
+    if parent and sum(1 for _ in parent.upward()) + changes.height(node) > MAX_TREE_DEPTH:
+        raise TooLarge("too_deep", f"A design may be {MAX_TREE_DEPTH} layers deep. Flatten it.")
     kept = await change.take_out_below(old, set(ids)) if old else []
     new_ids = set(ids[1:]).difference(each.node_id for each in kept)
     if repeated := new_ids & {*above, node["id"]}:

@@ -1,12 +1,19 @@
-"""Where a read or an outline goes on: a letter for its kind, and some numbers. No I/O."""
+"""Where a read or an outline goes on: a letter for its kind, some numbers, and its place."""
 
+import base64
 import re
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import orjson
 
 from ctxstream.errors import BadRequest, Conflict
 from ctxstream.model.document import Version
+from ctxstream.request.options import Options, OutlineOptions, PlaceOptions, parse_options
 
-_CURSOR = re.compile(r"([a-z])([0-9a-f]{1,16})((?:-[0-9]{1,19}){1,300})")
+OptionsT = TypeVar("OptionsT", PlaceOptions, OutlineOptions)
+
+_PLACE = {"lines", "node", "depth"}
+_CURSOR = re.compile(r"([a-z])([0-9a-f]{1,16})((?:-[0-9]{1,19}){1,300})(?:\.([\w-]+))?")
 
 
 class Position(NamedTuple):
@@ -21,11 +28,31 @@ class Part(NamedTuple):
     next: Position | None
 
 
-def cursor_at(version: Version, position: Position | None) -> str | None:
+def cursor_at(version: Version, position: Position | None, options: Options) -> str | None:
     if position is None:
         return None
     numbers = (version.node_changes, *position.numbers)
-    return f"{position.kind}{version.key:x}-" + "-".join(map(str, numbers))
+    cursor = f"{position.kind}{version.key:x}-" + "-".join(map(str, numbers))
+    if place := options.model_dump(include=_PLACE, exclude_defaults=True):
+        cursor += "." + base64.urlsafe_b64encode(orjson.dumps(place)).decode().rstrip("=")
+    return cursor
+
+
+def with_place_of_cursor(options: OptionsT) -> OptionsT:
+    """A cursor is enough by itself. A place beside it must be the same."""
+    if options.cursor is None:
+        return options
+    try:
+        packed = options.cursor.partition(".")[2]
+        place = orjson.loads(base64.urlsafe_b64decode(f"{packed}==")) if packed else {}
+        others = options.model_dump(exclude=_PLACE)
+        resumed = parse_options(type(options), place | others)
+    except (ValueError, TypeError, BadRequest):
+        raise _bad_cursor() from None
+    given = options.model_dump(include=_PLACE, exclude_unset=True, exclude_none=True)
+    if any(getattr(resumed, name) != value for name, value in given.items()):
+        raise _bad_cursor()
+    return resumed
 
 
 def position_in(version: Version, cursor: str | None) -> Position | None:
@@ -54,5 +81,5 @@ def numbers_of(position: Position | None, kind: str, count: int) -> tuple[int, .
 
 def _bad_cursor() -> BadRequest:
     return BadRequest(
-        "bad_cursor", "Pass the next_cursor of the part before, with the same other parameters."
+        "bad_cursor", "Pass the next_cursor of the part before, with the same place or none."
     )

@@ -12,7 +12,8 @@ from ctxstream.ranking.filters import InDocuments, Under
 from ctxstream.ranking.plan import Plan
 
 KIND = "j"
-START = Position(KIND, (0, 0, 0))
+_NOTHING, _A_VALUE, _PART_OF_A_STRING = range(3)
+START = Position(KIND, (0, 0, _NOTHING))
 
 
 async def first_place(source: Source, pointer: str) -> int | None:
@@ -25,21 +26,30 @@ async def first_place(source: Source, pointer: str) -> int | None:
 async def json_part(
     source: Source, pointer: str, depth: int, position: Position, max_chars: int
 ) -> Part:
-    """A position has the characters to skip, a place, and whether any text came before."""
-    skipped, place, is_later, *_ = numbers_of(position, KIND, 3)
+    """A position has the characters to skip, a place, and what came before it."""
+    skipped, place, before, *_ = numbers_of(position, KIND, 3)
+    deepest = pointer.count("/") + depth
 
-    async def units(is_later: int) -> AsyncIterator[Unit]:
-        last_line = None
-        async for stored in source.passages(place, only_pointers=True):
-            if not (own := list(_lines(stored.passage, pointer, depth))):
+    def too_deep(passage: Passage) -> str | None:
+        """Such a value may span many passages, and gets one line."""
+        steps = (passage.pointer or "").split("/")
+        is_too_deep = len(steps) - 1 + bool(passage.members) > deepest
+        return "/".join(steps[: deepest + 1]) if is_too_deep else None
+
+    async def units(before: int) -> AsyncIterator[Unit]:
+        async for stored in source.json_passages(place, too_deep):
+            passage = stored.passage
+            if before == _PART_OF_A_STRING:
+                text = passage.content + (passage.line_rest or "")
+            elif own := list(_lines(passage, pointer, depth)):
+                text = "\n" * (before == _A_VALUE) + "\n".join(own)
+            else:
                 return
-            # A value that is too deep to show may span many passages, and gets one line.
-            new = own[1:] if own[0] == last_line and own[0].endswith(": …") else own
-            if new:
-                yield Unit("\n" * is_later + "\n".join(new), (stored.id.place, is_later))
-            last_line, is_later = own[-1], 1
+            yield Unit(text, (stored.id.place, before))
+            goes_on = passage.line_rest is not None and too_deep(passage) is None
+            before = _PART_OF_A_STRING if goes_on else _A_VALUE
 
-    return await fit(KIND, units(min(is_later, 1)), skipped, max_chars)
+    return await fit(KIND, units(before), skipped, max_chars)
 
 
 def _lines(passage: Passage, pointer: str, depth: int) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ctxstream.engine.reading.cursors import Position, numbers_of
-from ctxstream.engine.reading.source import Source
+from ctxstream.engine.reading.source import Closed, Source
 from ctxstream.engine.reading.walking import Visit, Walk
 from ctxstream.formats.json.pointers import keys_in
 from ctxstream.formats.titles import TRAIL_SEPARATOR, shortened
@@ -51,7 +51,12 @@ def _node_entry(visit: Visit, depth: int, is_counted: bool) -> OutlineEntry:
 
 
 async def by_scan(
-    source: Source, entries_of: EntriesOf, depth: int, limit: int, position: Position | None
+    source: Source,
+    entries_of: EntriesOf,
+    closed: Closed | None,
+    depth: int,
+    limit: int,
+    position: Position | None,
 ) -> Entries:
     """A position has a passage's place and part, and how many of its entries to skip."""
     place, part, skipped, *_ = numbers_of(position, SCAN_KIND, 3)
@@ -61,7 +66,8 @@ async def by_scan(
         earlier = (await source.store.around(source.address.session, start, 1, 0))[:-1]
         before = earlier[0].passage if earlier else None
     entries: list[OutlineEntry] = []
-    async for stored in source.passages(place, part):
+    passages = source.json_passages(place, closed) if closed else source.passages(place, part)
+    async for stored in passages:
         own = [entry for entry in entries_of(stored.passage, before) if entry["depth"] <= depth]
         taken = own[skipped : skipped + limit - len(entries)]
         entries += taken

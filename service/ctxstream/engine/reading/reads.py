@@ -5,7 +5,13 @@ from functools import partial
 from typing import TypeVar
 
 from ctxstream.engine.reading import json_text, notes, outlines, passage_text
-from ctxstream.engine.reading.cursors import Part, Position, cursor_at, position_in
+from ctxstream.engine.reading.cursors import (
+    Part,
+    Position,
+    cursor_at,
+    position_in,
+    with_place_of_cursor,
+)
 from ctxstream.engine.reading.passage_text import Lines
 from ctxstream.engine.reading.source import Source
 from ctxstream.engine.reading.tree import Tree
@@ -14,6 +20,7 @@ from ctxstream.engine.reading.walking import Walk
 from ctxstream.engine.refusals import no_such_document, no_such_node
 from ctxstream.engine.scheduling import ConcurrencyLimit
 from ctxstream.errors import BadRequest, NotFound
+from ctxstream.formats.json.pointers import closed_to_keys
 from ctxstream.formats.registry import FORMATS, Format
 from ctxstream.model.document import Address, Version
 from ctxstream.model.replies import Excerpt, Note, Outline
@@ -32,10 +39,10 @@ class Reads:
         self._running = running
 
     async def excerpt(self, address: Address, options: PlaceOptions) -> Excerpt:
-        return await self._on_one_state(address, partial(_excerpt, options))
+        return await self._on_one_state(address, partial(_excerpt, with_place_of_cursor(options)))
 
     async def outline(self, address: Address, options: OutlineOptions) -> Outline:
-        return await self._on_one_state(address, partial(_outline, options))
+        return await self._on_one_state(address, partial(_outline, with_place_of_cursor(options)))
 
     async def _on_one_state(self, address: Address, read: Callable[[Source], Awaitable[T]]) -> T:
         """A read takes several calls to the store, so it starts again if a change came between."""
@@ -83,7 +90,7 @@ async def _excerpt(options: PlaceOptions, source: Source) -> Excerpt:
         part = await passage_text.whole_passages(source, lines, position, max_chars)
     if lines and not (position or part.next or part.text.strip()):
         said.append(notes.no_such_lines())
-    cursor = cursor_at(version, part.next)
+    cursor = cursor_at(version, part.next, options)
     return {"text": part.text, "truncated": bool(cursor), "next_cursor": cursor, "notes": said}
 
 
@@ -140,17 +147,22 @@ async def _outline(options: OutlineOptions, source: Source) -> Outline:
     position, depth = position_in(version, options.cursor), min(options.depth, MAX_TREE_DEPTH)
     found = outlines.Entries([], None)
     if node and _is_pointer(source, node):
-        if position is None:
-            await _place_of(source, node)
+        position = position or Position(outlines.SCAN_KIND, (await _place_of(source, node), 0, 0))
     elif node or format is None or format.places == "pointers":
         walk = await _walk(source, node) if node else Walk(Tree(source), None)
         if node or position is None or position.kind == outlines.TREE_KIND:
             found = await outlines.of_tree(walk, depth, options.limit, position)
     is_scanned = _is_pointer(source, node) if node else not found.entries
     if is_scanned and (entries_of := _scanner(source, node or "", depth)):
-        found = await outlines.by_scan(source, entries_of, depth, options.limit, position)
+        is_json = format is not None and format.places == "pointers"
+        closed = partial(closed_to_keys, below=node or "", depth=depth) if is_json else None
+        found = await outlines.by_scan(source, entries_of, closed, depth, options.limit, position)
     said = _notes(source) + [notes.no_outline()] * (not found.entries)
-    return {"entries": found.entries, "next_cursor": cursor_at(version, found.next), "notes": said}
+    return {
+        "entries": found.entries,
+        "next_cursor": cursor_at(version, found.next, options),
+        "notes": said,
+    }
 
 
 def _scanner(source: Source, pointer: str, depth: int) -> outlines.EntriesOf | None:

@@ -1,6 +1,7 @@
 """A hit's related passages: its ancestors, children, neighbours and component."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ctxstream.engine.search.ancestry import ancestors
@@ -46,16 +47,20 @@ async def near(store: Store, stored: StoredPassage) -> Relations:
 async def _neighbours(store: Store, stored: StoredPassage) -> list[StoredPassage]:
     """The passage and those next to it: a node's siblings if it has any, else by reading order.
 
-    Reading order would not do for nodes, since descendants may be stored between two siblings.
+    Reading order would not do for nodes, since descendants may be stored between two siblings. For
+    a layer it says nothing at all, as it depends on which nodes were changed.
     """
+    session, version, place = stored.session, stored.id.version, stored.id.place
     if link := stored.passage.parent_link:
-        session, version = stored.session, stored.id.version
-        siblings = await store.linked(session, version, "parent_link", [link], _MAX_SIBLINGS)
+        among = partial(store.linked, session, version, "parent_link", [link], _MAX_SIBLINGS)
+        if len(siblings := await among()) == _MAX_SIBLINGS:
+            before = await among(from_place=place - 1, is_backward=True) if place else []
+            siblings = before[::-1] + await among(from_place=place)
         siblings = await _in_order(store, siblings)
         for index, sibling in enumerate(siblings):
-            if sibling.id == stored.id and len(siblings) > 1:
+            if sibling.id == stored.id and (len(siblings) > 1 or stored.passage.chunk_id is None):
                 return siblings[max(index - 1, 0) : index + 2]
-    return await store.around(stored.session, stored.id, 1, 1)
+    return await store.around(session, stored.id, 1, 1)
 
 
 async def tree(store: Store, stored: StoredPassage) -> Relations:

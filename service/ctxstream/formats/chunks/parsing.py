@@ -61,7 +61,7 @@ def chunk_from(fields: dict[str, Any], keeps: Keeps) -> Chunk:
 
 def load_object(data: bytes, max_depth: int, keeps_surrogates: bool = False) -> dict[str, Any]:
     """Parse a JSON object. A lone surrogate becomes U+FFFD, an integer past 64 bits a string."""
-    if len(data) > 2 * _MAX_VALUES and _has_too_many_values(data):
+    if has_more_values(data, _MAX_VALUES):
         raise TooLarge(
             "chunk_too_large", f"The chunk holds over {_MAX_VALUES} JSON values. Split it."
         )
@@ -89,11 +89,13 @@ def load_object(data: bytes, max_depth: int, keeps_surrogates: bool = False) -> 
     return fields
 
 
-def _has_too_many_values(data: bytes) -> bool:
-    if sum(map(data.count, b",[{")) <= _MAX_VALUES:  # much quicker than telling strings apart
+def has_more_values(data: bytes, limit: int) -> bool:
+    """Whether JSON holds more values than this, without parsing it."""
+    # Counting is much quicker than telling strings apart.
+    if len(data) <= 2 * limit or sum(map(data.count, b",[{")) <= limit:
         return False
-    marks = islice(_STRING_OR_NEXT_VALUE.finditer(data), 3 * _MAX_VALUES + 3)
-    return sum(mark.lastindex or 0 for mark in marks) > _MAX_VALUES
+    marks = islice(_STRING_OR_NEXT_VALUE.finditer(data), 3 * limit + 3)
+    return sum(mark.lastindex or 0 for mark in marks) > limit
 
 
 def _int_or_digits(digits: str) -> int | str:

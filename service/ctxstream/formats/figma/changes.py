@@ -56,10 +56,17 @@ def all_nodes(node: Node) -> Iterator[Node]:
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        children = node.get("children") or []
-        for child in children if isinstance(children, list) else [children]:
-            if isinstance(child, dict) and is_node(child, expected=True):
-                waiting.append(child)
+        waiting += _children(node)
+
+
+def height(node: Node) -> int:
+    return 1 + max(map(height, _children(node)), default=0)
+
+
+def _children(node: Node) -> list[Node]:
+    children = node.get("children") or []
+    children = children if isinstance(children, list) else [children]
+    return [each for each in children if isinstance(each, dict) and is_node(each, expected=True)]
 
 
 def grow(

@@ -41,6 +41,8 @@ class Placement(NamedTuple):
     turn_on_page: Turn = Turn()
     centre_on_page: Pair | None = None
     is_malformed: bool = False
+    is_page: bool = True
+    """Whether its children's coordinates on the page are also those in it. So too above the top."""
 
 
 def placement(node: Node, parent: Placement) -> Placement:
@@ -55,8 +57,10 @@ def placement(node: Node, parent: Placement) -> Placement:
         if (extent := size or bounds) and (middle := _centre_in(parent, node, size, centre)):
             position = middle[0] - extent[0] / 2, middle[1] - extent[1] / 2
     except MALFORMED:
-        return Placement(turn_on_page=parent.turn_on_page, is_malformed=True)
-    return Placement(position, size, bounds, turn, on_page, centre)
+        return Placement(turn_on_page=parent.turn_on_page, is_malformed=True, is_page=False)
+    return Placement(
+        position, size, bounds, turn, on_page, centre, is_page=node["type"] == "CANVAS"
+    )
 
 
 def own_turn(node: Node) -> Turn:
@@ -94,8 +98,8 @@ def _centre_in(
         (a, c, x), (b, d, y) = (map(_finite, row) for row in transform)
         return x + (a * size[0] + c * size[1]) / 2, y + (b * size[0] + d * size[1]) / 2
     extent, origin = parent.size or parent.bounds, parent.centre_on_page
-    if centre is None or extent is None or origin is None:  # a page has no box
-        return centre
+    if centre is None or extent is None or origin is None:
+        return centre if parent.is_page else None  # the parent's box may be yet to come
     x, y = parent.turn_on_page.undo(centre[0] - origin[0], centre[1] - origin[1])
     return x + extent[0] / 2, y + extent[1] / 2
 

@@ -19,7 +19,6 @@ from ctxstream.model.passage import Passage
 
 _SEARCHED_ANCESTORS = 3
 _NO_CONTENTS = Contents()
-_NEVER_HIDDEN = ("DOCUMENT", "CANVAS")
 
 
 @dataclass(slots=True)
@@ -69,7 +68,7 @@ class Layers:
         if node is None:
             return Parent(link, has_all_names=False)
         own = parent.child(node, link)
-        if "visible" not in node and node["type"] not in _NEVER_HIDDEN:
+        if "visible" not in node and node["type"] != "DOCUMENT":
             own.may_be_hidden_by = [*(parent.may_be_hidden_by or ()), link]
         self._ready.append(_unlisted(Layer(kept_fields(node), _NO_CONTENTS), link, parent))
         return own

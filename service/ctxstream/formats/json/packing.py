@@ -1,6 +1,6 @@
 """JSON of any shape as passages: `key: value` text, with small siblings packed together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from ctxstream.formats.passage_text import without_surrogates
@@ -9,6 +9,7 @@ from ctxstream.formats.titles import MAX_TITLE_CHARS, TRAIL_SEPARATOR, shortened
 from ctxstream.model.passage import Passage
 
 _PACK_CHARS = 1000
+_LONGEST_GAP_CHARS = 4096
 _MAX_POINTER_CHARS = 2048
 """In place of a longer JSON pointer, a passage gets that of the nearest ancestor that fits."""
 
@@ -114,11 +115,24 @@ class JsonPacker:
         self, text: str, place: _Place, members: list[str] | None = None, shape: str | None = None
     ) -> None:
         title = without_surrogates(shortened(place.title))
-        for content in passage_contents(text):
-            passage = Passage(content, title, pointer=place.pointer, members=members)
+        contents = passage_contents(text)
+        for content, gap in zip(contents, _gaps(text, contents), strict=True):
+            passage = Passage(content, title, line_rest=gap, pointer=place.pointer, members=members)
             if place.is_exact and len(content) == len(text):  # neither cut, nor rid of colour codes
                 passage.shape = shape
             self._emit(passage)
+
+
+def _gaps(text: str, contents: list[str]) -> Iterator[str | None]:
+    """What was trimmed at each cut of a long string, and None after its last part."""
+    end = len(contents[0]) + max(text.find(contents[0]), 0) if len(contents) > 1 else 0
+    for content in contents[1:]:
+        start = text.find(content, end, end + len(content) + _LONGEST_GAP_CHARS)
+        gap = text[end:start]
+        yield gap if start >= 0 and not gap.strip() else " "  # it has lost a \r or a colour code
+        end = (start if start >= 0 else end) + len(content)
+    if contents:
+        yield None
 
 
 def escaped(key: str) -> str:

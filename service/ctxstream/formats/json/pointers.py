@@ -20,7 +20,8 @@ def held_values(passage: Passage) -> list[Placed]:
         return []
     if passage.shape is None:
         key = "" if passage.members else _unescaped(pointer.rpartition("/")[2])
-        return [(pointer, Value(key, passage.content.removeprefix(f"{key}: ")))]
+        text = passage.content + (passage.line_rest or "")
+        return [(pointer, Value(key, text.removeprefix(f"{key}: ")))]
     pointers = [f"{pointer}/{key}" for key in passage.members] if passage.members else [pointer]
     return list(zip(pointers, members_of(passage.content, passage.shape), strict=True))
 
@@ -69,6 +70,22 @@ def keys_in(passage: Passage, below: str, depth: int) -> Iterator[tuple[str, str
             if value.bracket == "[" and pointer == below and value.members:
                 pointer, value = f"{pointer}/0", value.members[0]
             yield from _keys_of(value, pointer, level + 1, depth)
+
+
+def closed_to_keys(passage: Passage, *, below: str, depth: int) -> str | None:
+    """The pointer of the outermost value that has no keys to list after this passage."""
+    pointer, level, names = below, 0, passage.title.split(TRAIL_SEPARATOR)
+    if not is_within(passage.pointer or "", below):
+        return None if values_at(passage, below) else ""  # nothing that follows is below it
+    for step in (passage.pointer or "")[len(below) :].split("/")[1:]:
+        is_key = not step.isdigit() or _unescaped(step) in names
+        if not is_key and (pointer, step) != (below, "0"):
+            return pointer
+        pointer, level = f"{pointer}/{step}", level + is_key
+        if level == depth:
+            return pointer
+    is_array = (passage.shape or "").startswith("[") and passage.members is not None
+    return pointer if is_array else None
 
 
 def _keys_of(value: Value, pointer: str, level: int, depth: int) -> Iterator[tuple[str, str, int]]:

@@ -18,6 +18,7 @@ from ctxstream.store.protocol import LinkField
 _PAGE_PASSAGES = 512
 _MAX_PIECES = 64
 _BY_ID = ["place", "part"]
+_BACKWARD = [{"place": "desc"}, {"part": "desc"}]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +30,8 @@ class VersionReader:
     version: int
 
     async def around(self, wanted: PassageId, before: int, after: int) -> list[StoredPassage]:
-        backward = [{"place": "desc"}, {"part": "desc"}]
         earlier, later = await asyncio.gather(
-            self._searchable(_beside(wanted, "lt", "lt"), backward, before),
+            self._searchable(_beside(wanted, "lt", "lt"), _BACKWARD, before),
             self.onward(wanted, after + 1),
         )
         return earlier[::-1] + later if later and later[0].id == wanted else []
@@ -48,11 +48,14 @@ class VersionReader:
         values: Collection[str],
         limit: int,
         from_place: int,
+        is_backward: bool,
         with_unlisted: bool,
     ) -> list[StoredPassage]:
         tags = tagged(tag(by, value, self.version) for value in values)
-        wanted = all_of(tags, within("place", gte=from_place))
-        return await self._searchable(wanted, _BY_ID, limit, with_unlisted)
+        wanted = all_of(tags, within("place", **{"lte" if is_backward else "gte": from_place}))
+        return await self._searchable(
+            wanted, _BACKWARD if is_backward else _BY_ID, limit, with_unlisted
+        )
 
     async def export(self) -> AsyncIterator[list[StoredPassage]]:
         async for rows in self.rows({"exists": {"field": "arrived_us"}}, with_blank=True):

@@ -135,10 +135,11 @@ class OpenSearchStore:
         limit: int,
         *,
         from_place: int = 0,
+        is_backward: bool = False,
         with_unlisted: bool = False,
     ) -> list[StoredPassage]:
         reader = await self._reader(session, version)
-        return await reader.linked(by, values, limit, from_place, with_unlisted)
+        return await reader.linked(by, values, limit, from_place, is_backward, with_unlisted)
 
     async def named(
         self, session: str, node_ids: Collection[str], limit: int

@@ -51,6 +51,7 @@ class PassageReader:
         db: Db,
         session: str,
         start: PassageId,
+        sign: int,
         by: LinkField,
         values: Collection[str],
         limit: int,
@@ -62,7 +63,7 @@ class PassageReader:
                   AND documents.version = ?"""
         ids = orjson.loads(scalar(db, sql, view.session_id, as_json(list(values)), start.version))
         rows = view.all_rows_of(ids) if with_unlisted else view.rows_of(ids)
-        rows = view.first_by_id(rows[view["place"][rows] >= start.place], limit)
+        rows = view.first_by_id(rows[sign * view["place"][rows] >= sign * start.place], limit, sign)
         return view.fetch(db, rows, as_hits=with_unlisted)
 
     def named(

@@ -258,10 +258,14 @@ class SqliteStore:
         limit: int,
         *,
         from_place: int = 0,
+        is_backward: bool = False,
         with_unlisted: bool = False,
     ) -> list[StoredPassage]:
         start, linked = PassageId(version, from_place), self._passages.linked
-        return await self._readers.read(linked, session, start, by, values, limit, with_unlisted)
+        sign = -1 if is_backward else 1
+        return await self._readers.read(
+            linked, session, start, sign, by, values, limit, with_unlisted
+        )
 
     async def named(
         self, session: str, node_ids: Collection[str], limit: int
