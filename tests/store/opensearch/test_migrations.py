@@ -11,7 +11,7 @@ from ctxstream.store.opensearch import migrations
 from ctxstream.store.opensearch.clauses import all_of, none_of
 from ctxstream.store.opensearch.cluster import rewrite
 from tests.api_calls import chunk
-from tests.cluster import ask, prefix_of
+from tests.cluster import CLUSTER, ask, prefix_of, scratch_indexes
 from tests.stores import add, found, opened
 
 RELEASED = migrations.MIGRATIONS
@@ -49,20 +49,19 @@ async def start(db):
         assert await found(store, "walrus") == TEXTS
 
 
-async def test_indexes_of_format_1_take_pieces_once_they_are_migrated(
-    cluster_db, serving, monkeypatch
-):
-    with monkeypatch.context() as patch:
-        patch.setattr(migrations, "MIGRATIONS", RELEASED[:1])
-        async with opened(cluster_db) as store:
-            await add(store, TEXTS)
-    assert formats(cluster_db) == [1, 1]
+async def test_indexes_of_format_1_take_pieces_once_they_are_migrated(serving, monkeypatch):
+    with scratch_indexes(CLUSTER) as old:
+        with monkeypatch.context() as patch:
+            patch.setattr(migrations, "MIGRATIONS", RELEASED[:1])
+            async with opened(old) as store:
+                await add(store, TEXTS)
+        assert formats(old) == [1, 1]
 
-    async with serving(store={"db": cluster_db}, limits={"max_spool_bytes": 9}) as api:
-        await api.post([chunk(0, "a walrus")], "a", format="text")
+        async with serving(store={"db": old}, limits={"max_spool_bytes": 9}) as api:
+            await api.post([chunk(0, "a walrus")], "a", format="text")
 
-        assert (await api.post([chunk(0, "more")], "b", format="text")).status == 507
-        assert await api.snippets("walrus") == TEXTS
+            assert (await api.post([chunk(0, "more")], "b", format="text")).status == 507
+            assert await api.snippets("walrus") == TEXTS
 
 
 def metas(db):
