@@ -80,6 +80,10 @@ async def test_a_finalization_that_fails_at_any_step_still_ends(serve, monkeypat
         await events.next("receipt", state="partial")
         await api.post([chunk(1, "walrus walrus", is_last=True)])
         await events.next("receipt", state="complete")
+        # On a busy machine the timeout comes before the fault, which then hits this last
+        # finalization. Its ranking is retried after its receipt.
+        if not any(event.get("final") and event["complete"] for event in events.seen):
+            await events.next("ranking", final=True, complete=True)
 
     assert ids([event for event in events.seen if event.get("final")][-1]) == [1, 0]
     await assert_sound(api)
