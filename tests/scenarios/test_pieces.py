@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 
 from ctxstream.formats.registry import FORMATS
-from tests.api_calls import Api, chunk, eventually
+from tests.api_calls import PATIENCE_S, Api, chunk, eventually
 from tests.designs import RandomLayers, file_of, node
 from tests.process import ServerProcess
 
@@ -102,8 +102,9 @@ async def test_a_file_whose_last_piece_was_stored_is_finished_after_a_restart(se
         api.engine.assemblies.scheduler = stuck = StuckScheduler()
         async with api.open_chunks("a.md", format="auto") as upload:
             await upload.send(body([chunk(0, text, is_last=True)]))
-            await api.until("a.md", next_chunk_id=1, state="open")
-        assert stuck.has_waited
+            await asyncio.wait_for(stuck.is_waiting.wait(), PATIENCE_S)
+            receipt = (await api.get("a.md")).ok
+        assert (receipt["state"], receipt["next_chunk_id"]) == ("open", 1)
 
     async with serving(stream={"idle_timeout_s": 0.2}) as api:
         await api.until("a.md", state="complete")
@@ -111,10 +112,11 @@ async def test_a_file_whose_last_piece_was_stored_is_finished_after_a_restart(se
 
 
 class StuckScheduler:
-    has_waited = False
+    def __init__(self):
+        self.is_waiting = asyncio.Event()
 
     async def wait_to_parse(self, size_bytes):
-        self.has_waited = True
+        self.is_waiting.set()
         await asyncio.Event().wait()
 
 
