@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from contextlib import suppress
 
 import pytest
 
@@ -84,12 +85,19 @@ async def test_serve_takes_over_and_the_agent_follows(database, tmp_path, spawn,
         assert set(await agent.snippets("note")) == set(found)
 
 
+def free_fixed_port():
+    """One that the system gives to no connection, so it stays free between two servers."""
+    for port in range(20_000, 30_000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
+
+
 async def test_it_gives_up_its_port_and_the_agent_keeps_its_database(tmp_path, monkeypatch, http):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     server = ServerProcess(tmp_path, db=tmp_path / "other.db")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        server.port = free.getsockname()[1]
+    server.port = free_fixed_port()
     size_bytes = (tmp_path / "big.log").write_text("".join(f"line {n}\n" for n in range(10**6)))
     environment = {
         "CTXSTREAM_SERVER__PORT": str(server.port),
