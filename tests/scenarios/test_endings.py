@@ -56,8 +56,9 @@ async def test_waiting_for_the_writer_is_not_silence(serve, monkeypatch):
     commit = store.commit
 
     async def slow_commit(changes):
-        await asyncio.sleep(0.3)
-        return await commit(changes)
+        lost = await commit(changes)
+        await asyncio.sleep(0.7)  # its record shows meanwhile, old enough to look abandoned
+        return lost
 
     monkeypatch.setattr(store, "commit", slow_commit)
     async with api.open_put(live=True) as upload:

@@ -123,8 +123,13 @@ class Finalizer:
         for document in await self._store.open_documents(before_us):
             if document.newest.awaits_only_parsing:
                 self.parse_to_end(document.address, document.newest)
-            elif document.address not in self._open:
+            elif document.address not in self._open and not self._is_busy_with(document):
                 await self._try(document.address, MarkPartial(document.newest, "timeout"))
+
+    def _is_busy_with(self, document: Document) -> bool:
+        """A cluster shows a first commit before it returns, and so before there is a timer."""
+        uploads = self._uploads_to(document.address, document.newest)
+        return any(upload.waiting_since is None for upload in uploads)
 
     async def close(self) -> None:
         for open in self._open.values():
