@@ -95,6 +95,11 @@ class Version:
         return progress.spec if progress else None
 
     @property
+    def revision(self) -> tuple[int, int]:
+        """Changes when the document is replaced or one of its nodes changes."""
+        return self.key, self.node_changes
+
+    @property
     def next_chunk_id(self) -> int:
         return self.chunk_ids.lowest_absent(self.first_chunk_id)
 

@@ -149,7 +149,7 @@ class ChangeNodes:
     def apply(self, situation: Situation) -> Effect:
         edit, document = self.edit, situation.document
         version = version_to_change(situation.address, document, self.generation)
-        if (version.key, version.node_changes) != (edit.version.key, edit.version.node_changes):
+        if version.revision != edit.version.revision:
             raise Overtaken
         if not (self.entries or edit.removed_rows):
             return Effect(document, version)

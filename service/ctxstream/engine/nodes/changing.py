@@ -100,7 +100,7 @@ class NodeChanges:
                     effect = await self._writer.perform(address, operation, size_bytes)
                 except CtxstreamError:
                     now = await self._version(address, generation)
-                    if (now.key, now.node_changes) == (version.key, version.node_changes):
+                    if now.revision == version.revision:
                         raise
                 else:
                     assert effect.document
@@ -115,7 +115,7 @@ class NodeChanges:
                 "kind_mismatch",
                 f"The document is {format.label}, and has no nodes. Replace it with PUT.",
             )
-        if is_from_earlier_release(version, "pointers"):
+        if is_from_earlier_release(version):
             note = upload_again(address.document, "the fields that a node change needs")
             raise Conflict(note["code"], note["message"])
         return version

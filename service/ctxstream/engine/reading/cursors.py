@@ -63,7 +63,7 @@ def position_in(version: Version, cursor: str | None) -> Position | None:
     node_changes, *numbers = map(int, found[3][1:].split("-"))
     if max(numbers, default=0) >= 2**63:
         raise _bad_cursor()
-    if (int(found[2], 16), node_changes) != (version.key, version.node_changes):
+    if (int(found[2], 16), node_changes) != version.revision:
         raise Conflict(
             "stale_cursor", "The document has changed since that cursor. Start again without it."
         )

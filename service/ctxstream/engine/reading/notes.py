@@ -5,11 +5,13 @@ from ctxstream.model.document import Version
 from ctxstream.model.replies import Note
 
 
-def is_from_earlier_release(version: Version, places: str) -> bool:
-    """Whether it is a file with this kind of `places`, stored before reads by place."""
+def is_from_earlier_release(version: Version) -> bool:
+    """Whether it is a file whose places are pointers, stored before reads by place."""
     spec = version.spec
     return (
-        version.parser_version == 1 and spec is not None and FORMATS[spec.format].places == places
+        version.parser_version == 1
+        and spec is not None
+        and FORMATS[spec.format].places == "pointers"
     )
 
 

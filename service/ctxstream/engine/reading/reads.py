@@ -55,7 +55,7 @@ class Reads:
                 except NotFound as error:
                     result = error
                 seen, version = version, await self._current(address)
-                if (seen.key, seen.node_changes) == (version.key, version.node_changes):
+                if seen.revision == version.revision:
                     if isinstance(result, NotFound):
                         raise result
                     return result
@@ -187,7 +187,7 @@ def _is_pointer(source: Source, node: str) -> bool:
 
 def _notes(source: Source) -> list[Note]:
     said = notes.on_state(source.version)
-    if notes.is_from_earlier_release(source.version, "pointers"):
+    if notes.is_from_earlier_release(source.version):
         lacking = (
             "the positions, style names and folded shapes of layers, or the places of small values"
         )

@@ -78,7 +78,7 @@ async def _on_earlier_release(store: Store, search: Search) -> list[Note]:
         for document in await store.list_documents(session, "", _MAX_DOCUMENTS):
             name = document.address.document
             is_searched = not search.options.document or name in search.options.document
-            if is_searched and is_from_earlier_release(document.current, "pointers"):
+            if is_searched and is_from_earlier_release(document.current):
                 return [upload_again(name, "the ids of its folded shapes")]
     return []
 
