@@ -1,0 +1,1 @@
+"""PDF files, read page by page with PDFium."""
