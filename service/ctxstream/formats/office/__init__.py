@@ -1,0 +1,1 @@
+"""Text documents and presentations, in Office Open XML and in OpenDocument."""

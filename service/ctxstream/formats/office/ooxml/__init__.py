@@ -1,0 +1,1 @@
+"""The markup of Word and PowerPoint files: Office Open XML."""
