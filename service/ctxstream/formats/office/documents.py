@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ctxstream.errors import BadContent
-from ctxstream.formats.office.paragraphs import TITLE_LEVEL, Paragraph
+from ctxstream.formats.office.paragraphs import Paragraph
+from ctxstream.formats.office.styles import TITLE_LEVEL
 from ctxstream.formats.sections import Block, Heading, Place, passages_of
 from ctxstream.model.passage import Passage
 

@@ -109,8 +109,7 @@ class _Story:
             elif name.endswith("Pr") or name in _REMOVED or "begin" in self._fields:
                 continue
             elif name == "t":
-                is_bold, is_raised = style.get("is_bold", False), style.get("is_raised", False)
-                runs.add(element.text or "", is_bold=is_bold, is_raised=is_raised)
+                runs.add(element.text or "", style)
             elif name in _CHARACTERS:
                 runs.add(_CHARACTERS[name])
             elif name in _REFERENCES:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-TITLE_LEVEL = 0
+from ctxstream.formats.office.styles import Style
 
 _HYPHENS = {0xAD: None, 0x2011: "-"}  # soft and non-breaking
 _ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th|e|er|re|ère|ème|o|a|º|ª)\b")
@@ -33,9 +33,11 @@ class Runs:
         self._is_raised = False
         self._is_at_word_end = False
 
-    def add(self, text: str, *, is_bold: bool = False, is_raised: bool = False) -> None:
+    def add(self, text: str, style: Style | None = None) -> None:
         if not (text := text if text.isascii() else text.translate(_HYPHENS)):
             return
+        style = style or {}
+        is_bold, is_raised = style.get("is_bold", False), style.get("is_raised", False)
         last = self._texts[-1][-1] if self._texts else ""
         if is_raised != self._is_raised:
             is_ordinal = is_raised and last.isdigit() and _ORDINAL_ENDING.match(text)

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from ctxstream.formats.office.paragraphs import TITLE_LEVEL
+TITLE_LEVEL = 0
 
 
 class Style(TypedDict, total=False):

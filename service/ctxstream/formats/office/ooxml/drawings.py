@@ -49,8 +49,10 @@ def _paragraph(element: Element) -> Iterator[Paragraph]:
         elif name in ("r", "fld") and attribute(inner, "type") != "slidenum":
             runs.add(
                 "".join(text.text or "" for text in children(inner, "t")),
-                is_bold=is_on(attribute(style, "b")),
-                is_raised=attribute(style, "baseline", "0")[:1] not in "0-",
+                {
+                    "is_bold": is_on(attribute(style, "b")),
+                    "is_raised": attribute(style, "baseline", "0")[:1] not in "0-",
+                },
             )
         else:
             for equation in descendants(inner, "oMath"):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from ctxstream.formats.office.elements import Element, attribute, child, children, integer, name_of
 from ctxstream.formats.office.numbering import BULLET, Level, ListCounter
 from ctxstream.formats.office.ooxml.parts import is_on, setting
-from ctxstream.formats.office.styles import Style, Styles, built_in_style
+from ctxstream.formats.office.styles import TITLE_LEVEL, Style, Styles, built_in_style
 
 _BODY_TEXT_LEVEL = 9
 _NUMBER_FORMATS = {
@@ -22,7 +22,7 @@ def read_styles(root: Element | None) -> Styles:
     styles = Styles()
     for each in children(root, "style"):
         style = built_in_style(setting(each, "name")) | _own_style(child(each, "rPr"))
-        is_title = style.get("level") == 0
+        is_title = style.get("level") == TITLE_LEVEL
         style |= {} if is_title else _own_style(child(each, "pPr"))
         if any(attribute(part, "type") == "firstRow" for part in children(each, "tblStylePr")):
             style["has_header_row"] = True

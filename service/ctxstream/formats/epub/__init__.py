@@ -1,0 +1,1 @@
+"""EPUB books, of versions 2 and 3."""
