@@ -1,18 +1,15 @@
 """CSV and TSV: each row as `column: value` pairs, packed and cut like text."""
 
 from collections.abc import Iterator
-from itertools import compress
-from operator import add
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
+from ctxstream.formats.csv.labels import RowLabeller
 from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
-from ctxstream.formats.csv.rows import Cells, Row, may_lack_quoting, read_rows
+from ctxstream.formats.csv.rows import Row, may_lack_quoting, read_rows
 from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
-from ctxstream.formats.titles import shortened
 from ctxstream.model.passage import Passage
 
-_MAX_LABEL_CHARS = 64
 _MAX_ROW_BYTES = 4 * 1024 * 1024
 """A row of tiny cells or lines takes thirty times its size in memory."""
 
@@ -30,8 +27,7 @@ class CsvParser:
         self._held = bytearray()
         self._wanted_bytes = SAMPLE_BYTES + 1
         self._layout: Layout | None = None
-        self._labels: list[str] = []
-        self._rows_read = 0
+        self._labeller = RowLabeller(None)
         self._line = 1
 
     @property
@@ -52,11 +48,13 @@ class CsvParser:
         yield from self._text.close()
 
     def _read(self, *, at_end: bool) -> Iterator[Passage]:
-        self._layout = self._layout or find_layout(self._sample())
-        texts = [self._take_blank_lines(self._layout)]
+        if self._layout is None:
+            self._layout = find_layout(self._sample())
+            self._labeller = RowLabeller(self._layout.header, self._layout.has_row_names)
+        texts = [self._take_blank_lines()]
         try:
             for row in self._take_whole_rows(self._layout.separator, at_end):
-                text = self._readable(row.cells, self._layout)
+                text = self._labeller.text(row.cells)
                 breaks = "".join(row.lines).count("\n")
                 self._line += breaks
                 texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
@@ -68,9 +66,9 @@ class CsvParser:
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_row_bytes + 1)
         yield from self._text.feed("".join(texts).encode())
 
-    def _take_blank_lines(self, layout: Layout) -> str:
+    def _take_blank_lines(self) -> str:
         """Consume leading blank lines in one step: a small gzip body can hold millions of them."""
-        if self._rows_read <= (layout.header_row or 0):
+        if self._labeller.awaits_header:
             return ""
         blank = self._held[: len(self._held) - len(self._held.lstrip())]
         blank = blank[: blank.rfind(b"\n", 0, self._max_row_bytes) + 1]
@@ -118,15 +116,3 @@ class CsvParser:
         if len(self._held) > SAMPLE_BYTES and len(lines) > 1:
             lines.pop()
         return [line.decode(errors="ignore") for line in lines]
-
-    def _readable(self, cells: Cells, layout: Layout) -> str:
-        is_header = self._rows_read == layout.header_row
-        self._rows_read += 1
-        cells = list(map(str.strip, cells))
-        pairs = list(compress(map(add, self._labels, cells), cells))  # without the empty cells
-        if len(cells) > len(self._labels):
-            pairs += filter(None, cells[len(self._labels) :])
-        if is_header:
-            names = (shortened(" ".join(cell.split()), _MAX_LABEL_CHARS) for cell in cells)
-            self._labels = [""] * layout.has_row_names + [name and name + ": " for name in names]
-        return "; ".join(pairs)
