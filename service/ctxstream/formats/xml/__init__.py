@@ -1,0 +1,1 @@
+"""XML, RSS and Atom."""
