@@ -23,12 +23,14 @@ _CONTAINER_PATH = "META-INF/container.xml"
 _NCX_TYPE = "application/x-dtbncx+xml"
 _REFERENCE = re.compile(rb"&(?:(\w+);|(?=\s))")
 
+Trail = tuple[tuple[int, str], ...]
+"""An entry's ancestors and itself, each as its place among its siblings and its title."""
+
 
 class Entry(NamedTuple):
     """An entry in the table of contents."""
 
-    trail: tuple[tuple[int, str], ...]
-    """Its ancestors and itself, each as its place among its siblings and its title."""
+    trail: Trail
     path: str
     anchor: str
 
@@ -77,13 +79,10 @@ class Book:
                 return entries
         return []
 
-    def _entries(
-        self, parent: Element | None, source: str, above: tuple[tuple[int, str], ...]
-    ) -> Iterator[Entry]:
+    def _entries(self, parent: Element | None, source: str, above: Trail) -> Iterator[Entry]:
         for place, item in enumerate(_list_items(parent)):
             title, url = _title_and_url(item)
-            is_new = title and not (above and above[-1][1].casefold() == title.casefold())
-            trail = (*above, (place, title)) if is_new else above
+            trail = (*above, (place, title)) if title else above
             if url and trail:
                 anchor = unquote(url.partition("#")[2])
                 yield Entry(trail, self._package.resolve(source, url), anchor)

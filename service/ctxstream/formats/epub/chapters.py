@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from ctxstream.formats.html.scanning import HtmlScanner, Token
 
 _RANKS = {f"h{rank}": rank for rank in range(1, 7)}
+_MATH_TOKENS = ("mi", "mn", "mo", "mtext")
+_UNSHOWN = ("title", "annotation", "annotation-xml")
 _ANCHOR = re.compile(rb"""\s(?:xml:)?(?:id|name)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)')""")
 _NOTE_LINK = re.compile(rb"noteref|footnote-?ref", re.IGNORECASE)
 
@@ -22,20 +24,16 @@ class Part:
 
 
 def parts_of(data: bytes, anchors: Container[str], max_tag_bytes: int) -> Iterator[Part]:
-    """`data` is UTF-8. The `title` is left out: it is not shown, and is often the file's name."""
-    part, is_in_title = Part(), False
-    for tag, source in _tokens(data, max_tag_bytes):
-        if tag in ("title", "/title", "body"):
-            is_in_title = tag == "title" and not source.endswith(b"/>")
-        if is_in_title or tag == "title":
-            continue
+    """`data` is UTF-8."""
+    part = Part()
+    for tag, source in _shown(_tokens(data, max_tag_bytes)):
         found = [anchor for anchor in _anchors(source) if anchor in anchors] if tag else []
         ends_heading = part.rank and tag and (tag == "p" or tag.removeprefix("/") in _RANKS)
         if tag in _RANKS or ends_heading or (found and not part.rank):
             yield part
             part = Part(_RANKS.get(tag or "") if not source.endswith(b"/>") else None)
-        if tag == "a" and _NOTE_LINK.search(source):
-            part.source += b" "  # only a style sheet raises its number above the word before it
+        if tag in _MATH_TOKENS or (tag == "a" and _NOTE_LINK.search(source)):
+            part.source += b" "  # only its layout sets it apart from the word before it
         part.anchors += found
         part.source += source
         part.has_pictures |= tag in ("img", "image")
@@ -46,6 +44,19 @@ def _tokens(data: bytes, max_tag_bytes: int) -> Iterator[Token]:
     scanner = HtmlScanner(max_tag_bytes)
     yield from scanner.feed(data)
     yield from scanner.close()
+
+
+def _shown(tokens: Iterator[Token]) -> Iterator[Token]:
+    """Without the `title`, which is often the file's name, and the second forms of formulas."""
+    end = None
+    for token in tokens:
+        if end and token.tag != "body":
+            end = None if token.tag == end else end
+        elif token.tag in _UNSHOWN:
+            end = None if token.source.endswith(b"/>") else f"/{token.tag}"
+        else:
+            end = None
+            yield token
 
 
 def _anchors(tag: bytes) -> Iterator[str]:

@@ -2,16 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from ctxstream.formats.epub.book import Entry
+from ctxstream.formats.epub.book import Entry, Trail
 from ctxstream.formats.sections import Heading
+
+_NUMBER = re.compile(r"^(?: \d+)+(?= \w)")
 
 
 class Outline:
     """A heading is below the entry before it, unless it is that entry's own heading."""
 
     def __init__(self) -> None:
-        self._trail: tuple[tuple[int, str], ...] = ()
+        self._trail: Trail = ()
+        self._open: Trail = ()
+        """The part of `_trail` that no other heading has ended."""
         self._own_rank: int | None = None
         """Of the entry's own heading, once that has come."""
         self._has_text = False
@@ -22,12 +27,13 @@ class Outline:
         self._is_in_entry_file = False
 
     def enter(self, entry: Entry) -> Iterator[Heading]:
-        before, self._trail = self._trail, entry.trail
-        is_new = False
-        for depth, step in enumerate(entry.trail, 1):
-            is_last = depth == len(entry.trail) and before != entry.trail
-            if is_new := is_new or is_last or before[depth - 1 : depth] != (step,):
-                yield Heading(depth, step[1])
+        trail = entry.trail[:1] + tuple(
+            inner for outer, inner in pairwise(entry.trail) if not _is_same(outer[1], inner[1])
+        )
+        for depth, (_, title) in enumerate(trail, 1):
+            if trail[:depth] != self._open[:depth] or depth == len(trail) < len(self._open):
+                yield Heading(depth, title)
+        self._trail = self._open = trail
         self._own_rank, self._has_text, self._is_in_entry_file = None, False, True
 
     def note_text(self) -> None:
@@ -36,17 +42,27 @@ class Outline:
     def heading(self, rank: int, text: str) -> Iterator[Heading]:
         if self._trail and self._is_own(text):
             self._own_rank = self._own_rank or rank
-            return
-        # A chapter that the table of contents leaves out is beside the entry before it.
-        is_unlisted = self._trail and not self._is_in_entry_file and rank <= (self._own_rank or 1)
-        yield Heading(len(self._trail) + (0 if is_unlisted else rank), text)
+        elif self._trail and not self._is_in_entry_file and rank <= (self._own_rank or 1):
+            # A chapter that the table of contents leaves out is beside the entry before it.
+            self._open = self._trail[:-1]
+            yield Heading(len(self._trail), text)
+        else:
+            yield Heading(len(self._trail) + rank, text)
 
     def _is_own(self, text: str) -> bool:
-        """It may be in two elements, such as `Chapter 1` and `Loomings`, or follow a picture."""
-        title, heading = _words(self._trail[-1][1]), _words(text)
+        """It may be in two elements, such as `Chapter 1` and `Loomings`, or follow other text."""
+        title = self._trail[-1][1]
+        is_in_title = _words(text) in _words(title)
         if self._own_rank is None:
-            return not self._has_text or heading in title or title in heading
-        return heading == title or (not self._has_text and heading in title)
+            is_first = self._is_in_entry_file and not self._has_text
+            return is_first or is_in_title or _words(title) in _words(text)
+        return _is_same(title, text) or (is_in_title and not self._has_text)
+
+
+def _is_same(first: str, second: str) -> bool:
+    """Whether two titles have the same words, but for a number before one of them."""
+    first, second = sorted((_words(first), _words(second)), key=len)
+    return first in (second, _NUMBER.sub("", second))
 
 
 def _words(text: str) -> str:

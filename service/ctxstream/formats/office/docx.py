@@ -1,6 +1,6 @@
 """Word documents, as they read with all tracked changes accepted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ctxstream.formats.office.documents import text_passages
@@ -9,7 +9,7 @@ from ctxstream.formats.office.ooxml.drawings import drawing
 from ctxstream.formats.office.ooxml.equations import equation_text
 from ctxstream.formats.office.ooxml.parts import Part, content_of, is_on, main_part, setting
 from ctxstream.formats.office.ooxml.word_styles import Lists, read_styles, style_of
-from ctxstream.formats.office.package import Package
+from ctxstream.formats.office.package import Body, Package
 from ctxstream.formats.office.paragraphs import PICTURE, Paragraph, Runs, alt_text, asides, comment
 from ctxstream.formats.office.styles import Style
 from ctxstream.formats.office.tables import Cell, Row, table
@@ -41,8 +41,9 @@ class _Document:
         }
 
     def body(self) -> Iterator[Paragraph]:
-        elements = self._main.package.body(self._main.path, "{*}body")
-        return _Story(self, self._main).paragraphs(elements)
+        body = Body(self._main.package, self._main.path, "{*}body")
+        story = _Story(self, self._main, body.children)
+        return story.paragraphs(body.children(body.element, unfinished="tbl"))
 
     def margins(self) -> Iterator[Paragraph]:
         for part in (*self._main.related("header"), *self._main.related("footer")):
@@ -62,8 +63,14 @@ class _Document:
 class _Story:
     """Reads one flow of paragraphs: the body, a cell, a note, a header or a text box."""
 
-    def __init__(self, document: _Document, part: Part) -> None:
+    def __init__(
+        self,
+        document: _Document,
+        part: Part,
+        table_content: Callable[[Element], Iterator[Element]] = iter,
+    ) -> None:
         self._document = document
+        self._table_content = table_content
         self._part = part
         self._runs = Runs()
         self._fields: list[str] = []
@@ -117,7 +124,7 @@ class _Story:
                 if name in _NOTES:
                     runs.end_word()
             elif name in ("drawing", "pict", "object"):
-                runs.asides += asides(dict.fromkeys(self._graphic(element)))
+                runs.asides += asides(self._graphic(element))
             elif name == "oMath":
                 runs.add_apart(equation_text(element))
             elif name == "rt":  # ruby, which would split the word that it is written above
@@ -139,7 +146,7 @@ class _Story:
         match name_of(element):
             case "txbxContent":
                 yield from self._within(element)
-            case "docPr" | "cNvPr" | "blip" | "chart" | "relIds" | "txBody":
+            case "docPr" | "blip" | "chart" | "relIds" | "txBody":
                 yield from drawing(element, self._part)
             case "imagedata":
                 yield PICTURE
@@ -151,9 +158,12 @@ class _Story:
                     yield from self._graphic(inner)
 
     def _rows(self, element: Element) -> Iterator[Row]:
-        is_styled_header = self._styles_first_row(child(element, "tblPr"))
-        for row in _unwrapped(element, "tr"):
+        is_styled_header = False
+        for row in _unwrapped(self._table_content(element), "tblPr", "tr"):
             self._part.package.file.note_progress()
+            if name_of(row) == "tblPr":
+                is_styled_header = self._styles_first_row(row)
+                continue
             properties = child(row, "trPr")
             if _is_removed(properties):
                 continue
@@ -173,7 +183,7 @@ class _Story:
             yield Cell(column, span, self._within(cell) if is_shown else ())
             column += span
 
-    def _styles_first_row(self, properties: Element | None) -> bool:
+    def _styles_first_row(self, properties: Element) -> bool:
         """Word ticks "Header Row" for every new table, so it counts only if the style shows it."""
         look = child(properties, "tblLook")
         is_in_mask = int(attribute(look, "val") or "0", 16) & _FIRST_ROW_BIT

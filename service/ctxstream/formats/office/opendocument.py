@@ -1,7 +1,6 @@
 """OpenDocument texts and presentations, as they read with all tracked changes accepted."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from ctxstream.formats.office.documents import Slide, slide_passages, text_passages
 from ctxstream.formats.office.elements import (
@@ -15,7 +14,7 @@ from ctxstream.formats.office.elements import (
 )
 from ctxstream.formats.office.odf.content import CONTENT_PATH, Content
 from ctxstream.formats.office.odf.styles import StyleSheet
-from ctxstream.formats.office.package import Package
+from ctxstream.formats.office.package import Body, Package
 from ctxstream.formats.office.paragraphs import Paragraph, asides
 from ctxstream.formats.protocol import WholeFile
 from ctxstream.formats.refusals import encrypted
@@ -61,11 +60,9 @@ def _unlocked(file: WholeFile, what: str) -> Package:
 def _styled_body(
     package: Package, common: Element | None, kind: str
 ) -> tuple[StyleSheet, Iterator[Element]]:
-    """The content's own styles come before its body, so they are parsed with its first element."""
-    body = package.body(CONTENT_PATH, _OFFICE + kind)
-    if (first := next(body, None)) is None:
-        return StyleSheet(), body
-    return StyleSheet(common, first.getroottree().getroot()), chain([first], body)
+    """The content's own styles come before its body, so they have been parsed."""
+    body = Body(package, CONTENT_PATH, _OFFICE + kind)
+    return StyleSheet(common, body.element.getroottree().getroot()), body.children(body.element)
 
 
 def _slides(body: Iterator[Element], content: Content) -> Iterator[Slide]:

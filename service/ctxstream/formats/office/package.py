@@ -3,13 +3,14 @@
 import posixpath
 import unicodedata
 from collections.abc import Iterator
-from typing import IO, Any
+from itertools import chain
+from typing import IO, Any, cast
 from urllib.parse import unquote
 
 from lxml import etree
 
 from ctxstream.formats.archives.containers import is_locked
-from ctxstream.formats.office.elements import Element
+from ctxstream.formats.office.elements import Element, name_of
 from ctxstream.formats.protocol import WholeFile
 from ctxstream.formats.refusals import encrypted
 
@@ -69,27 +70,51 @@ class Package:
     def optional_xml(self, path: str) -> Element | None:
         return self.xml(path) if path in self else None
 
-    def body(self, path: str, tag: str) -> Iterator[Element]:
-        """Each child of the first element `tag`, once it is parsed. It is then dropped.
 
-        A whole tree would take ten times the size of the XML, which is far longer than its text.
-        """
-        parser = etree.XMLPullParser(events=("start",), tag=tag, **_PARSER_OPTIONS)
-        body: Any = None
-        with self.open(path) as data:
-            while piece := data.read(_STEP_BYTES):
-                self.file.note_progress()
-                parser.feed(piece)
-                for _, element in parser.read_events():
-                    body = element if body is None else body
-                while body is not None and len(body) > 1:
-                    yield body[0]
-                    body[0].clear()  # removing an element that has content takes quadratic time
-                    del body[0]
-        parser.close()
-        if body is None:
-            raise MissingPartError(f"a body in {path}")
-        yield from body
+class Body:
+    """The first element `tag` of a part, parsed only as far as it has been read.
+
+    A whole tree would take ten times the size of the XML, which is far longer than its text.
+    """
+
+    def __init__(self, package: Package, path: str, tag: str) -> None:
+        self._file = package.file
+        self._data = package.open(path)
+        self._parser = etree.XMLPullParser(events=("start",), tag=tag, **_PARSER_OPTIONS)
+        while (event := next(self._parser.read_events(), None)) is None:
+            if self._data.closed:
+                raise MissingPartError(f"a body in {path}")
+            self._parse_more()
+        self.element = cast(Element, event[1])
+
+    def children(self, parent: Element, unfinished: str = "") -> Iterator[Element]:
+        """Each child once it is whole, and then drop it. One named `unfinished` comes at once."""
+        while (first := next(iter(parent), None)) is not None or not self._has_ended(parent):
+            if first is None:
+                self._parse_more()
+                continue
+            if name_of(first) != unfinished:
+                self._finish(first)
+            yield first
+            self._finish(first)
+            first.clear()  # removing an element that has content takes quadratic time
+            parent.remove(first)
+
+    def _finish(self, element: Element) -> None:
+        while not self._has_ended(element):
+            self._parse_more()
+
+    def _has_ended(self, element: Element) -> bool:
+        lineage = chain([element], element.iterancestors())
+        return self._data.closed or any(each.getnext() is not None for each in lineage)
+
+    def _parse_more(self) -> None:
+        self._file.note_progress()
+        if piece := self._data.read(_STEP_BYTES):
+            self._parser.feed(piece)
+        else:
+            self._data.close()
+            self._parser.close()
 
 
 def parse_xml(data: bytes, *, recover: bool = False) -> Element:

@@ -37,13 +37,17 @@ def _slides(main: Part) -> Iterator[Slide]:
         for part in (*main.related("commentAuthors"), *main.related("authors"))
         for author in part.xml()
     }
-    for page, listed in enumerate(children(child(main.xml(), "sldIdLst"), "sldId"), 1):
+    listed = list(children(child(main.xml(), "sldIdLst"), "sldId"))
+    unread = 0
+    for page, reference in enumerate(listed, 1):
         try:
-            if (part := main.target(listed)) is None:
-                raise MissingPartError("its content")
+            if (part := main.target(reference)) is None:
+                raise MissingPartError("a slide's content")
             yield _slide(page, part, authors)
         except (MissingPartError, XMLSyntaxError) as error:
-            main.package.file.skip(f"page {page}", damaged("slide", error))
+            if (unread := unread + 1) == len(listed):
+                raise
+            main.package.file.skip(f"page {page}", damaged("presentation", error))
 
 
 def _slide(page: int, part: Part, authors: dict[str, str]) -> Slide:

@@ -5,20 +5,22 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from ctxstream.formats.office.paragraphs import Paragraph, asides
-from ctxstream.formats.titles import shortened
+from ctxstream.formats.csv.header import Header
+from ctxstream.formats.csv.labels import RowLabeller
+from ctxstream.formats.office.paragraphs import Paragraph
 
-_MAX_NAME_CHARS = 64
 _LONG_CELL_CHARS = 300
 _SAMPLE_ROWS = 8
 _MAX_HEADER_ROWS = 3
-_MAX_SPAN = 1024
+_MAX_NAMED_COLUMNS = 256
 _NUMBER = re.compile(r"\W{0,2}\d[\d\s.,:/-]*\W{0,2}")
 
 
 class Cell:
     def __init__(self, column: int, span: int, paragraphs: Iterable[Paragraph]) -> None:
-        self.columns = range(column, column + min(span, _MAX_SPAN))
+        self.columns = range(
+            min(column, _MAX_NAMED_COLUMNS), min(column + span, _MAX_NAMED_COLUMNS)
+        )
         self.paragraphs = list(paragraphs)
         own = [p for p in self.paragraphs if p.kind in ("text", "row")]
         self.text = " ".join(" ".join(p.text for p in own).split())
@@ -46,10 +48,10 @@ def table(rows: Iterable[Row]) -> Iterator[Paragraph]:
     titles = list(takewhile(lambda row: len(row.cells) == 1, sample))
     header = _header(sample[len(titles) :])
     for row in titles + header:
-        yield from _row(row, {})
-    names = _column_names(header)
+        yield from _row(row, RowLabeller(None))
+    labeller = _labeller(header)
     for row in chain(sample[len(titles) + len(header) :], rows):
-        yield from _row(row, names)
+        yield from _row(row, labeller)
 
 
 def _header(rows: list[Row]) -> list[Row]:
@@ -77,25 +79,34 @@ def _number_columns(row: Row) -> set[int]:
     return {cell.columns.start for cell in row.cells if _NUMBER.fullmatch(cell.text)}
 
 
-def _column_names(header: list[Row]) -> dict[int, str]:
-    names: dict[int, str] = {}
-    for cell in (cell for row in header for cell in row.filled):
+def _labeller(header: list[Row]) -> RowLabeller:
+    """A name that spans columns is a part of each one's name, as in `Sales Q1`."""
+    cells = [cell for row in header for cell in row.filled]
+    names = [""] * max((cell.columns.stop for cell in cells), default=0)
+    for cell in cells:
         for column in cell.columns:
-            name = f"{names.get(column, '')} {cell.text.removesuffix(':')}"
-            names[column] = shortened(name.strip(), _MAX_NAME_CHARS)
-    return names
+            names[column] += " " + cell.text.removesuffix(":")
+    labeller = RowLabeller(Header(0, []))
+    labeller.text(names)
+    return labeller
 
 
-def _row(row: Row, names: dict[int, str]) -> Iterator[Paragraph]:
+def _row(row: Row, labeller: RowLabeller) -> Iterator[Paragraph]:
     if len(row.cells) == 1:  # it spans the table, so it belongs to no column
         yield from row.cells[0].paragraphs
-        return
-    named = [(names.get(cell.columns.start, ""), cell) for cell in row.cells]
-    if any(cell.is_layout for cell in row.cells):
-        for name, cell in named:
-            yield from asides(cell.paragraphs, name) if name else cell.paragraphs
-        return
-    pairs = (f"{name}: {cell.text}" if name else cell.text for name, cell in named if cell.text)
-    if text := "; ".join(pairs):
-        yield Paragraph(text, "row")
-    yield from (p for cell in row.cells for p in cell.paragraphs if p.kind != "text")
+    elif any(cell.is_layout for cell in row.cells):
+        for cell in row.cells:
+            yield from _stretch(cell, labeller)
+    else:
+        texts: list[str] = []
+        for cell in row.filled:
+            texts += [""] * (cell.columns.start - len(texts)) + [cell.text]
+        yield from [Paragraph(labeller.text(texts), "row")] if texts else ()
+        yield from (p for cell in row.cells for p in cell.paragraphs if p.kind != "text")
+
+
+def _stretch(cell: Cell, labeller: RowLabeller) -> Iterator[Paragraph]:
+    """A cell's paragraphs as they are, with the column's name before the first."""
+    for first in cell.paragraphs[:1]:
+        yield first._replace(text=labeller.text([""] * cell.columns.start + [first.text]))
+    yield from cell.paragraphs[1:]

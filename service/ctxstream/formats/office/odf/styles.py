@@ -23,7 +23,9 @@ class StyleSheet:
                     self._define(element)
 
     def of(self, element: Element, family: str) -> Style:
-        return self._styles[f"{family}/{attribute(element, 'style-name')}"]
+        """A built-in style may be used without being defined."""
+        name = attribute(element, "style-name")
+        return self._styles[f"{family}/{name}"] or _built_in(name, family)
 
     def _define(self, element: Element) -> None:
         name = attribute(element, "name")
@@ -40,8 +42,12 @@ class StyleSheet:
                 self.outline = _levels(element)
 
 
+def _built_in(name: str, family: str) -> Style:
+    return built_in_style(name.replace("_20_", " ")) if family == "paragraph" else {}
+
+
 def _style(element: Element) -> Style:
-    style = built_in_style(attribute(element, "name").replace("_20_", " "))
+    style = _built_in(attribute(element, "name"), attribute(element, "family"))
     is_title = style.get("level") == TITLE_LEVEL
     if attribute(element, "default-outline-level", "unset") != "unset" and not is_title:
         style["level"] = integer(element, "default-outline-level", 0) or None
