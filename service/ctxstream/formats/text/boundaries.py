@@ -9,6 +9,8 @@ that much is cut exactly as the whole file would be.
 
 import re
 
+from ctxstream.formats.text.data_uris import outside_stand_in
+
 SHORT_BYTES = 500
 TARGET_BYTES = 1200
 LONG_BYTES = 4000
@@ -71,7 +73,7 @@ def _cut_near_long_entry(data: bytes, start: int) -> int:
         return len(data)
     if found := _EARLY_ENTRY.match(data, start):
         return found.end()
-    return _cut_within_entry(data, start)
+    return outside_stand_in(data, _cut_within_entry(data, start))
 
 
 def _cut_within_entry(data: bytes, start: int) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 from ctxstream.formats.passage_text import without_surrogates
 from ctxstream.formats.protocol import LineParser, ParserSetup
 from ctxstream.formats.text.boundaries import WINDOW_BYTES, find_cuts
+from ctxstream.formats.text.data_uris import FilteredLineParser, without_data_uris
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 from ctxstream.text.words import without_terminal_codes
 
@@ -14,7 +15,7 @@ _STEP_CHARS = 64 * 1024
 
 
 def new_parser(setup: ParserSetup) -> LineParser:
-    return TextParser(setup.first_line)
+    return FilteredLineParser(TextParser(setup.first_line))
 
 
 class TextParser:
@@ -84,9 +85,14 @@ def _without_leading_blank_lines(content: str, line: int) -> tuple[str, int]:
     return content[start:], line + content.count("\n", 0, start)
 
 
-def split_text(text: str) -> Iterator[Passage]:
-    """Cut a string as a text file is cut, with lines counted from 1. Blank text gives nothing."""
-    parser = TextParser()
+def split_text(text: str, first_line: int = 1) -> Iterator[Passage]:
+    """Cut a string as a text file is cut. Blank text gives nothing."""
+    return cut_text(without_data_uris(text), first_line)
+
+
+def cut_text(text: str, first_line: int = 1) -> Iterator[Passage]:
+    """As `split_text`, but data URIs stay whole."""
+    parser = TextParser(first_line)
     for start in range(0, len(text), _STEP_CHARS):
         yield from parser.feed(without_surrogates(text[start : start + _STEP_CHARS]).encode())
     yield from parser.close()
@@ -95,6 +101,6 @@ def split_text(text: str) -> Iterator[Passage]:
 def passage_contents(text: str) -> list[str]:
     """`text` as the contents of passages: one if it is short, and none if it is blank."""
     if len(text) * 4 > MAX_PASSAGE_BYTES:
-        return [passage.content for passage in split_text(text)]
+        return [passage.content for passage in cut_text(text)]
     text = without_terminal_codes(text)
     return [without_surrogates(text)] if text.strip() else []
