@@ -25,6 +25,23 @@ def test_only_visible_text_is_kept(source, seen):
     assert contents(source, "html") == [seen]
 
 
+@pytest.mark.parametrize(
+    ("source", "seen"),
+    [
+        ("in Porto<sup>b</sup> and", "in Porto^b and"),
+        ("Porto<sup><a href=#n>[1]</a></sup>, Faro<sup><a href=#m>2</a></sup>", "Porto[1], Faro^2"),
+        ("<sup>a</sup>Estimated", "a Estimated"),
+        ("10<sup>6</sup> m<sup>2</sup> s<sup>-1</sup>", "10^6 m^2 s^-1"),
+        ("1<sup>st</sup>, XIX<sup>e</sup>, 2019<sup>e</sup>", "1st, XIXe, 2019^e"),
+        ("H<sub>2</sub>O, Fe<sub>2</sub>O<sub>3</sub>", "H2O, Fe2O3"),
+        ("price<sub>net</sub> 101<sub>2</sub>", "price_net 101_2"),
+    ],
+)
+def test_a_superscript_or_subscript_joins_a_word_only_where_it_is_typed_so(source, seen):
+    assert contents(source, "html") == [seen]
+    assert read(f"# {source}", "markdown")[0].title == seen
+
+
 def test_sections_have_their_trail_and_lines():
     source = (
         "<title>Site</title>\n<p>intro</p>\n<script>\n\n</script>\n<h1>Menu</h1>\n"

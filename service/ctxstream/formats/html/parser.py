@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.html.scanning import HtmlScanner, Token
+from ctxstream.formats.html.superscripts import CONTEXT_CHARS, separator
 from ctxstream.formats.protocol import Parser, ParserSetup
+from ctxstream.formats.text.data_uris import FilteredParser
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
@@ -35,7 +37,7 @@ _SPACES = re.compile(r"[ \t\r\f]{2,}|[\t\r\f]")
 
 
 def new_parser(setup: ParserSetup) -> Parser:
-    return HtmlParser(setup.max_string_bytes)
+    return FilteredParser(HtmlParser(setup.max_string_bytes), line_feeds="kept")
 
 
 class HtmlParser:
@@ -53,6 +55,9 @@ class HtmlParser:
         self._in_pre = False
         self._has_text = False
         self._follows_link = False
+        self._last_chars = ""
+        self._script_tag = ""
+        """The tag of a superscript or subscript, until the text after it shows what it means."""
         self._in_ruby_text = False
         self._ruby_texts: list[str] = []
         """Ruby text (`<rt>`), held to the block's end so as not to split the words it annotates."""
@@ -103,6 +108,8 @@ class HtmlParser:
         elif name in ("ruby", "rb", "rp", "rt"):
             self._in_ruby_text = tag in ("rp", "rt")
             self._add_text(b" " * self._in_ruby_text)
+        elif name in ("sup", "sub"):
+            self._script_tag = tag
         elif name == "a":  # a menu's links may have no space between them
             self._add(" " * (self._follows_link and b"href" in source.lower()))
             self._follows_link = tag == "/a"
@@ -121,6 +128,8 @@ class HtmlParser:
             self._ruby_texts.append(text.replace("\n", " "))
             self._chars += len(text)
             text = "\n" * text.count("\n")
+        if self._script_tag and text:
+            text, self._script_tag = separator(self._script_tag, self._last_chars, text) + text, ""
         self._follows_link = self._follows_link and not text
         self._add(text.replace("\n", _BREAK + "\n") if self._in_pre else text)
 
@@ -132,6 +141,7 @@ class HtmlParser:
     def _add(self, text: str) -> None:
         self._texts.append(text)
         self._chars += len(text)
+        self._last_chars = (self._last_chars + text)[-CONTEXT_CHARS:]
         if self._heading_level:
             self._heading += text[: _MAX_HEADING_CHARS - len(self._heading)]
 

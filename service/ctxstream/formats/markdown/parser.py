@@ -6,13 +6,14 @@ from ctxstream.formats.markdown.blocks import MAX_MARKUP_BYTES, HeadingFinder
 from ctxstream.formats.markdown.front_matter import front_matter_bytes, needs_more_bytes
 from ctxstream.formats.markdown.inline import plain_text
 from ctxstream.formats.protocol import Parser, ParserSetup
+from ctxstream.formats.text.data_uris import FilteredParser
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
 
 
 def new_parser(setup: ParserSetup) -> Parser:
-    return MarkdownParser()
+    return FilteredParser(MarkdownParser())
 
 
 class MarkdownParser:

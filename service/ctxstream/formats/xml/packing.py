@@ -1,5 +1,6 @@
 """XML of any shape as passages: small siblings are packed together, and long text is cut."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ _WHOLE_CHARS = 2000
 """An element up to this size stays in one passage."""
 _RUNNING_CHARS = 16 * 1024
 """Past this size, running text is written out at its next space."""
+_WORD_END = re.compile(r"\S++(?=\s++\S)")
 _MAX_TRAIL_NAMES, _MAX_NAME_CHARS = 32, 100
 
 
@@ -63,6 +65,10 @@ class XmlPacker:
             element.has_space = True
             return
         element.is_running = bool(element.name)
+        is_due = element.chars > _RUNNING_CHARS and part.is_text
+        if is_due and (word_end := _WORD_END.match(part.running)):
+            self.add(text_part(word_end[0], part.line))
+            part = text_part(part.running[word_end.end() :], part.line)
         self.add(part)
 
     def add(self, part: Part) -> None:

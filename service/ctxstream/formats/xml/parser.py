@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.protocol import Parser, ParserSetup
+from ctxstream.formats.text.data_uris import FilteredParser
 from ctxstream.formats.xml.feeds import may_hold_html, visible_parts
 from ctxstream.formats.xml.packing import XmlPacker
 from ctxstream.formats.xml.parts import text_part, value_part
@@ -17,7 +18,7 @@ _TAG_IN_COMMENT = re.compile(r"</[\w.:-]++>|<(\w[^<>]*+)>")
 
 
 def new_parser(setup: ParserSetup) -> Parser:
-    return XmlParser(setup.max_string_bytes, setup.max_depth)
+    return FilteredParser(XmlParser(setup.max_string_bytes, setup.max_depth), line_feeds="kept")
 
 
 class XmlParser:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ctxstream.formats.html.superscripts import CONTEXT_CHARS, separator
 from ctxstream.formats.xml.entities import BREAK
 from ctxstream.text.words import without_terminal_codes
 
@@ -18,7 +19,8 @@ _BLOCKS = frozenset(
     """blockquote br dd div dt h1 h2 h3 h4 h5 h6 head item l li listitem ol p para pre
     programlisting screen simpara title tr ul""".split()
 )
-_WORD_ENDS = frozenset("cell entry img lb sup superscript td th".split())
+_WORD_ENDS = frozenset("cell entry img lb td th".split())
+_SCRIPTS = {"sub": "sub", "subscript": "sub", "sup": "sup", "superscript": "sup"}
 _NOTES = frozenset("fn footnote indexterm note rt".split())
 """These move behind the running text, so that they split no phrase."""
 
@@ -96,12 +98,22 @@ def element_part(
 
 
 def running_texts(parts: list[Part]) -> Iterator[str]:
-    """The text of each part. Elements that touch are separate words, unless both are styles."""
-    previous = ""
+    """The text of each part, with what joins it to the one before."""
+    previous = before = ""
     for part in parts:
         if not part.running:
             yield ""
             continue
-        is_apart = previous and part.name and not (is_style(previous) and is_style(part.name))
-        yield " " + part.running if is_apart else part.running
-        previous = part.name
+        text = _joint(previous, part, before) + part.running
+        yield text
+        previous, before = part.name, (before + text)[-CONTEXT_CHARS:]
+
+
+def _joint(previous: str, part: Part, before: str) -> str:
+    """Elements that touch are separate words, unless both are styles."""
+    if part.name in _SCRIPTS:
+        return separator(_SCRIPTS[part.name], before, part.running)
+    if previous in _SCRIPTS:
+        return separator(f"/{_SCRIPTS[previous]}", before, part.running)
+    is_apart = previous and part.name and not (is_style(previous) and is_style(part.name))
+    return " " if is_apart else ""
