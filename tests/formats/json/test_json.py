@@ -34,6 +34,20 @@ def test_values_may_follow_each_other():
     assert contents('{"a":1}{"b":2}\n"c" 4', "json") == ["a: 1", "b: 2", "c", "4"]
 
 
+@pytest.mark.parametrize("padding", [0, 20_000])
+@pytest.mark.parametrize("step", [1, 65536])
+def test_comments_are_passages_of_their_own_and_trailing_commas_are_allowed(padding, step):
+    source = (
+        '// 5" disks\n{'
+        + " " * padding
+        + '"a": {"url": "//x/*", /* not\n} yet */ "n": [1/**/,],},\n'
+        "} // end"
+    )
+    value, comments = read(source, "json", step=step)
+    assert (value.content, value.pointer) == ("a: {url: //x/*, n: [1]}", "/a")
+    assert comments == Passage('// 5" disks\n/* not\n} yet */\n/**/\n// end', line=1, end_line=4)
+
+
 def test_a_repeated_key_loses_nothing():
     assert contents('{"name": "one", "name": "two", "x": NaN}', "json") == [
         "name: one\nname: two\nx: NaN"
@@ -65,8 +79,11 @@ def test_json_that_only_resembles_figma_loses_no_text(padding):
     [
         ('{"a": "kept",\n"b": [1, ', "breaks off at line 2"),
         ('{"a": "kept",\n"b": "cut', "breaks off at line 2"),
-        ('{"a": "kept",\n}', "Line 2 has '}' .* trailing comma"),
-        ('{"a": "kept",\n// why\n"b": 1}', "Line 2 .* no comments"),
+        ('{"a": "kept",\n,}', "Line 2 has ','"),
+        ('{"a": "kept",\n"b": }', "Line 2 has '}'"),
+        ('{"a": "kept",\n# why\n"b": 1}', "Line 2 .* comment with //"),
+        ('{"a": "kept", /* one\ntwo */ // three\n"b" 1}', "Line 3 has '1'"),
+        ('{"a": "kept",\n/* why\n"b": 1}', "line 2, inside a comment"),
         ('{"a": "kept",\n"b": "C:\\data"}', "Line 2 .* escapes"),
         ('{"a": "kept"\n"b": 1}', "Line 2 .* needs a comma"),
         ('{"a": "kept"}\n]', "Line 2 has ']'"),

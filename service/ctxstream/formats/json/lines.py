@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import orjson
 
 from ctxstream.errors import TooLarge
+from ctxstream.formats.json import journal
 from ctxstream.formats.protocol import LineParser, ParserSetup
 from ctxstream.formats.text.boundaries import TARGET_BYTES
-from ctxstream.formats.text.parser import split_text
+from ctxstream.formats.text.data_uris import FilteredLineParser
+from ctxstream.formats.text.parser import cut_text
 from ctxstream.model.passage import Passage
 from ctxstream.text.words import without_terminal_codes
 
@@ -23,7 +25,7 @@ _unescape = json.JSONDecoder(strict=False).decode
 
 
 def new_parser(setup: ParserSetup) -> LineParser:
-    return JsonLinesParser(setup.first_line, setup.max_string_bytes)
+    return FilteredLineParser(JsonLinesParser(setup.first_line, setup.max_string_bytes))
 
 
 class JsonLinesParser:
@@ -77,7 +79,9 @@ class JsonLinesParser:
                 lines = pack.split(b"\n")
                 if len(lines[0]) > self._max_line_bytes:
                     raise self._too_long()
-                for passage in split_text("\n".join(map(_readable_line, lines))):
+                if journal.may_have_bytes(pack):
+                    lines = [journal.decoded_line(line) for line in lines]
+                for passage in cut_text("\n".join(map(_readable_line, lines))):
                     passage.line = self.line + (passage.line or 1) - 1
                     passage.end_line = self.line + (passage.end_line or 1) - 1
                     yield passage

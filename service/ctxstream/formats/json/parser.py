@@ -13,11 +13,14 @@ from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.formats.figma.layers import Layers, Parent
 from ctxstream.formats.figma.library import is_library_entry, library_passages
 from ctxstream.formats.figma.schema import DROPPED_FIELDS, NODE_FIELDS, Node, is_node
+from ctxstream.formats.json import journal
 from ctxstream.formats.json.building import values_of
+from ctxstream.formats.json.comments import CommentPacker
 from ctxstream.formats.json.packing import JsonPacker
 from ctxstream.formats.json.scanning import Event, JsonScanner, Open, Value
 from ctxstream.formats.passage_text import readable
 from ctxstream.formats.protocol import Parser, ParserSetup
+from ctxstream.formats.text.data_uris import without_data_uris
 from ctxstream.model.passage import Passage
 
 _MAX_NODE_BYTES = 512 * 1024
@@ -42,11 +45,12 @@ class _Container:
     size_bytes: int = 0
     as_parent: Parent | None = None
     """Set once this object's own `children` have begun."""
+    is_journal_record: bool = False
 
 
 @dataclass(slots=True)
 class _LargeMember:
-    """An array or object in a node, other than its children, whose events are held to its end."""
+    """An array or object in a node or a journal's record, whose events are held to its end."""
 
     key: str
     events: list[Event] = field(default_factory=list)
@@ -74,7 +78,8 @@ class JsonParser:
     def __init__(self, max_string_bytes: int, max_depth: int, *, expect_figma: bool) -> None:
         self._expect_figma = expect_figma
         self._ready: list[Passage] = []
-        self._scanner = JsonScanner(max_string_bytes, max_depth)
+        self._comments = CommentPacker(self._ready.append)
+        self._scanner = JsonScanner(max_string_bytes, max_depth, self._comments.add)
         self._packer = JsonPacker(self._ready.append)
         self._layers = Layers(self._ready)
         self._open: list[_Container] = []
@@ -91,6 +96,7 @@ class JsonParser:
 
     def close(self) -> Iterator[Passage]:
         yield from self._read(self._scanner.close())
+        yield from self._leave_all()
         if self._expect_figma and not self._layers.count:
             raise BadContent(
                 "bad_document",
@@ -112,6 +118,8 @@ class JsonParser:
         except CtxstreamError:
             yield from self._leave_all()
             raise
+        yield from self._ready  # comments after the last event
+        self._ready.clear()
 
     def _take(self, event: Event) -> None:
         if self._skipped_depth:
@@ -158,6 +166,11 @@ class JsonParser:
                     self._large = _LargeMember(key)
                     self._large.add(event)
                     return
+            elif not event.is_object and self._is_journal_field(outer, key):
+                self._pack_fields(outer)
+                self._large = _LargeMember(key)
+                self._large.add(event)
+                return
             elif key not in NODE_FIELDS:
                 self._pack_fields(outer)
             if key == "children":
@@ -179,6 +192,8 @@ class JsonParser:
         if not outer.is_object:
             self._add_value(key, value, outer.key, outer.parent)
             return
+        if key.isupper() and self._is_journal_field(outer, key):
+            value = journal.decoded_field(key, value)
         if key in outer.fields:
             self._pack_fields(outer)
         is_too_large = size_bytes > _MAX_NODE_BYTES and key not in _LONG_FIELDS
@@ -208,12 +223,15 @@ class JsonParser:
             self._release(self._large)
         while self._open:
             self._leave()
+        self._comments.flush()
         yield from self._ready
         self._ready.clear()
 
     def _add_value(self, key: str, value: Any, outer_key: str, parent: Parent | None) -> None:
         if isinstance(value, str):
-            self._packer.add(key, value)
+            self._packer.add(
+                key, without_data_uris(value, "dropped") if ";base64," in value else value
+            )
         elif not value or value is True:
             shape = readable(value) if isinstance(value, dict | list) else None
             self._packer.add(key, readable(value), shape)
@@ -228,6 +246,8 @@ class JsonParser:
         elif is_library_entry(outer_key, key, value):
             self._ready += library_passages(outer_key, key, value)
         else:
+            if journal.is_record(value):
+                value = {name: journal.decoded_field(name, item) for name, item in value.items()}
             self._packer.open(key, is_object=True)
             for name, item in value.items():
                 self._add_value(name, item, key, None)
@@ -237,6 +257,12 @@ class JsonParser:
         for key in container.unpacked:
             self._add_value(key, container.fields[key], container.key, None)
         container.unpacked.clear()
+
+    def _is_journal_field(self, container: _Container, key: str) -> bool:
+        if not key.isupper():
+            return False
+        container.is_journal_record = container.is_journal_record or journal.marks_record(key)
+        return container.is_journal_record
 
     def _is_node(self, fields: Node, parent: Parent | None) -> bool:
         return is_node(fields, expected=self._expect_figma or bool(parent and parent.is_known))

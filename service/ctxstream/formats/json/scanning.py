@@ -2,7 +2,7 @@
 
 A small array or object is parsed whole by the standard library, which is several times faster than
 an event for each token. A large one gives `Open`, an event for each member, and `Close`. Numbers
-stay as they were written.
+stay as they were written. Comments and trailing commas are allowed, as in `tsconfig.json`.
 
 ijson would not do. It holds a string whole before any limit can be checked, respells numbers, names
 no line in its errors, and refuses what real exports hold: NaN, a raw tab, half a surrogate pair.
@@ -10,13 +10,14 @@ no line in its errors, and refuses what real exports hold: NaN, a raw tab, half 
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ctxstream.errors import BadContent, TooLarge
 from ctxstream.formats.json.brackets import Brackets, Span
+from ctxstream.formats.text.data_uris import DataUriFilter
 
 WHOLE_BYTES = 16 * 1024
 """The largest array or object that is parsed whole."""
@@ -25,8 +26,12 @@ _WHOLE_DEPTH = 40
 
 OR_AS_TEXT = ", or send the file with format=text"
 
-_TOKEN = re.compile(rb'\s*+(?:([\[{])|([\]}:,])|("[^"]*+"?)|([^\s\[\]{}:,"]++))')
-_OPENER, _PUNCTUATION, _STRING, _BARE = 1, 2, 3, 4
+_TOKEN = re.compile(
+    rb'\s*+(?:([\[{])|([\]}:,])|("[^"]*+"?)'
+    rb"|(//[^\r\n]*+|/\*(?s:.*?\*/|.*))"
+    rb'|([^\s\[\]{}:,"][^\s\[\]{}:,"/]*+))'
+)
+_OPENER, _PUNCTUATION, _STRING, _COMMENT, _BARE = 1, 2, 3, 4, 5
 _LITERAL = re.compile(rb"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|true|false|null|NaN|-?Infinity")
 # A comma, a key, and a string, a literal or an opening bracket. No string has an escape.
 _PLAIN_MEMBER = re.compile(
@@ -62,9 +67,8 @@ class _Expect:
     """What must come next, as an error says it. An Enum's members are slow to look up."""
 
     VALUE = "a value"
-    FIRST_VALUE = "a value or ]"
-    KEY = "a key in double quotes"
-    FIRST_KEY = "a key in double quotes or }"
+    ELEMENT = "a value or ]"
+    KEY = "a key in double quotes or }"
     COLON = "a colon"
     COMMA = "a comma or a closing bracket"
 
@@ -95,10 +99,23 @@ _parse = _decoder().raw_decode
 _parse_checking_keys = _decoder(object_pairs_hook=_unique_members).raw_decode
 
 
+def _is_whole(kind: int, token: bytes, more_follows: bool) -> bool:
+    """Whether a token at the very end of the input so far is complete."""
+    if kind == _COMMENT:
+        return token.endswith(b"*/", 2) if token.startswith(b"/*") else not more_follows
+    return kind == _STRING and token.endswith(b'"', 1)
+
+
 class JsonScanner:
     """Turns any number of JSON values in a row into events."""
 
-    def __init__(self, max_string_bytes: int, max_depth: int) -> None:
+    def __init__(
+        self,
+        max_string_bytes: int,
+        max_depth: int,
+        on_comment: Callable[[str, int], None] = lambda text, line: None,
+    ) -> None:
+        """`on_comment` gets each comment and its first line."""
         self.keys_may_repeat = True
         """Set it to False to skip the check for repeated keys, which is slow."""
         self._max_string_bytes = max_string_bytes
@@ -109,33 +126,42 @@ class JsonScanner:
         self._line = 1
         self._open: list[_Container] = []
         self._expect = _Expect.VALUE
+        self._on_comment = on_comment
+        self._filter: DataUriFilter | None = None
+        """Set from the first string that is too long, which may be so only for an image in it."""
 
     @property
     def held_bytes(self) -> int:
         return len(self._held)
 
     def feed(self, data: bytes) -> Iterator[Event]:
-        self._held += data
+        self._held += self._filter.feed(data) if self._filter else data
         return self._scan(more_follows=True) if len(self._held) >= self._wanted_bytes else iter(())
 
     def salvage(self) -> Iterator[Event]:
         return self._scan(more_follows=False)
 
     def close(self) -> Iterator[Event]:
-        self._held += b" "  # ends a number
+        self._held += self._filter.feed(b" ") if self._filter else b" "  # ends a number
         yield from self._scan(more_follows=False)
         if self._open or self._held:
             raise BadContent(
                 "bad_document",
-                f"The JSON breaks off at line {self._line}, inside a value. Send the whole file.",
+                f"The JSON breaks off at line {self._line}, inside a "
+                f"{'comment' if self._held.startswith(b'/*') else 'value'}. Send the whole file.",
             )
 
     def _scan(self, *, more_follows: bool) -> Iterator[Event]:
+        if self._filter and not more_follows:
+            self._held += self._filter.feed(b"", final=True)
         data = bytes(self._held)
         # With escapes masked, every quote starts or ends a string.
         masked = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in data else data
         brackets = Brackets(masked, self._whole_bytes)
-        start = 0
+        # Where a comment has an odd number of quotes, strings and what is between them swap places.
+        other_brackets = Brackets(masked, self._whole_bytes)
+        start = counted = 0
+        line = self._line
         while found := _TOKEN.match(masked, start):
             kind = found.lastindex or 0
             start, end = found.span(kind)
@@ -155,10 +181,19 @@ class JsonScanner:
                     yield event
             else:
                 if len(token) - (2 if kind == _STRING else 0) > self._max_string_bytes:
-                    raise self._too_long(start)
-                if end == len(data) and not (kind == _STRING and masked.endswith(b'"', start + 1)):
+                    if self._filter or kind != _STRING:
+                        raise self._too_long(start)
+                    self._start_filter(start)
+                    yield from self._scan(more_follows=more_follows)
+                    return
+                if end == len(data) and not _is_whole(kind, masked[start:], more_follows):
                     break
-                if event := self._scalar(token, start):
+                if kind == _COMMENT:
+                    line, counted = line + data.count(b"\n", counted, start), start
+                    self._on_comment(token.decode().rstrip(), line)
+                    if masked.count(b'"', start, end) % 2:
+                        brackets, other_brackets = other_brackets, brackets
+                elif event := self._scalar(token, start):
                     yield event
             start = end
             if self._expect is _Expect.COMMA and self._open[-1].closer == b"}":
@@ -169,6 +204,10 @@ class JsonScanner:
         del self._held[:start]
         # Scan again only once the held bytes have grown by half: a long string takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_string_bytes + 3)
+
+    def _start_filter(self, start: int) -> None:
+        self._line, self._filter = self._line_at(start), DataUriFilter()
+        self._held = bytearray(self._filter.feed(bytes(self._held[start:])))
 
     def _plain_members(
         self, data: bytes, start: int, brackets: Brackets
@@ -217,7 +256,7 @@ class JsonScanner:
             )
         is_object = bracket == b"{"
         self._open.append(_Container(b"}" if is_object else b"]"))
-        self._expect = _Expect.FIRST_KEY if is_object else _Expect.FIRST_VALUE
+        self._expect = _Expect.KEY if is_object else _Expect.ELEMENT
         return Open(key, is_object)
 
     def _scalar(self, token: bytes, start: int) -> Event | None:
@@ -226,7 +265,7 @@ class JsonScanner:
                 value = _parse(token.decode())[0]
             except ValueError:
                 raise self._unexpected(token, start, "a string with valid \\ escapes") from None
-            if self._expect in (_Expect.KEY, _Expect.FIRST_KEY):
+            if self._expect is _Expect.KEY:
                 self._open[-1].key = value
                 self._expect = _Expect.COLON
                 return None
@@ -241,16 +280,16 @@ class JsonScanner:
             self._expect = _Expect.VALUE
             return None
         if token == b"," and self._expect is _Expect.COMMA:
-            self._expect = _Expect.KEY if self._open[-1].closer == b"}" else _Expect.VALUE
+            self._expect = _Expect.KEY if self._open[-1].closer == b"}" else _Expect.ELEMENT
             return None
-        may_close = self._expect in (_Expect.COMMA, _Expect.FIRST_KEY, _Expect.FIRST_VALUE)
+        may_close = self._expect in (_Expect.COMMA, _Expect.KEY, _Expect.ELEMENT)
         if not may_close or token != self._open.pop().closer:
             raise self._unexpected(token, start)
         self._expect = _Expect.COMMA if self._open else _Expect.VALUE
         return Close()
 
     def _key_of_value(self, token: bytes, start: int) -> str:
-        if self._expect not in (_Expect.VALUE, _Expect.FIRST_VALUE):
+        if self._expect not in (_Expect.VALUE, _Expect.ELEMENT):
             raise self._unexpected(token, start)
         if not self._open:
             return ""
@@ -263,11 +302,7 @@ class JsonScanner:
         return self._line + self._held.count(b"\n", 0, start)
 
     def _unexpected(self, token: bytes, start: int, expected: str = "") -> BadContent:
-        advice = "Correct it"
-        if token.startswith((b"//", b"/*", b"#")):
-            advice = "JSON has no comments: remove them"
-        elif token in b"]}" and self._open and self._expect in (_Expect.KEY, _Expect.VALUE):
-            advice = "Look for a trailing comma"
+        advice = "Start a comment with //" if token.startswith(b"#") else "Correct it"
         return BadContent(
             "bad_document",
             f"Line {self._line_at(start)} has {token[:40].decode(errors='ignore')!r} where JSON "
@@ -277,6 +312,6 @@ class JsonScanner:
     def _too_long(self, start: int) -> TooLarge:
         return TooLarge(
             "too_large",
-            f"A string or number at line {self._line_at(start)} is longer than "
+            f"A string, number or comment at line {self._line_at(start)} is longer than "
             f"{self._max_string_bytes} bytes. Shorten it{OR_AS_TEXT}.",
         )
