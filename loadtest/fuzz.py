@@ -40,15 +40,25 @@ _FRAME = {
     "componentProperties": {"Size": {"value": "Large"}},
 }
 _DESIGN = {"document": _FRAME, "styles": {"2:1": {"key": "k", "name": "Red", "description": "d"}}}
+_IMAGE = "data:image/png;base64," + "iVBORw0KGgo+AAA/" * 4
+_JOURNAL = '{"MESSAGE": [27, 91, 109, 104, 105], "A": "' + _IMAGE + '=="}\n'
 
 SAMPLES = {
-    "text": "\x1b[31mERROR\x1b[0m café\r\n\tat Main.run\n\n超时 again\n",
-    "markdown": "---\na: b\n---\n# One\n\nTwo\n---\n```\n# code\n```\n<!--\n-->\n## [x](y) &amp;\n",
-    "json": '{"a": [1, 2.5e3, true, null, "x\\n\\ud83d"], "b/": {"children": [{"id": "é"}]}}\n',
-    "jsonl": '{"m": "a\\"b\\u00e9", "n": [1, {}]}\n\nstray line\n"text"\n',
+    "text": f"\x1b[31mERROR\x1b[0m café\r\n\tat Main.run\n\n超时 {_IMAGE} again\n",
+    "markdown": "---\na: b\n---\n# One\n\nTwo\n---\n```\n# code\n```\n<!--\n-->\n## [x](y) &amp;\n"
+    f"# a<sup>1</sup> ![b]({_IMAGE})\n",
+    "json": '{"a": [1, 2.5e3, true, null, "x\\n\\ud83d"], "b/": {"children": [{"id": "é"}]}}\n'
+    '[1, // a "\n{"b": [2,], /* ] */},]' + _JOURNAL,
+    "jsonl": '{"m": "a\\"b\\u00e9", "n": [1, {}]}\n\nstray line\n"text"\n' + _JOURNAL,
     "csv": 'Title\n\nname;note\r\nAda;"two\nlines ""quoted"""\nBo;1,5\n',
-    "html": "<title>T</title><h1>A &amp; b</h1><p x='>'>é<img alt=i><!-- c --><script>1</script>",
+    "html": "<title>T</title><h1>A &amp; b</h1><p x='>'>é<img alt=i><!-- c --><script>1</script>"
+    f"1<sup>st</sup> H<sub>2</sub>O {_IMAGE}",
     "figma": json.dumps(_DESIGN),
+    "xml": '<?xml?>\n<!DOCTYPE rss [<!ENTITY a "é&b;"><!ENTITY b "x">]>\n<rss v="&a;">'
+    "<!-- c --><item><title>A &amp; <b>b</b>&nbsp;<note>n</note></title>\n<e u='1'/>"
+    f"<description><![CDATA[<p>d\n</p>]]>&lt;br></description><i>{_IMAGE}\n</i></item></rss>\n",
+    "subtitles": "WEBVTT\n\nNOTE a\n\n1\n00:01.000 --> 00:02.000 line:1\n<v Ada>é <i>b</i>.\r\n"
+    "c &amp;\n\n2\n00:00:02,000 --> 00:00:13,000\nc &amp;\n{\\an8}超时\n",
 }
 INSERTS = [
     *(bytes([byte]) for byte in b"\"'\\[]{}<>,;:&#\r\n\t \0\x1b\xff\xe4-9"),
@@ -62,6 +72,14 @@ INSERTS = [
         b"&#",
         b"```",
         b"e999",
+        b"/*",
+        b"//",
+        b"<a>",
+        b"<b>x</b> ",
+        b"]]>",
+        b"&a;",
+        b"-->",
+        b";base64,",
     ),
 ]
 VALUES = [b"null", b"true", b"[]", b"[1]", b'{"a":1}', b'"\\ud83d"', b"NaN", b"1e999", b'""']

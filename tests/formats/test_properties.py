@@ -4,6 +4,8 @@ import csv
 import html
 import io
 import json
+import re
+from itertools import cycle
 
 import pytest
 from hypothesis import given, settings
@@ -113,6 +115,33 @@ def designs(draw):
     return json.dumps({"document": node(0)}), text_of(seen)
 
 
+@st.composite
+def trees(draw):
+    def element(depth):
+        name = draw(st.sampled_from(["item", "p", "note", "x:y", "sup"]))
+        value, *parts = draw(st.lists(prose(), min_size=1, max_size=3))
+        seen.extend([value, *parts])
+        forms = st.sampled_from(["{}", "<![CDATA[{}]]>", "<!--{}-->", "<v>{}</v>"])
+        inner = [draw(forms).format(html.escape(part)) for part in parts]
+        inner += [element(depth + 1) for _ in range(draw(st.integers(0, 2 - depth)))]
+        content = "\n".join(draw(st.permutations(inner)))
+        return f'<{name}\nkey="{html.escape(value)}">{content}</{name}>'
+
+    seen = []
+    return "".join(element(0) for _ in range(draw(st.integers(1, 2)))), text_of(seen)
+
+
+@st.composite
+def transcripts(draw):
+    said = draw(st.lists(prose(), max_size=5))
+    cues = (
+        f"{n + 1}\n00:0{n}:00,000 --> 00:0{n}:{draw(st.sampled_from([10, 59]))},000\n"
+        f"<i>{html.escape(text)}</i>\n\n"
+        for n, text in enumerate(said)
+    )
+    return "".join(cues), text_of(said)
+
+
 SOURCES = {
     "text": texts(),
     "markdown": markdowns(),
@@ -121,6 +150,8 @@ SOURCES = {
     "csv": tables(),
     "html": pages(),
     "figma": designs(),
+    "xml": trees(),
+    "subtitles": transcripts(),
 }
 every_format = pytest.mark.parametrize("format", SOURCES)
 
@@ -196,6 +227,28 @@ def test_resuming_at_a_checkpoint_gives_each_word_once_on_its_line(format, data,
         ]
 
     assert placed_words(passages) == placed_words(read(body, format, errors="replace"))
+
+
+@pytest.mark.parametrize("format", ["xml", "subtitles"])
+@given(data=st.data())
+def test_every_word_is_within_the_lines_of_its_passage(format, data):
+    source, text = data.draw(SOURCES[format])
+    lines = source.split("\n")
+    for passage in read(source, format):
+        within = words(" ".join(lines[passage.line - 1 : passage.end_line]))
+        assert set(words(passage.content)) & set(words(text)) <= set(within)
+
+
+@given(data=st.data(), cuts=cuts, step=steps)
+def test_comments_and_trailing_commas_change_no_value(data, cuts, step):
+    value = data.draw(st.lists(values, min_size=1, max_size=3))
+    comments = st.sampled_from(["", "", ' // 5" [', ' /* "}" */', "/*\n{'*/", ' // \\" C:\\'])
+    plain, pattern = json.dumps(value, indent=1), data.draw(st.lists(comments, min_size=1))
+    lines = re.sub(r"(?<=[^\[{,])(?=\n *[\]}])", ",", plain).split("\n")
+    source = "\n".join(line + comment for line, comment in zip(lines, cycle(pattern)))
+    passages = read(source, "json", cuts=cuts, step=step)
+    assert passages == read(source, "json")
+    assert [passage for passage in passages if passage.pointer is not None] == read(plain, "json")
 
 
 @given(texts())
