@@ -31,21 +31,23 @@ class _Row(NamedTuple):
 
 
 def find_header(table: list[Cells]) -> Header | None:
-    """`table` is the first rows of one."""
+    """Judges by a table's first rows. None if they are all data."""
     rows = _filled_rows(table)
     if not rows:
         return None
     widths = Counter(width_of(row.cells) for row in rows)
     usual = max(widths, key=lambda width: (width > 1, widths[width], width))
     step = 2 if all(b.number > a.number + 1 for a, b in pairwise(rows)) else 1
-    place = _first_full_row(rows, usual, step)
+    place = _names_over_numbers(rows, usual) or _first_full_row(rows, usual, step)
     if place is None:
         return Header(rows[0].number, [])
     if _follows_names(rows, place, usual, step) and _has_header_with_gaps_above(rows, place):
         place -= 1
     elif place + 1 < len(rows) and _are_both_data(rows[place].cells, rows[place + 1].cells):
         return None
-    has_upper = _follows_names(rows, place, usual, step) and _completes(*rows[place - 1 :][:2])
+    has_upper = _follows_names(rows, place, usual, step) and _completes(
+        rows[place - 1], rows[place]
+    )
     return Header(rows[place].number, table[rows[place - 1].number] if has_upper else [])
 
 
@@ -66,6 +68,18 @@ def _filled_rows(table: list[Cells]) -> list[_Row]:
         for number, cells in enumerate(table)
     )
     return [row for row in rows if any(row.cells)]
+
+
+def _names_over_numbers(rows: list[_Row], usual: int) -> int | None:
+    """The first row with no gap, if it names the first numbers. Notes above may be of any width."""
+    top = enumerate(rows[: min(_MAX_TITLE_ROWS, len(rows) - 1)])
+    place = next((place for place, row in top if _count(row.cells) >= usual), None)
+    if not place or not _heads_numbers(rows[place].cells, rows[place + 1].cells):
+        return None
+    columns = _number_columns(rows[place + 1].cells)
+    if any(_number_columns(row.cells) >= columns for row in rows[:place]):
+        return None
+    return place if _oddness(rows, place) > 0 else None
 
 
 def _first_full_row(rows: list[_Row], usual: int, step: int) -> int | None:
@@ -97,18 +111,20 @@ def _follows_names(rows: list[_Row], place: int, usual: int, step: int) -> bool:
 
 def _has_header_with_gaps_above(rows: list[_Row], place: int) -> bool:
     """Whether the first full row is data, which makes the row above it the header."""
-    below = [row.cells for row in rows[place + 1 : place + 1 + _COMPARED_ROWS]]
-    if oddness := _oddness(rows[place].cells, below):
+    if oddness := _oddness(rows, place):
         return oddness < 0
-    is_in_list_of_notes = place > 1 and _count(rows[place - 2].cells) > 1
+    is_in_list_of_notes = any(
+        row.number == rows[place - 1].number - 1 and _count(row.cells) > 1 for row in rows[:place]
+    )
     names = filter(None, rows[place - 1].cells)
     return not is_in_list_of_notes and all(map(_PLAIN_NAME.fullmatch, names))
 
 
-def _oddness(cells: Cells, below: list[Cells]) -> int:
+def _oddness(rows: list[_Row], place: int) -> int:
     """How many more of a row's cells are unlike the values below them than are like them."""
+    below = [row.cells for row in rows[place + 1 : place + 1 + _COMPARED_ROWS]]
     oddness = 0
-    for index, cell in enumerate(cells):
+    for index, cell in enumerate(rows[place].cells):
         values = [row[index] for row in below if index < len(row) and row[index]]
         if not (cell and values) or _YEAR.fullmatch(cell):
             continue
