@@ -27,10 +27,12 @@ _OFFICE, _TABLE, _TEXT = (
 _SHEET, _ROW = _TABLE + "table", _TABLE + "table-row"
 _CELLS = (_TABLE + "table-cell", _TABLE + "covered-table-cell")
 _ROW_REPEATS, _CELL_REPEATS = _TABLE + "number-rows-repeated", _TABLE + "number-columns-repeated"
-_VALUE_TYPE, _NUMBER = _OFFICE + "value-type", _OFFICE + "value"
+_VALUE_TYPE, _NUMBER, _FORMULA = _OFFICE + "value-type", _OFFICE + "value", _TABLE + "formula"
 _PARAGRAPHS = (_TEXT + "p", _TEXT + "h")
 _SPACES = (_TEXT + "s", _TEXT + "tab", _TEXT + "line-break")
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
+_TRUTHS = {"of:=TRUE()": "TRUE", "of:=FALSE()": "FALSE"}
+"""LibreOffice saves the booleans of an Excel file as these formulas, with numbers as results."""
 _MANIFEST = "META-INF/manifest.xml"
 
 # The size of LibreOffice's largest sheets.
@@ -96,7 +98,7 @@ def _value_text(cell: Element) -> str:
     shown = " ".join([_paragraph_text(child) for child in cell if child.tag in _PARAGRAPHS])
     if kind:
         return shown or cell.get(_OFFICE + "string-value", "")
-    return shown or cell.get(_TABLE + "formula", "").removeprefix("of:")
+    return shown or cell.get(_FORMULA, "").removeprefix("of:")
 
 
 def _typed_text(cell: Element, kind: str) -> str:
@@ -108,7 +110,7 @@ def _typed_text(cell: Element, kind: str) -> str:
         days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
         duration = timedelta(days, seconds, minutes=minutes, hours=hours)
         return duration_text(-duration if found[1] else duration)
-    return number_text(float(cell.get(_NUMBER, "")))
+    return _TRUTHS.get(cell.get(_FORMULA, "")) or number_text(float(cell.get(_NUMBER, "")))
 
 
 def _paragraph_text(element: Element) -> str:

@@ -52,7 +52,10 @@ def _cut(texts: Iterator[str], parser: TextParser) -> Iterator[Passage]:
 def _lines(rows: Iterator[NumberedRow]) -> Iterator[str]:
     """Each row's text, after a line feed for each empty row above it."""
     sample = _sample(rows)
-    labeller = RowLabeller(find_header([cells for _, cells in sample]))
+    width = max((len(cells) for _, cells in sample), default=0)
+    labeller = RowLabeller(
+        find_header([cells + [""] * (width - len(cells)) for _, cells in sample])
+    )
     next_number = 1
     for number, cells in chain(sample, rows):
         text = labeller.text(cells)
