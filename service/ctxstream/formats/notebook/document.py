@@ -33,8 +33,11 @@ def objects_in(value: object) -> list[JsonObject]:
 
 def joined(value: object, separator: str = "") -> str:
     """A notebook stores text as one string or as a list of lines."""
-    lines = value if isinstance(value, list) else [value]
-    return separator.join(line for line in lines if isinstance(line, str))
+    if not isinstance(value, list):
+        return value if isinstance(value, str) else ""
+    lines = [line for line in value if isinstance(line, str)]
+    have_ends = any(line.endswith(("\n", "\r")) for line in lines)  # old versions saved none
+    return (separator if have_ends else "\n").join(lines)
 
 
 def _decoded(file: WholeFile) -> str:

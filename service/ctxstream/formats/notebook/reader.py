@@ -9,6 +9,7 @@ from ctxstream.formats.notebook.outputs import output_texts
 from ctxstream.formats.passage_text import without_surrogates
 from ctxstream.formats.protocol import WholeFile
 from ctxstream.formats.sections import Block, Heading, Place, passages_of
+from ctxstream.formats.text.data_uris import without_data_uris
 from ctxstream.model.passage import Passage
 
 
@@ -39,7 +40,7 @@ def _heading_as_markdown(cell: JsonObject, source: str) -> str:
 def _markdown_blocks(source: str) -> Iterator[Block]:
     """The trail runs across cells, so it needs each heading's level, which passages do not give."""
     finder, section = HeadingFinder(), bytearray()
-    for line in without_surrogates(source).encode().splitlines(keepends=True):
+    for line in without_surrogates(without_data_uris(source)).encode().splitlines(keepends=True):
         if heading := finder.read_line(line):
             end = len(section) - heading.earlier_bytes
             yield section[:end].decode()
