@@ -122,7 +122,7 @@ def test_unreadable_chapters_are_named_and_the_rest_is_read():
         ("book/a.html", "bad_document"),
         ("book/b.html", "bad_encoding"),
     ]
-    assert attempt_whole(epub({"a.html": None}))[2].code == "bad_document"
+    assert attempt_whole(epub({"a.html": b""}))[2].code == "bad_document"
 
 
 def test_drm_is_refused_and_obfuscated_fonts_are_not():

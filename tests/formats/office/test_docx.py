@@ -107,6 +107,7 @@ X, Y, TWO = (f"<m:r><m:t>{text}</m:t></m:r>" for text in ("x", "y+1", "2"))
         (run("e") + "<w:r><w:noBreakHyphen/></w:r>" + run("mail"), ["e-mail"]),
         (run("Lisbon") + run("a", RAISED) + run("."), ["Lisbon a."]),
         (run("1", RAISED) + run("2", RAISED) + run("Porto"), ["12 Porto"]),
+        (run("दिल्ली") + run("1", RAISED), ["दिल्ली 1"]),
         (run("21") + run("st", RAISED), ["21st"]),
         (run("H") + run("2", '<w:vertAlign w:val="subscript"/>') + run("O"), ["H2O"]),
         (

@@ -44,6 +44,8 @@ class Book:
     def __init__(self, package: Package) -> None:
         self._package = package
         rootfile = next(descendants(self._xml(_CONTAINER_PATH), "rootfile"), None)
+        if rootfile is None:
+            raise MissingPartError(f"a rootfile in {_CONTAINER_PATH}")
         self._path = package.resolve("", attribute(rootfile, "full-path"))
         root = self._xml(self._path)
         self._spine = child(root, "spine")

@@ -85,6 +85,8 @@ class _Chapters:
             data = self._package.read(path)
         except (MissingPartError, BadZipFile, zlib.error) as error:
             raise damaged("book", error) from error
+        if not data:
+            raise damaged("book", f"{path} is empty")
         spec, head = self._file.spec, data[:_DECLARATION_BYTES]
         decoder = Decoder(spec, head, keep_offsets=False, may_declare=not spec.is_encoding_given)
         text = decoder.decode(data, final=True)

@@ -1,6 +1,7 @@
 """Paragraphs, which every office format is read into, and how their runs of text are joined."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -42,7 +43,7 @@ class Runs:
         if is_raised != self._is_raised:
             is_ordinal = is_raised and last.isdigit() and _ORDINAL_ENDING.match(text)
             self._is_at_word_end |= not is_ordinal
-        if self._is_at_word_end and last.isalnum() and text[0].isalnum():
+        if self._is_at_word_end and last and _is_in_words(last) and _is_in_words(text[0]):
             self._texts.append(" ")
         self._texts.append(text)
         self._is_bold &= is_bold or text.isspace()
@@ -63,6 +64,11 @@ class Runs:
             text = f"{number} {text.lstrip()}" if number else text
             yield Paragraph(text, "text", level, self._is_bold)
         yield from self.asides
+
+
+def _is_in_words(character: str) -> bool:
+    """A letter, a digit, or a mark such as an accent or a vowel sign of Hindi."""
+    return unicodedata.category(character)[0] in "LMN"
 
 
 def asides(paragraphs: Iterable[Paragraph], label: str = "") -> Iterator[Paragraph]:
