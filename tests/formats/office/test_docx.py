@@ -105,9 +105,9 @@ X, Y, TWO = (f"<m:r><m:t>{text}</m:t></m:r>" for text in ("x", "y+1", "2"))
         ("<w:r><w:t>a</w:t><w:tab/><w:t>b</w:t><w:br/><w:t>c</w:t></w:r>", ["a\tb", "c"]),
         (run("har") + "<w:r><w:softHyphen/></w:r>" + run("bo\xadur"), ["harbour"]),
         (run("e") + "<w:r><w:noBreakHyphen/></w:r>" + run("mail"), ["e-mail"]),
-        (run("Lisbon") + run("a", RAISED) + run("."), ["Lisbon a."]),
+        (run("Lisbon") + run("a", RAISED) + run("."), ["Lisbon^a."]),
         (run("1", RAISED) + run("2", RAISED) + run("Porto"), ["12 Porto"]),
-        (run("दिल्ली") + run("1", RAISED), ["दिल्ली 1"]),
+        (run("दिल्ली") + run("1", RAISED), ["दिल्ली^1"]),
         (run("21") + run("st", RAISED), ["21st"]),
         (run("H") + run("2", '<w:vertAlign w:val="subscript"/>') + run("O"), ["H2O"]),
         (

@@ -117,7 +117,7 @@ def test_a_text_from_writer(format, tmp_path):
         ("Guide", "Guide"),
         (
             "Guide > 1. Costs",
-            "1. Costs\nThey fell in Lisbon and Porto a.\nFootnote: Says the harbour.\n"
+            "1. Costs\nThey fell in Lisbon and Porto^a.\nFootnote: Says the harbour.\n"
             "Comment by Ada: Sure?\nBeside it.\nBoxed\nname; city; desk\nname: Ada; desk: 4",
         ),
         ("Guide > 2. Steps", "2. Steps\na) Pack\nThen:\nb) Leave"),
@@ -142,7 +142,7 @@ def test_a_text_from_pandoc(format):
     data = run("pandoc", "-s", "-t", format, "-o", "-", input=MARKDOWN.encode())
     assert sections(data) == [
         ("Guide", "Guide"),
-        ("Guide > Costs", "Costs\nThey fell in Lisbon and Porto a.\nFootnote: Says the harbour."),
+        ("Guide > Costs", "Costs\nThey fell in Lisbon and Porto^a.\nFootnote: Says the harbour."),
         ("Guide > Costs > People", "People\nname; city\nname: Ada; city: Zürich"),
         ("Guide > Steps", "Steps\n1. Pack\na. Boots\n2. Leave"),
     ]

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from ctxstream.formats.html.superscripts import CONTEXT_CHARS, separator
 from ctxstream.formats.office.styles import Style
 
 _HYPHENS = {0xAD: None, 0x2011: "-"}  # soft and non-breaking
-_ORDINAL_ENDING = re.compile(r"(?:st|nd|rd|th|e|er|re|ère|ème|o|a|º|ª)\b")
 _PICTURE_FILE = re.compile(r"(?i).*\.(?:bmp|emf|gif|jpe?g|pdf|png|svg|tiff?|webp|wmf)")
 
 
@@ -31,23 +31,23 @@ class Runs:
         self.asides: list[Paragraph] = []
         self._texts: list[str] = []
         self._is_bold = True
-        self._is_raised = False
+        self._script = ""
         self._is_at_word_end = False
 
     def add(self, text: str, style: Style | None = None) -> None:
         if not (text := text if text.isascii() else text.translate(_HYPHENS)):
             return
         style = style or {}
-        is_bold, is_raised = style.get("is_bold", False), style.get("is_raised", False)
-        last = self._texts[-1][-1] if self._texts else ""
-        if is_raised != self._is_raised:
-            is_ordinal = is_raised and last.isdigit() and _ORDINAL_ENDING.match(text)
-            self._is_at_word_end |= not is_ordinal
-        if self._is_at_word_end and last and _is_in_words(last) and _is_in_words(text[0]):
+        script = style.get("script", "")
+        if script != self._script:
+            before = "".join(self._texts[-CONTEXT_CHARS:])
+            text = separator(script or f"/{self._script}", before, text) + text
+        last = self._texts[-1][-1] if self._texts else " "
+        if self._is_at_word_end and _is_in_words(last) and _is_in_words(text[0]):
             self._texts.append(" ")
         self._texts.append(text)
-        self._is_bold &= is_bold or text.isspace()
-        self._is_raised, self._is_at_word_end = is_raised, False
+        self._is_bold &= style.get("is_bold", False) or text.isspace()
+        self._script, self._is_at_word_end = script, False
 
     def end_word(self) -> None:
         self._is_at_word_end = True

@@ -11,7 +11,8 @@ class Style(TypedDict, total=False):
     level: int | None
     """Of a heading. None for body text."""
     is_bold: bool
-    is_raised: bool
+    script: str
+    """`sup`, `sub` or empty."""
     list_id: str
     list_depth: int
     has_header_row: bool
@@ -28,6 +29,13 @@ def built_in_style(name: str) -> Style:
     """Files have the English names of built-in styles, in whatever language they are shown."""
     name = name.lower()
     return {"level": _BUILT_IN_LEVELS[name]} if name in _BUILT_IN_LEVELS else {}
+
+
+def script_at(offset: str) -> str:
+    """`offset` is how far text is above its line, such as `33%`, `-25000`, `super` or `sub`."""
+    if offset.startswith(("sub", "-")):
+        return "sub"
+    return "sup" if offset.startswith(("super", *"123456789")) else ""
 
 
 class Styles:

@@ -4,9 +4,8 @@ import re
 
 from ctxstream.formats.office.elements import Element, attribute, child, children, integer, name_of
 from ctxstream.formats.office.numbering import BULLET, MAX_DEPTH, Level, Levels
-from ctxstream.formats.office.styles import TITLE_LEVEL, Style, Styles, built_in_style
+from ctxstream.formats.office.styles import TITLE_LEVEL, Style, Styles, built_in_style, script_at
 
-_RAISED = re.compile(r"super|[1-9]")
 _BOLD = re.compile(r"bold|[6-9]00")
 
 
@@ -57,7 +56,7 @@ def _style(element: Element) -> Style:
     if weight := attribute(properties, "font-weight"):
         style["is_bold"] = bool(_BOLD.match(weight))
     if position := attribute(properties, "text-position"):
-        style["is_raised"] = bool(_RAISED.match(position))
+        style["script"] = script_at(position)
     return style
 
 

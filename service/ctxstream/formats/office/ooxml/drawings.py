@@ -16,6 +16,7 @@ from ctxstream.formats.office.elements import (
 from ctxstream.formats.office.ooxml.equations import equation_text
 from ctxstream.formats.office.ooxml.parts import Part, content_of, is_on
 from ctxstream.formats.office.paragraphs import PICTURE, Paragraph, Runs, alt_text, chart
+from ctxstream.formats.office.styles import script_at
 from ctxstream.formats.office.tables import Cell, Row, table
 
 _CHART_LABELS = ("{*}p", "{*}strCache", "{*}strLit", "{*}multiLvlStrCache", "{*}strDim", "{*}tx")
@@ -51,7 +52,7 @@ def _paragraph(element: Element) -> Iterator[Paragraph]:
                 "".join(text.text or "" for text in children(inner, "t")),
                 {
                     "is_bold": is_on(attribute(style, "b")),
-                    "is_raised": attribute(style, "baseline", "0")[:1] not in "0-",
+                    "script": script_at(attribute(style, "baseline")),
                 },
             )
         else:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from ctxstream.formats.office.elements import Element, attribute, child, children, integer, name_of
 from ctxstream.formats.office.numbering import BULLET, Level, ListCounter
 from ctxstream.formats.office.ooxml.parts import is_on, setting
-from ctxstream.formats.office.styles import TITLE_LEVEL, Style, Styles, built_in_style
+from ctxstream.formats.office.styles import TITLE_LEVEL, Style, Styles, built_in_style, script_at
 
 _BODY_TEXT_LEVEL = 9
 _NUMBER_FORMATS = {
@@ -45,7 +45,7 @@ def _own_style(properties: Element | None) -> Style:
             case "b":
                 style["is_bold"] = is_on(attribute(each, "val", "on"))
             case "vertAlign":
-                style["is_raised"] = attribute(each, "val") == "superscript"
+                style["script"] = script_at(attribute(each, "val"))
             case "outlineLvl":
                 level = integer(each, "val", _BODY_TEXT_LEVEL)
                 style["level"] = level + 1 if level < _BODY_TEXT_LEVEL else None
