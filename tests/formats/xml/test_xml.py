@@ -70,8 +70,8 @@ def test_long_running_text_is_cut_between_words_and_keeps_its_lines():
     ]
     passage = holding(passages, "word3000x")
     assert passage.title == "book > p"
-    assert passage.content.startswith(f"word{passage.line}x")
-    assert passage.content.endswith(f"word{passage.end_line}x and")
+    shown = passage.content.removesuffix(" and").split()
+    assert (shown[0], shown[-1]) == (f"word{passage.line}x", f"word{passage.end_line}x")
 
 
 @pytest.mark.parametrize("wrap", [html.escape, "<![CDATA[{}]]>".format])
