@@ -79,6 +79,10 @@ class Limits(Section):
     max_query_chars: PositiveInt = 4096
     max_session_bytes: NonNegativeInt = 0
     max_spool_bytes: PositiveInt = 16 * GiB
+    max_unpack_ratio: PositiveInt = 500
+    max_workers: PositiveInt = 4
+    max_worker_bytes: PositiveInt = 2 * GiB
+    worker_timeout_s: PositiveFloat = 20.0
     max_gaps: PositiveInt = 10_000
     max_connections: PositiveInt = 2048
     max_uploads: PositiveInt = 512

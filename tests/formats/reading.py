@@ -1,10 +1,14 @@
-"""Drives a FileReader as an upload would."""
+"""Drives a FileReader, or the reading of a whole file, as an upload would."""
 
 import re
 from itertools import pairwise
+from tempfile import TemporaryFile
 
 from ctxstream.errors import CtxstreamError
+from ctxstream.formats.protocol import ParserSetup
 from ctxstream.formats.reader import FileReader
+from ctxstream.formats.registry import choose_spec
+from ctxstream.formats.whole_file import Reading
 from ctxstream.model.file import Checkpoint, FileSpec
 
 
@@ -30,6 +34,26 @@ def attempt(source, format, *, cuts=(), step=65536, **options):
     except CtxstreamError as error:
         return passages, error
     return passages, None
+
+
+def attempt_whole(source, name="upload", *, max_unpacked_bytes=128 << 20, **given):
+    """As a worker reads a file: its passages, what was skipped, and any error that ended them."""
+    defaults = {"format": None, "content_type": None, "encoding": None, "errors": "strict"}
+    data, passages, failure = source.encode() if isinstance(source, str) else source, [], None
+    reading = Reading(ParserSetup(1, 16 << 20, 200), max_unpacked_bytes)
+    with TemporaryFile() as file:
+        file.write(data)
+        try:
+            passages.extend(reading.passages(file, choose_spec(name, **defaults | given)))
+        except CtxstreamError as error:
+            failure = error
+    return passages, list(reading.skipped.listed()), failure
+
+
+def read_whole(source, name="upload", **options):
+    passages, skipped, error = attempt_whole(source, name, **options)
+    assert (skipped, error) == ([], None)
+    return passages
 
 
 def read(source, format, **options):

@@ -1,5 +1,3 @@
-import gzip
-
 import pytest
 
 from ctxstream.errors import BadRequest, Unsupported
@@ -77,7 +75,6 @@ def test_errors_replace_reads_past_bad_bytes(format):
         (b"%PDF-1.7\n" + b"1 0 obj\n" * 900, "a PDF"),
         (b"\x89PNG\r\n\x1a\n", "an image"),
         (b"PK\x03\x04\x14\0", "a zip"),
-        (gzip.compress(b"text", mtime=0), "Content-Encoding: gzip"),
         ("no mark".encode("utf-16-le"), "encoding=utf-16le"),
         ("wide".encode("utf-32"), "UTF-32"),
         (b"\x7fELF\2\1\1\0\0\0", "a binary file"),
@@ -134,13 +131,12 @@ def test_what_is_held_does_not_grow_with_the_file(format, start, unit):
 @pytest.mark.parametrize(
     ("name", "format"),
     [
-        ("a.ipynb", "json"),
         ("3f-json.log", "jsonl"),
         ("3f-json.log.2.gz", "jsonl"),
         ("json.log", "text"),
     ],
 )
-def test_notebooks_and_docker_logs_are_json(name, format):
+def test_docker_logs_are_json_lines(name, format):
     assert choose(name).format == format
 
 

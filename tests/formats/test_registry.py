@@ -14,6 +14,7 @@ from ctxstream.formats.registry import FORMATS, choose_spec
 from ctxstream.request.options import FileOptions
 from ctxstream.tools.arguments import IngestArguments
 
+STREAMED = {name: entry for name, entry in FORMATS.items() if entry.kind == "streamed"}
 each_format = pytest.mark.parametrize("name", FORMATS)
 
 
@@ -32,7 +33,12 @@ def test_each_extension_and_media_type_chooses_the_format_that_claims_it(name):
         assert chosen("a", re.sub(r"^\+", "application/any+", media_type)) == name
 
 
-@each_format
+@pytest.mark.parametrize("name", sorted(FORMATS.keys() - STREAMED.keys()))
+def test_the_reader_loads(name):
+    assert callable(resolve_name(FORMATS[name].parser))
+
+
+@pytest.mark.parametrize("name", STREAMED)
 def test_the_parser_loads_and_reads_by_line_only_if_the_format_appends(name):
     parser = resolve_name(FORMATS[name].parser)(ParserSetup(7, 1000, 10))
 
@@ -65,7 +71,7 @@ def test_importing_the_registry_loads_no_parser():
     assert not {"numpy", "pydantic", *parsers} & set(loaded)
 
 
-def test_a_server_has_every_parser_before_its_first_request(db):
+def test_a_server_has_every_parser_before_its_first_request_and_no_native_reader(db):
     code = """
 import asyncio, sys
 from ctxstream.api.process.server import running
@@ -79,4 +85,5 @@ asyncio.run(main())
 """
     loaded = subprocess.check_output([sys.executable, "-c", code, db], text=True).split()
 
-    assert {entry.parser.partition(":")[0] for entry in FORMATS.values()} <= set(loaded)
+    assert {entry.parser.partition(":")[0] for entry in STREAMED.values()} <= set(loaded)
+    assert not {"pypdfium2", "python_calamine", "lxml"} & set(loaded)

@@ -16,6 +16,7 @@ async def test_receipt_describes_the_document_and_the_request(api):
     assert ids(receipt.pop("ranking")) == [0]
     assert receipt.pop("generation")
     assert receipt == {
+        "format": None,
         "session": "s",
         "document": "doc",
         "state": "complete",
@@ -243,3 +244,12 @@ async def test_gaps_are_bounded(serve):
 
     assert reply.error == (422, "too_many_gaps")
     assert reply.body["missing"] == [[3, 3], [5, 5], [7, 7]]
+
+
+@pytest.mark.one_store
+async def test_a_long_chunk_keeps_its_data_uri(api):
+    content = "data:image/png;base64," + "QUJD" * 5000
+
+    await api.fill([content])
+
+    assert "".join(await api.parts()).replace("\n", "") == content

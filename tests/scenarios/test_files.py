@@ -30,7 +30,7 @@ def node_ids(ranking):
     return [hit["location"].get("node_id") for hit in ranking["hits"]]
 
 
-@pytest.mark.parametrize("case", shared_cases("files.json"))
+@pytest.mark.parametrize("case", [*shared_cases("files.json"), *shared_cases("saved.json")])
 @pytest.mark.one_store
 async def test_hard_files(api, case):
     data = case["text"].encode(case.get("bytes_as", "utf-8"))
@@ -46,7 +46,7 @@ async def test_hard_files(api, case):
         assert location["line"] <= case["line"] <= location["end_line"]
     elif "pointer" in case:
         assert case["pointer"].startswith(location["pointer"])
-    else:
+    elif "node_id" in case:
         assert (location["node_id"], location["trail"]) == (case["node_id"], case["trail"])
 
 

@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import pytest
 
-from ctxstream.formats.registry import FORMATS
 from tests.api_calls import PATIENCE_S, Api, chunk, eventually
 from tests.designs import RandomLayers, file_of, node
 from tests.process import ServerProcess
@@ -16,7 +15,7 @@ from tests.process import ServerProcess
 WORDS = ["walrus", "café", "数据库", "😀😀", 'a "quote"', "back\\slash"]
 
 
-def sample(format, dice):
+def samples(dice):
     texts = [" ".join(dice.choices(WORDS, k=dice.randint(1, 30))) for _ in range(150)]
     layers = RandomLayers(dice)
     frames = [node(f"9:{n}", text, "FRAME", layers.layer()) for n, text in enumerate(texts[:30])]
@@ -28,7 +27,12 @@ def sample(format, dice):
         "csv": "n,text\n" + "".join(f"{n},x {text}\n" for n, text in enumerate(texts)),
         "html": "".join(f"<h2>{text[:9]}</h2><p>{text}</p>\n" for text in texts),
         "figma": json.dumps(file_of(*frames), ensure_ascii=False),
-    }[format]
+        "xml": "<a>" + "".join(f"<b>{text}</b>\n" for text in texts) + "</a>",
+        "subtitles": "".join(
+            f"{n}\n00:00:01,000 --> 00:00:02,000\n{t}\n\n" for n, t in enumerate(texts)
+        ),
+        "eml": "Subject: Walrus\n\n" + "\n".join(texts),
+    }
 
 
 def cut(text, dice, *, as_bytes, count=12):
@@ -68,7 +72,7 @@ async def test_any_cuts_order_and_repeats_with_a_kill_give_the_passages_of_a_put
     db, tmp_path, http, seed
 ):
     dice = random.Random(seed)
-    texts = {(f, kind): sample(f, dice) for f in FORMATS for kind in ("text", "bytes")}
+    texts = {(f, kind): text for kind in ("text", "bytes") for f, text in samples(dice).items()}
     server = ServerProcess(tmp_path, db=db).start()
     try:
         api, unsent = Api(server.url, http), {}
@@ -97,7 +101,7 @@ async def test_any_cuts_order_and_repeats_with_a_kill_give_the_passages_of_a_put
 
 
 async def test_a_file_whose_last_piece_was_stored_is_finished_after_a_restart(serving):
-    text = sample("markdown", random.Random(0))
+    text = samples(random.Random(0))["markdown"]
     async with serving(stream={"idle_timeout_s": 0.2}) as api:
         api.engine.assemblies.scheduler = stuck = StuckScheduler()
         async with api.open_chunks("a.md", format="auto") as upload:

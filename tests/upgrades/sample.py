@@ -15,6 +15,8 @@ from tempfile import TemporaryDirectory
 import aiohttp
 
 from tests.api_calls import Api, chunk
+from tests.formats.archives.building import PNG, zip_of
+from tests.formats.pdf.building import pdf_of
 from tests.process import ServerProcess
 
 FOLDER = Path(__file__).parent
@@ -41,6 +43,7 @@ async def fill(api):
     )
     await api.put(json.dumps(frame), "changed.json", "pieces")
     await api.put_node("1:2", text | {"characters": "seal"}, "changed.json", "pieces")
+    await api.put(zip_of({"a.pdf": pdf_of(["", "walrus"]), "b.png": PNG}), "a.zip", "documents")
     await api.put("deleted walrus", "gone")
     await api.delete("gone")
     async with api.open_put("a.log") as upload:

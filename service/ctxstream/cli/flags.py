@@ -83,7 +83,8 @@ reading = _together(
     click.option(
         "--format",
         type=click.Choice(list(FORMATS), case_sensitive=False),
-        help="How to split it. [default: by extension, else text]",
+        metavar="NAME",
+        help=f"One of {', '.join(FORMATS)}. [default: by name and first bytes, else text]",
     ),
     click.option("--encoding", metavar="NAME", help="Such as windows-1252. [default: utf-8]"),
     click.option(

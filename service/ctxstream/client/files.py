@@ -74,23 +74,32 @@ def can_seek(file: IO[bytes] | io.IOBase) -> bool:
 
 
 def is_compressed(path: Path) -> bool:
-    return path.suffix.lower() in (".gz", ".zst")
+    """Whether `unpacked` decompresses it."""
+    return path.suffix.lower() in (".gz", ".zst") and not path.stem.lower().endswith(".tar")
 
 
 @contextmanager
 def unpacked(path: Path, file: IO[bytes]) -> Iterator[IO[bytes]]:
-    """Decompress a .gz or .zst file here: the server cannot resume a compressed body midway."""
+    """Decompress a .gz or .zst file here: the server cannot resume a compressed body midway.
+
+    An archive stays packed: it cannot be resumed either way, and the server can refuse a bomb.
+    """
+    suffix = path.suffix.lower()
+    if suffix in (".gz", ".zst", ".xz", ".bz2") and path.is_file() and not path.stat().st_size:
+        raise _cannot_unpack(path, "it is empty")  # it would be taken for an empty text
     if not is_compressed(path):
         yield file
         return
-    unpack = gzip.open if path.suffix.lower() == ".gz" else zstd.open
+    unpack = gzip.open if suffix == ".gz" else zstd.open
     try:
-        if path.is_file() and not path.stat().st_size:  # gzip would take that for an empty text
-            raise EOFError("it is empty")
         yield cast(IO[bytes], unpack(file))
     except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
-        message = f"The file cannot be unpacked ({error}). Check that it is a whole {path.suffix}."
-        raise BadContent("bad_document", message) from None
+        raise _cannot_unpack(path, error) from None
+
+
+def _cannot_unpack(path: Path, cause: object) -> BadContent:
+    message = f"The file cannot be unpacked ({cause}). Check that it is a whole {path.suffix}."
+    return BadContent("bad_document", message)
 
 
 async def in_thread(work: Callable[[], T]) -> T:

@@ -86,17 +86,22 @@ class Queries:
         session: str = "default",
         lines: str | int | None = None,
         page: str | int | None = None,
+        cell: str | int | None = None,
+        sheet: str | None = None,
+        member: str | None = None,
         node: str | None = None,
         depth: int | None = None,
         max_chars: int | None = None,
         cursor: str | None = None,
     ) -> Excerpt:
-        """Some lines, such as "120-180", a node with what is below it, or the document's start.
+        """Some lines, pages or cells, such as "120-180", a node with all below it, or the start.
 
+        `sheet` and `member` choose a part of a workbook or an archive, alone or with such numbers.
         If the text is `truncated`, repeat the call with its `next_cursor` as `cursor`.
         """
         path = session_path(session, "documents", document, "read")
-        place = {"lines": lines, "page": page, "node": node, "depth": depth}
+        place = {"lines": lines, "page": page, "cell": cell, "sheet": sheet, "member": member}
+        place |= {"node": node, "depth": depth}
         reply = await self._transport.call("GET", path, **place, max_chars=max_chars, cursor=cursor)
         return cast(Excerpt, reply)
 

@@ -14,12 +14,15 @@ from ctxstream.engine.ingest.assembly import Assemblies
 from ctxstream.engine.ingest.body import Bodies
 from ctxstream.engine.ingest.budgets import SharedBudget
 from ctxstream.engine.ingest.upload import Uploads
+from ctxstream.engine.ingest.whole_files import WholeFiles
 from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.nodes.changing import NodeChanges
 from ctxstream.engine.reading.reads import Reads
 from ctxstream.engine.refusals import deleted, shutting_down
 from ctxstream.engine.scheduling import Scheduler
 from ctxstream.engine.search.searches import Searches
+from ctxstream.engine.workers.spool import Spool
+from ctxstream.engine.workers.supervising import Workers
 from ctxstream.errors import CtxstreamError, NotFound, Unavailable
 from ctxstream.metrics import Metrics
 from ctxstream.settings import Settings
@@ -47,10 +50,13 @@ class Engine:
         self.running = running = RunningUploads()
         self.finalizer = Finalizer(store, writer, running, watches, settings.stream, metrics)
         self.bodies = Bodies(budget, scheduler, limits, metrics)
-        self.assemblies = Assemblies(store, writer, scheduler, limits)
+        self.spool = spool = Spool(store, limits)
+        whole_files = WholeFiles(store, spool, Workers(limits))
+        self.assemblies = Assemblies(store, writer, scheduler, whole_files, limits)
         self.finalizer.parse_to_end = self.assemblies.extend
         self.uploads = Uploads(
-            store, writer, running, self.finalizer, watches, searches, self.assemblies, limits
+            *(store, writer, running, self.finalizer, watches, searches),
+            *(self.assemblies, whole_files, limits),
         )
         self.node_changes = NodeChanges(store, writer, limits)
         self.reads = Reads(store, searches.running)

@@ -41,6 +41,10 @@ def deleted() -> Conflict:
     return Conflict("stale_generation", "The document was deleted during this upload.")
 
 
+def pieces_gone() -> Unavailable:
+    return Unavailable("out_of_step", "The document moved on meanwhile. Look it up again.")
+
+
 def document_too_large(limits: Limits) -> TooLarge:
     return TooLarge(
         "document_too_large",

@@ -152,6 +152,7 @@ class Service:
             content_type=body.content_type,
             encoding=options.encoding,
             errors=options.errors,
+            is_append=options.append,
         )
         choice: VersionChoice = ForNewFile(new_upload_id(), spec, options.generation)
         if options.append:

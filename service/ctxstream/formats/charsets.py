@@ -38,6 +38,16 @@ def encoding_name(label: str) -> str:
     return str(encoding.name)
 
 
+def declared_encoding(head: bytes) -> webencodings.Encoding | None:
+    """What a page's `<meta>` or XML's declaration names, if it is an encoding that can be read."""
+    from w3lib.encoding import html_body_declared_encoding  # clients import this module too
+
+    name = html_body_declared_encoding(head)
+    return (
+        webencodings.Encoding(name, codecs.lookup(name)) if name and name != "replacement" else None
+    )
+
+
 class Decoder:
     """Decodes a file piece by piece, up to its first bad byte.
 
@@ -45,10 +55,13 @@ class Decoder:
     parser's byte offsets are the file's. The parser must then replace them itself.
     """
 
-    def __init__(self, spec: FileSpec, head: bytes, *, keep_offsets: bool) -> None:
+    def __init__(
+        self, spec: FileSpec, head: bytes, *, keep_offsets: bool, may_declare: bool = False
+    ) -> None:
+        encoding = (may_declare and declared_encoding(head)) or spec.encoding
         self.has_fault = False
         self.bom_bytes = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
-        self.encoding: str = webencodings.decode(head[:3], spec.encoding)[1].name
+        self.encoding: str = webencodings.decode(head[:3], encoding)[1].name
         self._column = 1
         self._may_pass_through = False
         """Whether the file is UTF-8, and `_decoder` holds no part of a character or of a BOM."""
@@ -57,7 +70,7 @@ class Decoder:
             self._decode_errors = "replace"
             if keep_offsets and self.encoding == "utf-8":
                 self._decode_errors = self._encode_errors = "surrogateescape"
-        self._decoder = webencodings.IncrementalDecoder(spec.encoding, self._decode_errors)
+        self._decoder = webencodings.IncrementalDecoder(encoding, self._decode_errors)
         if len(head) < 3 and head.isascii():
             # Or the decoder would hold a very short line back, waiting for a byte order mark.
             self._decoder.decode(b"", final=True)

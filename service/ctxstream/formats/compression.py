@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ctxstream.errors import BadContent, Unsupported
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 PIECE_BYTES = 64 * 1024
 _MAX_ZSTD_WINDOW_LOG = 25  # 32 MiB; zstd's levels up to 19 need 8 MiB

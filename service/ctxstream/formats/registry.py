@@ -11,7 +11,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ctxstream.formats.charsets import encoding_name
-from ctxstream.model.file import DecodeErrors, FileSpec
+from ctxstream.model.file import Certainty, DecodeErrors, FileSpec
+
+Places = Literal["lines", "line_ranges", "pointers", "pages", "cells", "sheets", "members"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -19,7 +21,10 @@ class Format:
     label: str
     """What a message to the user calls it."""
     parser: str
-    """`module:function` of a function that takes a `ParserSetup` and returns a `Parser`."""
+    """As `module:function`. If `kind` is `streamed`, it takes a `ParserSetup` and returns a
+    `Parser`. Otherwise it is a `Reader`."""
+    kind: Literal["streamed", "whole_text", "binary"] = "streamed"
+    """The last two are spooled until they are whole, and then read in a worker process."""
     extensions: tuple[str, ...] = ()
     """In lower case, without the dot."""
     name_pattern: str | None = None
@@ -28,9 +33,11 @@ class Format:
     """In lower case. One that starts with `+` is a suffix, as in `application/ld+json`."""
     appends: bool = False
     """Whether it takes appends and resumes at any line. Its parser must then be a `LineParser`."""
-    places: Literal["lines", "line_ranges", "pointers"] = "lines"
-    """What a read can ask for. With `lines`, a passage has one line for each of the file's."""
+    places: Places = "lines"
+    """What a read can ask for. With `lines`, a passage has one line for each of those it covers."""
     has_headings: bool = False
+    declares_encoding: bool = False
+    """Whether a file can name its own encoding."""
     refuses_figma_errors: Literal["always", "if_guessed", "never"] = "never"
     """When to refuse a file that is only an error reply of Figma's API.
 
@@ -56,7 +63,7 @@ FORMATS: Mapping[str, Format] = {
     "json": Format(
         label="JSON",
         parser="ctxstream.formats.json.parser:new_parser",
-        extensions=("json", "geojson", "har", "ipynb"),
+        extensions=("json", "geojson", "har", "jsonc"),
         media_types=("application/json", "text/json", "+json"),
         places="pointers",
         refuses_figma_errors="always",
@@ -86,6 +93,7 @@ FORMATS: Mapping[str, Format] = {
         parser="ctxstream.formats.html.parser:new_parser",
         extensions=("html", "htm", "xhtml"),
         media_types=("text/html", "application/xhtml+xml"),
+        declares_encoding=True,
         places="line_ranges",
         has_headings=True,
     ),
@@ -96,14 +104,162 @@ FORMATS: Mapping[str, Format] = {
         places="pointers",
         refuses_figma_errors="always",
     ),
+    "xml": Format(
+        label="XML",
+        parser="ctxstream.formats.xml.parser:new_parser",
+        extensions=("xml", "rss", "atom"),
+        media_types=("application/xml", "text/xml", "+xml"),
+        declares_encoding=True,
+        places="line_ranges",
+    ),
+    "subtitles": Format(
+        label="subtitles",
+        parser="ctxstream.formats.subtitles.parser:new_parser",
+        extensions=("srt", "vtt"),
+        media_types=("text/vtt", "application/x-subrip"),
+        places="line_ranges",
+    ),
+    "notebook": Format(
+        label="notebook",
+        parser="ctxstream.formats.notebook.reader:read",
+        extensions=("ipynb",),
+        media_types=("application/x-ipynb+json",),
+        kind="whole_text",
+        places="cells",
+        has_headings=True,
+    ),
+    "eml": Format(
+        label="mail",
+        parser="ctxstream.formats.mail.message:read",
+        extensions=("eml",),
+        media_types=("message/rfc822",),
+        kind="whole_text",
+        places="members",
+        has_headings=True,
+    ),
+    "mbox": Format(
+        label="mailbox",
+        parser="ctxstream.formats.mail.mailbox:read",
+        extensions=("mbox",),
+        media_types=("application/mbox",),
+        kind="whole_text",
+        places="members",
+        has_headings=True,
+    ),
+    "pdf": Format(
+        label="PDF",
+        parser="ctxstream.formats.pdf.reader:read",
+        extensions=("pdf",),
+        media_types=("application/pdf",),
+        kind="binary",
+        places="pages",
+        has_headings=True,
+    ),
+    "docx": Format(
+        label="Word document",
+        parser="ctxstream.formats.office.docx:read",
+        extensions=("docx", "docm", "dotx", "dotm"),
+        media_types=("application/vnd.openxmlformats-officedocument.wordprocessingml.document",),
+        kind="binary",
+        has_headings=True,
+    ),
+    "odt": Format(
+        label="OpenDocument text",
+        parser="ctxstream.formats.office.opendocument:read_text",
+        extensions=("odt", "ott"),
+        media_types=("application/vnd.oasis.opendocument.text",),
+        kind="binary",
+        has_headings=True,
+    ),
+    "pptx": Format(
+        label="PowerPoint presentation",
+        parser="ctxstream.formats.office.pptx:read",
+        extensions=("pptx", "pptm", "ppsx", "potx"),
+        media_types=("application/vnd.openxmlformats-officedocument.presentationml.presentation",),
+        kind="binary",
+        places="pages",
+        has_headings=True,
+    ),
+    "odp": Format(
+        label="OpenDocument presentation",
+        parser="ctxstream.formats.office.opendocument:read_slides",
+        extensions=("odp",),
+        media_types=("application/vnd.oasis.opendocument.presentation",),
+        kind="binary",
+        places="pages",
+        has_headings=True,
+    ),
+    "xlsx": Format(
+        label="Excel workbook",
+        parser="ctxstream.formats.sheets.reader:read",
+        extensions=("xlsx", "xlsm", "xlsb"),
+        media_types=("application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",),
+        kind="binary",
+        places="sheets",
+        has_headings=True,
+    ),
+    "xls": Format(
+        label="Excel 97 workbook",
+        parser="ctxstream.formats.sheets.reader:read",
+        extensions=("xls",),
+        kind="binary",
+        places="sheets",
+        has_headings=True,
+    ),
+    "ods": Format(
+        label="OpenDocument spreadsheet",
+        parser="ctxstream.formats.sheets.reader:read",
+        extensions=("ods",),
+        media_types=("application/vnd.oasis.opendocument.spreadsheet",),
+        kind="binary",
+        places="sheets",
+        has_headings=True,
+    ),
+    "epub": Format(
+        label="EPUB book",
+        parser="ctxstream.formats.epub.reader:read",
+        extensions=("epub",),
+        media_types=("application/epub+zip",),
+        kind="binary",
+        has_headings=True,
+    ),
+    "zip": Format(
+        label="zip archive",
+        parser="ctxstream.formats.archives.zip:read",
+        extensions=("zip",),
+        media_types=("application/zip",),
+        kind="binary",
+        places="members",
+        has_headings=True,
+    ),
+    "tar": Format(
+        label="tar archive",
+        parser="ctxstream.formats.archives.tar:read",
+        extensions=("tar", "tgz", "tbz2", "txz"),
+        media_types=("application/x-tar",),
+        kind="binary",
+        places="members",
+        has_headings=True,
+    ),
 }
 """By the name that `format=` takes and that a document's record stores."""
 
 APPENDING_FORMATS = tuple(name for name, entry in FORMATS.items() if entry.appends)
+_APPENDED_AS_TEXT = FORMATS.keys() - {
+    "markdown",
+    "json",
+    "csv",
+    "html",
+    "figma",
+    "notebook",
+    *APPENDING_FORMATS,
+}
+"""Clients rely on appending text to a name such as `events.xml`, with no `format=`."""
 
 _BY_EXTENSION = {each: name for name, entry in FORMATS.items() for each in entry.extensions}
 _BY_MEDIA_TYPE = {each: name for name, entry in FORMATS.items() for each in entry.media_types}
-_EXTENSION = re.compile(r"\.(\w+?)(?:\.gz|\.zst)?\Z")
+_EXTENSION = re.compile(r"\.(\w+?)(?:\.gz|\.zst|\.xz|\.bz2)?\Z")
+_NO_TYPE_IN_NAME = re.compile(r"(?s)(?!.*\.[a-z]\w*\Z).*|.*\.(?:bin|dat|tmp|part|gz|zst|xz|bz2)")
 _CHARSET = re.compile(r";\s*charset\s*=\s*[\"']?([^\s;\"']+)")
 
 
@@ -114,14 +270,27 @@ def choose_spec(
     content_type: str | None,
     encoding: str | None,
     errors: DecodeErrors,
+    is_append: bool = False,
 ) -> FileSpec:
-    """How to read a file: the parameters decide, else the document's name, else `Content-Type`."""
+    """How to read a file: the parameters decide, else the document's name, else `Content-Type`.
+
+    Its first bytes may yet show another format.
+    """
     header = (content_type or "").lower()
     charset = _CHARSET.search(header)
+    encoding = encoding or (charset[1] if charset else None)
+    named = _by_name(name) or _by_header(header)
+    certainty: Certainty = (
+        "named" if named or not _NO_TYPE_IN_NAME.fullmatch(name.lower()) else "unknown"
+    )
+    if is_append and named in _APPENDED_AS_TEXT:
+        named = "text"
     return FileSpec(
-        format or _by_name(name) or _by_header(header) or "text",
-        encoding_name(encoding or (charset[1] if charset else "utf-8")),
+        format or named or "text",
+        encoding_name(encoding or "utf-8"),
         errors,
+        "given" if format or is_append else certainty,
+        is_encoding_given=bool(encoding),
     )
 
 
@@ -131,8 +300,12 @@ def is_format_declared(name: str, format: str | None) -> bool:
 
 
 def format_from_path(name: str, path: str) -> str | None:
-    """The `format=` for a client to send, if the file's path shows one and `name` does not."""
-    return None if _by_name(name) else _by_name(path)
+    """The `format=` for a client to send, if the file's path shows one and `name` does not.
+
+    A binary format shows in the file's bytes, which are more reliable.
+    """
+    format = None if _by_name(name) else _by_name(path)
+    return format if format and FORMATS[format].kind != "binary" else None
 
 
 def _by_name(name: str) -> str | None:

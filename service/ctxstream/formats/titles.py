@@ -4,6 +4,7 @@ from typing import Any
 
 MAX_TITLE_CHARS = 256
 TRAIL_SEPARATOR = " > "
+_MAX_FIRST_CHARS = 160
 
 
 def shortened(text: str, max_chars: int = MAX_TITLE_CHARS) -> str:
@@ -26,17 +27,25 @@ class HeadingTrail:
     def enter(self, level: int, heading: str) -> None:
         self._headings = {outer: text for outer, text in self._headings.items() if outer < level}
         self._headings[level] = " ".join(heading.split())
-        self.title = _joined(list(self._headings.values()))
+        self.title = joined_trail(list(self._headings.values()))
         own, depth = self._headings[level], sum(map(bool, self._headings.values()))
         self.heading = [depth, shortened(own)] if own else None
 
 
-def _joined(headings: list[str]) -> str:
-    """Join headings, outermost first. If they do not all fit, the outermost are dropped."""
+def joined_trail(headings: list[str], first: str = "") -> str:
+    """Join headings, outermost first. If they do not all fit, the outermost go, except `first`."""
+    if first:
+        start = first if len(first) <= _MAX_FIRST_CHARS else f"…{first[1 - _MAX_FIRST_CHARS :]}"
+        rest = _joined(headings, MAX_TITLE_CHARS - len(start) - len(TRAIL_SEPARATOR))
+        return start + TRAIL_SEPARATOR + rest if rest else start
+    return _joined(headings, MAX_TITLE_CHARS)
+
+
+def _joined(headings: list[str], max_chars: int) -> str:
     title = ""
     for heading in filter(None, reversed(headings)):
-        longer = heading + TRAIL_SEPARATOR + title if title else shortened(heading)
-        if len(longer) > MAX_TITLE_CHARS:
+        longer = heading + TRAIL_SEPARATOR + title if title else shortened(heading, max_chars)
+        if len(longer) > max_chars:
             break
         title = longer
     return title

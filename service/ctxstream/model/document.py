@@ -5,14 +5,15 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from ctxstream.model.file import Checkpoint, FileSpec
+from ctxstream.errors import CtxstreamError
+from ctxstream.model.file import Checkpoint, FileSpec, Findings, Skipped
 from ctxstream.model.ranges import IdRanges
 
 State = Literal["open", "partial", "complete"]
 Reason = Literal["is_last", "end_of_body", "finish", "timeout", "disconnect", "error", "restart"]
 
 
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 """Rises whenever the same file gives other passages. Those of 1 lack what a read by place needs."""
 
 
@@ -40,6 +41,10 @@ class Fault(NamedTuple):
     status: int
     code: str
     message: str
+
+    @classmethod
+    def of(cls, error: CtxstreamError) -> "Fault":
+        return cls(error.status, error.code, error.message)
 
 
 class Draft(NamedTuple):
@@ -87,12 +92,25 @@ class Version:
     deleted_nodes: tuple[int, ...] = ()
     """Hashes of the ids that were deleted last, to tell a repeated request from a mistyped id."""
     parser_version: int = PARSER_VERSION
+    findings: Findings | None = None
+    """None while a file is simply read as its `spec` says."""
 
     @property
     def spec(self) -> FileSpec | None:
         """How the file is read, whether it came whole or in pieces. None for plain chunks."""
         progress = self.file or self.pieces
         return progress.spec if progress else None
+
+    @property
+    def format(self) -> str | None:
+        """What the file is read as. None for plain chunks."""
+        known = self.findings or self.spec
+        return known.format if known else None
+
+    @property
+    def quota_bytes(self) -> int:
+        """What counts towards its session's size."""
+        return max(self.bytes, self.findings.text_bytes) if self.findings else self.bytes
 
     @property
     def revision(self) -> tuple[int, int]:
@@ -163,7 +181,7 @@ def dump_document(document: Document) -> str:
     return orjson.dumps(document.versions, default=_as_list).decode()
 
 
-def _as_list(value: IdRanges | Fault | Draft) -> list[Any]:
+def _as_list(value: IdRanges | Fault | Draft | Findings | Skipped) -> list[Any]:
     return value.ranges if isinstance(value, IdRanges) else list(value)
 
 
@@ -184,6 +202,8 @@ def _load_version(fields: dict[str, Any]) -> Version:
         pieces["fault"] = pieces["fault"] and Fault(*pieces["fault"])
         pieces["draft"] = pieces["draft"] and Draft(*pieces["draft"])
         fields["pieces"] = PieceProgress(**pieces)
+    if findings := fields.get("findings"):
+        fields["findings"] = Findings.load(findings)
     fields["deleted_nodes"] = tuple(fields.get("deleted_nodes", ()))
     fields.setdefault("parser_version", 1)
     return Version(**fields)

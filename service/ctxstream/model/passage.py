@@ -31,6 +31,16 @@ class Passage:
     """
     heading: list[Any] | None = None
     """In the first passage of a section: its depth, from 1, and its own heading."""
+    empty_sections: list[list[Any]] | None = None
+    """Sections just before this passage that have no text: each one's depth, heading and page."""
+    member: str | None = None
+    """The path of the file in an archive or a mail. The other places are then within that file."""
+    page: int | None = None
+    sheet: str | None = None
+    cell: int | None = None
+    time: str | None = None
+    """When a subtitle's text begins, as `00:01:02.500`."""
+    end_time: str | None = None
     pointer: str | None = None
     """The JSON pointer of the value that the passage comes from."""
     members: list[str] | None = None
@@ -93,6 +103,20 @@ def dump_details(passage: Passage) -> str:
         details["line_rest"] = passage.line_rest
     if passage.heading is not None:
         details["heading"] = passage.heading
+    if passage.empty_sections is not None:
+        details["empty_sections"] = passage.empty_sections
+    if passage.member is not None:
+        details["member"] = passage.member
+    if passage.page is not None:
+        details["page"] = passage.page
+    if passage.sheet is not None:
+        details["sheet"] = passage.sheet
+    if passage.cell is not None:
+        details["cell"] = passage.cell
+    if passage.time is not None:
+        details["time"] = passage.time
+    if passage.end_time is not None:
+        details["end_time"] = passage.end_time
     if passage.pointer is not None:
         details["pointer"] = passage.pointer
     if passage.members is not None:

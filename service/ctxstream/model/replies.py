@@ -1,12 +1,12 @@
 """The objects that the service answers with, exactly as they appear in JSON."""
 
-from typing import Any, NotRequired
+from typing import Any, NotRequired, cast
 
 from typing_extensions import TypedDict
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.document import Reason, State
-from ctxstream.model.passage import Role
+from ctxstream.model.passage import Passage, Role
 
 Event = dict[str, Any]
 """The fields of a receipt, a ranking or an error, plus `event`, which names the kind."""
@@ -26,11 +26,28 @@ def error_reply(error: CtxstreamError) -> ErrorReply:
 
 
 class Location(TypedDict, total=False):
+    member: str
+    page: int
+    sheet: str
+    cell: int
+    time: str
+    end_time: str
     line: int
     end_line: int
     pointer: str
     node_id: str
     trail: list[str]
+
+
+_PLACES = [name for name in Location.__annotations__ if name != "trail"]
+
+
+def location_of(passage: Passage) -> Location:
+    """Without `trail`, for which a node needs its ancestors."""
+    location = {name: value for name in _PLACES if (value := getattr(passage, name)) is not None}
+    if passage.line is not None:
+        location["end_line"] = passage.end_line or passage.line
+    return cast(Location, location)
 
 
 class PassageFields(TypedDict):
@@ -106,9 +123,16 @@ class Rejection(TypedDict):
     message: str
 
 
+class SkippedPart(TypedDict):
+    name: str
+    code: str
+    message: str
+
+
 class Receipt(TypedDict):
     session: str
     document: str
+    format: str | None
     generation: str
     state: State
     reason: Reason | None
@@ -123,6 +147,8 @@ class Receipt(TypedDict):
     duplicates: int
     rejected: list[Rejection]
     ranking: Ranking | None
+    skipped: NotRequired[list[SkippedPart]]
+    notes: NotRequired[list[Note]]
     error: NotRequired[ErrorDetail]
 
 

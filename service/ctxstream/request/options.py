@@ -149,7 +149,9 @@ class ChunkOptions(UploadOptions):
 
 
 class FileOptions(UploadOptions):
-    format: FormatName | None = Field(None, description="Default: by extension, then Content-Type.")
+    format: FormatName | None = Field(
+        None, description="Default: by name, Content-Type and first bytes."
+    )
     encoding: Text | None = Field(None, description="Default: UTF-8.")
     errors: DecodeErrors = Field("strict", description="What to do with undecodable bytes.")
     append: bool = Field(
@@ -193,6 +195,9 @@ DEFAULT_READ_CHARS = 20_000
 class PlaceOptions(Options):
     lines: Span | None = Field(None, description="Such as 120-180, 120, or 120- for the rest.")
     page: Span | None = Field(None, description="Pages or slides, such as 3 or 3-5.")
+    cell: Span | None = Field(None, description="Cells of a notebook.")
+    sheet: NodeName | None = Field(None, description="A sheet's name. Its lines are its rows.")
+    member: NodeName | None = Field(None, description="A path in an archive, or an attachment.")
     node: NodeName | None = Field(None, description="A node id, a Figma link or a JSON pointer.")
     depth: int | None = Field(None, ge=0, description="Levels below the node. Default: all.")
     max_chars: int = Field(DEFAULT_READ_CHARS, ge=1, le=1_000_000)

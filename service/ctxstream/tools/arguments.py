@@ -34,7 +34,7 @@ def fresh_name() -> str:
 
 
 class IngestArguments(Options):
-    path: Text | None = Field(None, description="A file to read; .gz and .zst are unpacked.")
+    path: Text | None = Field(None, description="A file to read, compressed or not.")
     content: str | None = Field(None, description="The text itself, instead of path.")
     session: Text = Field(DEFAULT_SESSION, description="A named collection, made on first use.")
     document: Text | None = Field(None, description="Its name. Default: the path, or a fresh one.")
@@ -45,7 +45,7 @@ class IngestArguments(Options):
         description=f"Add all of this to a {' or '.join(APPENDING_FORMATS)} document."
         " Not for a file that has grown.",
     )
-    format: FormatName | None = Field(None, description="Default: by the name's extension.")
+    format: FormatName | None = Field(None, description="Default: by name and content.")
     encoding: Text | None = Field(None, description="Of the file. Default: UTF-8.")
     errors: DecodeErrors = "strict"
     node: NodeName | None = Field(
@@ -68,6 +68,9 @@ class ReadArguments(ReadOptions):
     document: Text | None = Field(None, description="Instead of passage_id.")
     lines: Span | None = Field(None, description="Such as 120-180, or 120- for the rest.")
     page: Span | None = None
+    cell: Span | None = None
+    sheet: NodeName | None = None
+    member: NodeName | None = Field(None, description="A path in an archive.")
     node: NodeName | None = Field(None, description="A node id, a Figma link or a JSON pointer.")
     depth: int | None = Field(None, ge=0, description="How many levels down.")
     cursor: Text | None = None

@@ -12,12 +12,14 @@ from ctxstream.tools.budget import OVER_BUDGET, data_chars, fits, text_chars
 from ctxstream.tools.results import Answer, Reading, noted, with_notes
 from ctxstream.tools.shortening import FEWEST_CHARS
 
+PLACES = ("lines", "page", "cell", "sheet", "member", "node")
+
 
 async def read_place(
     backend: Backend, arguments: ReadArguments, document: str, said: Sequence[Note] = ()
 ) -> Answer:
     """To shorten the text it asks again for less: only the engine can make the cursor."""
-    place = arguments.model_dump(include={"lines", "page", "node", "depth", "cursor"})
+    place = arguments.model_dump(include={*PLACES, "depth", "cursor"})
     ask = partial(backend.read_document, document, session=arguments.session, **place)
     max_chars = asked_chars = arguments.document_max_chars
     while True:

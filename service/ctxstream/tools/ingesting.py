@@ -21,7 +21,15 @@ Progress = Callable[[int, int], Awaitable[None]]
 
 _REPORT_INTERVAL_S = 0.2
 _UPLOAD_OPTIONS = {"q", "k", "append", "format", "encoding", "errors", "mode"}
-_CONTENT_ERRORS = ("bad_document", "bad_encoding", "binary_file", "too_deep", "too_large")
+_CONTENT_ERRORS = (
+    "bad_document",
+    "bad_encoding",
+    "binary_file",
+    "encrypted_document",
+    "no_text",
+    "too_deep",
+    "too_large",
+)
 _MAX_NODE_BYTES = 64 * 2**20
 """A node is read into memory. The server has a limit of its own, which is lower by default."""
 
@@ -36,14 +44,15 @@ async def ingest(
     else:
         receipt = await _upload(backend, arguments, open_path, progress)
     session = arguments.session
+    receipt, on_file = notes.taken_from(receipt, arguments.max_chars)
     if receipt["ranking"] is None:
-        body, warnings = wording.receipt_text(receipt), notes.on_state(receipt)
+        body, warnings = wording.receipt_text(receipt), [*notes.on_state(receipt), *on_file]
         fallback_text = wording.within(arguments.max_chars, body, warnings)
         return best_that_fits(
             arguments.max_chars, [only(noted(body, receipt, warnings))], fallback_text
         )
     again = partial(backend.search, session=[session], q=arguments.q, mode=arguments.mode)
-    return await Page(arguments.max_chars, session, receipt).fit(receipt["ranking"], again)
+    return await Page(arguments.max_chars, session, receipt, on_file).fit(receipt["ranking"], again)
 
 
 async def _upload(
@@ -54,6 +63,8 @@ async def _upload(
     options = arguments.model_dump(include=_UPLOAD_OPTIONS, exclude_unset=True)
     if arguments.path and not (arguments.format or arguments.append):
         options["format"] = format_from_path(document, arguments.path)
+    if arguments.content is not None:
+        options["encoding"] = "utf-8"  # whatever a page's own <meta charset> says
     try:
         with _open(arguments, open_path) as source:
             upload = backend.upload(source.file, session=session, document=document, **options)

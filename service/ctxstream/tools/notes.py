@@ -1,11 +1,12 @@
 """Notes and error texts, which tell a model what is missing and what to do next. No I/O."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.replies import Location, Note, OutlineEntry, Ranking, Receipt
 from ctxstream.tools.arguments import DEFAULT_SESSION, LOWEST_MAX_CHARS
-from ctxstream.tools.budget import clipped, text_chars
+from ctxstream.tools.budget import clipped, data_chars, text_chars
 from ctxstream.tools.wording import counted, quoted
 
 INCOMPLETE = "A document is still incomplete, so text may be missing; list shows which."
@@ -21,6 +22,7 @@ _NEXT_STEPS = {
     "unknown_session": "Call ingest first, or list to see the sessions.",
     "unknown_passage": "Pass the session that the hit came from.",
     "no_such_node": "For the outline, call read with document alone.",
+    "no_such_part": "For the outline, call read with document alone.",
     "token_required": "Ask the user to set CTXSTREAM_TOKEN for `ctxstream mcp`.",
 }
 
@@ -35,6 +37,18 @@ def as_sentences(said: Iterable[Note], max_chars: int) -> list[str]:
 
 def on_state(receipt: Receipt) -> list[str]:
     return [] if receipt["state"] == "complete" else ["This document is still incomplete."]
+
+
+def taken_from(receipt: Receipt, max_chars: int) -> tuple[Receipt, list[str]]:
+    """The receipt's notes and skipped parts as sentences, and the receipt with what else fits."""
+    lean, room = receipt.copy(), max_chars // 6
+    sentences = as_sentences(lean.pop("notes", ()), room)
+    if skipped := lean.pop("skipped", None):
+        named = ", ".join(f"{quoted(part['name'])} ({part['code']})" for part in skipped)
+        sentences.append(clipped(f"Not read: {named}.", room))
+        sizes = accumulate(map(data_chars, skipped))
+        lean["skipped"] = [part for part, size in zip(skipped, sizes, strict=True) if size <= room]
+    return lean, sentences
 
 
 def on_ranking(ranking: Ranking, session: str | None, is_cut: bool, is_ingest: bool) -> list[str]:
@@ -62,13 +76,15 @@ def _where(session: str | None) -> str:
 
 def _places_in(locations: Iterable[Location]) -> str:
     """The arguments of `read` that these locations have values for."""
-    names = set()
+    names, parts = set(), set()
     for location in locations:
+        parts |= location.keys() & {"member", "sheet"}
+        names |= location.keys() & {"page", "cell"}
         if "line" in location:
             names.add("lines")
         if "node_id" in location or (location.get("pointer") and "line" not in location):
             names.add("node")
-    return " or ".join(sorted(names))
+    return ", ".join(filter(None, [*sorted(parts), " or ".join(sorted(names))]))
 
 
 def read_on(cursor: str) -> str:

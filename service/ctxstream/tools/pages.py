@@ -45,6 +45,8 @@ class Page:
     """The session searched, or None for several."""
     receipt: Receipt | None = None
     """For ingest, the receipt of the upload that the ranking came with."""
+    on_file: Sequence[str] = ()
+    """The notes of that receipt."""
     is_cut: bool = False
     """Whether hits were left out."""
 
@@ -150,14 +152,14 @@ class Page:
         if self.receipt is None:
             return noted(body, fields, hints)
         body = f"{wording.receipt_text(self.receipt)}\n{body}"
-        return noted(body, {**self.receipt, "ranking": fields}, hints)
+        return noted(body, {**self.receipt, "ranking": fields}, [*self.on_file, *hints])
 
     def _fallback_text(self, ranking: Ranking, body: str, hints: Sequence[str]) -> str:
         if self.receipt:
             found = wording.counted(ranking["matches"], "match")
             body = wording.receipt_text(self.receipt)
             hints = [f"{found}: call search." if ranking["hits"] else "No matches."]
-            hints += _warnings(ranking)
+            hints += [*_warnings(ranking), *self.on_file]
         said = notes.as_sentences(ranking.get("notes", ()), self.max_chars // 3)
         return wording.within(self.max_chars, body, [*said, *hints])
 

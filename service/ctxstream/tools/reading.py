@@ -8,12 +8,12 @@ from ctxstream.tools import notes, wording
 from ctxstream.tools.arguments import HIGHEST_MAX_CHARS, ReadArguments
 from ctxstream.tools.backend import Backend
 from ctxstream.tools.budget import Candidates, best_that_fits, chars_needed, only
-from ctxstream.tools.excerpts import read_place
+from ctxstream.tools.excerpts import PLACES, read_place
 from ctxstream.tools.outlines import CURSOR_PREFIX, read_outline
 from ctxstream.tools.results import Answer, Reading, noted
 from ctxstream.tools.shortening import FEWEST_CHARS, fields_cut, short_passage
 
-_FOR_A_DOCUMENT = ("lines", "page", "node", "depth", "cursor")
+_FOR_A_DOCUMENT = (*PLACES, "depth", "cursor")
 
 
 async def read(backend: Backend, arguments: ReadArguments) -> Answer:
@@ -36,7 +36,7 @@ async def read(backend: Backend, arguments: ReadArguments) -> Answer:
 async def _read_document(backend: Backend, arguments: ReadArguments, document: str) -> Answer:
     cursor = arguments.cursor
     is_text_cursor = cursor and not cursor.startswith(CURSOR_PREFIX)
-    if arguments.lines or arguments.page or arguments.node or is_text_cursor:
+    if is_text_cursor or any(getattr(arguments, name) for name in PLACES):
         return await read_place(backend, arguments, document)
     if arguments.depth is None or cursor:
         outline = await read_outline(backend, arguments, document)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ctxstream.model.places import names_of, places_in
 from ctxstream.model.replies import (
     FullPassage,
     Hit,
@@ -82,11 +83,12 @@ def document_line(document: DocumentSummary | Receipt) -> str:
 
 
 def entry_line(entry: OutlineEntry) -> str:
-    """It starts with what `read` takes as `node`, or with its line."""
+    """It starts with what `read` takes as `node`, or with its kind of place."""
     location = entry["location"]
-    line = f"line {location['line']}" if "line" in location else ""
+    place = " ".join(places_in(location, ("page", "cell", "line")))
+    kind = next((name for name in ("sheet", "member") if location.get(name) == entry["title"]), "")
     parts = [
-        location.get("node_id") or location.get("pointer") or line,
+        location.get("node_id") or location.get("pointer") or kind or place,
         quoted(entry["title"]),
         "hidden" if entry.get("hidden") else "",
         f"+{counted(entry['layers'], 'layer')}" if entry.get("layers") else "",
@@ -125,7 +127,8 @@ def _heading(
     passage: PassageFields, session: str | None, document: str | None, label_chars: int
 ) -> str:
     location, chunk_id = passage["location"], passage["chunk_id"]
-    names = [*location.get("trail", ()), passage["title"]]
+    shown = (location.get("member"), location.get("sheet"))
+    names = [name for name in names_of(passage) if name not in shown]
     path = passage.get("file_path")
     parts = [
         f"[{passage['passage_id']}]",
@@ -137,13 +140,17 @@ def _heading(
         "hidden" if passage.get("hidden") else "",
         passage.get("role", ""),
         clipped(path, label_chars) if path and path != passage["title"] else "",
-        f"| {end_of(' > '.join(filter(None, names)), label_chars)}" if any(names) else "",
+        f"| {end_of(' > '.join(names), label_chars)}" if names else "",
         clipped(quoted(passage["meta"]), label_chars) if passage["meta"] else "",
     ]
     return " ".join(" ".join(filter(None, parts)).splitlines())
 
 
 def _places(location: Location, label_chars: int) -> Iterable[str]:
+    for name in ("member", "sheet"):
+        if value := location.get(name):
+            yield f"{name} {quoted(end_of(str(value), label_chars))}"
+    yield from places_in(location, ("page", "cell", "time"))
     if "line" in location:
         first, last = location["line"], location["end_line"]
         yield f"line {first}" if first == last else f"lines {first}-{last}"

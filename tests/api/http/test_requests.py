@@ -35,7 +35,7 @@ SEARCH = "/v1/sessions/s/search"
         ("PUT", document_path(session="a%20b"), b"x", 400, "bad_name", "'a b'"),
         ("PUT", document_path("x" * 513), b"x", 400, "bad_name", "512"),
         ("PUT", "/v1/sessions/s/documents/%2E%2E", b"x", 400, "bad_name", "'..'"),
-        ("PUT", document_path() + "?format=pdf", b"x", 400, "bad_parameter", "markdown"),
+        ("PUT", document_path() + "?format=png", b"x", 400, "bad_parameter", "markdown"),
         ("PATCH", document_path(), b"x", 400, "bad_offset", "Upload-Offset"),
         ("GET", document_path() + "/ws", None, 400, "not_websocket", "WebSocket"),
     ],

@@ -132,7 +132,7 @@ async def test_a_file_keeps_its_format_under_a_short_name_and_a_failed_update_sa
     (tmp_path / "a.json").write_text('{"animal": "walrus"}')
     async with over_stdio(tmp_path, "--url", api.url) as agent:
         await agent.call("ingest", path="a.json", document="zoo")
-        (tmp_path / "a.json").write_text('{"animal": "seal",}')
+        (tmp_path / "a.json").write_text('{"animal": "seal"')
         assert "still see the old text" in await agent.failure(
             "ingest", path="a.json", document="zoo"
         )

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import zipfile
 
 import pytest
 
@@ -13,6 +14,7 @@ from tests.api_calls import PATIENCE_S, eventually
 from tests.client.proxy.nginx import DEFAULTS, documented
 from tests.client.test_calls import failure_of
 from tests.client.test_recovery import LINES, TEXT, in_pieces, stored_lines
+from tests.formats.archives.building import zip_of
 
 # More than the sockets between nginx and the server hold, and quick to index.
 LARGE = b"".join(b"entry %d%s\n" % (n, b" " * 4000) for n in range(3000))
@@ -165,3 +167,12 @@ async def test_proxy_that_keeps_the_servers_name_is_noticed(nginx, api):
     async with Client(nginx(api.url, f"proxy_pass_header Server; {documented()}")) as client:
         async with asyncio.timeout(2 * PATIENCE_S):
             assert (await client.upload(LARGE))["bytes"] == len(LARGE)
+
+
+@pytest.mark.parametrize("kind", ["file", "stream"])
+async def test_archive_without_a_name_goes_in_whole(client, kind):
+    data = zip_of({"a.log": LARGE[: 3 * 2**20]}, zipfile.ZIP_STORED)
+
+    receipt = await client.upload(source_of(kind, data), q="700")
+
+    assert (receipt["format"], receipt["ranking"]["matches"]) == ("zip", 1)

@@ -37,7 +37,7 @@ def test_no_part_of_a_reply_is_given_while_it_arrives(format):
     reader = new_reader(format, is_format_guessed=True)
     for byte in REPLIES["pretty"][0].encode():
         assert [*reader.feed(bytes([byte])), *reader.flush()] == []
-        assert reader.may_refuse_file
+        assert not reader.may_claim_version()
 
 
 @pytest.mark.parametrize("format", ["json", "text"])
@@ -74,4 +74,4 @@ def test_a_log_is_not_held_back_once_it_differs_from_a_reply(lines):
     reader = new_reader("text", is_format_guessed=True)
     passages = [*reader.feed(lines.encode()), *reader.flush()]
     assert [passage.content for passage in passages] == [lines.strip()]
-    assert not reader.may_refuse_file
+    assert reader.may_claim_version()

@@ -20,6 +20,10 @@ def add_table(workbook, name, rows, top=0, left=0):
     return sheet
 
 
+def workbook_of(**rows_by_sheet):
+    return xlsx(lambda book: [add_table(book, *sheet) for sheet in rows_by_sheet.items()])
+
+
 def altered(data, path, change):
     copy = io.BytesIO()
     with ZipFile(io.BytesIO(data)) as old, ZipFile(copy, "w") as new:

@@ -39,10 +39,10 @@ async def push(
     """Upload files, folders or standard input (-).
 
     A document of the same name is replaced. An interrupted upload resumes by itself. In a folder,
-    hidden files, links and binary files are skipped and reported.
+    hidden files, links, locked files and those without text are skipped and reported.
 
     \b
-      ctxstream push docs/ app.log.gz -s project
+      ctxstream push docs/ manual.pdf app.log.gz -s project
       ctxstream push design.json -q "pay button"
       tail -f app.log | ctxstream push - --name app.log --append
     """

@@ -10,13 +10,16 @@ from ctxstream.cli.commands.inputs import STDIN, Input, Skipped
 from ctxstream.cli.display import layout
 from ctxstream.cli.display.failures import explain
 from ctxstream.cli.display.progress import ProgressView
+from ctxstream.cli.display.results import tell_what_was_not_read
 from ctxstream.cli.display.terminal import show, show_json, tell
 from ctxstream.client.client import Client
 from ctxstream.errors import CtxstreamError, TooLarge
 from ctxstream.model.replies import Receipt
 
+_SKIPPED_IN_A_FOLDER = ("binary_file", "encrypted_document", "no_text")
 _ERRORS_OF_ONE_FILE = (
-    *("binary_file", "bad_encoding", "bad_document", "bad_name", "cannot_append", "cannot_rewind"),
+    *_SKIPPED_IN_A_FOLDER,
+    *("bad_encoding", "bad_document", "bad_name", "cannot_append", "cannot_rewind"),
     *("document_too_large", "too_large", "too_deep"),
     *("kind_mismatch", "stale_generation", "superseded", "unfinished_upload", "wrong_offset"),
 )
@@ -68,7 +71,7 @@ class Push:
                 from ctxstream.request.options import check_session_name
 
                 check_session_name(self.options["session"])
-            if error.code == "binary_file" and file.is_in_folder:
+            if error.code in _SKIPPED_IN_A_FOLDER and file.is_in_folder:
                 return Skipped(file.label, explain(error).partition(" Accepted are ")[0])
             return Skipped(file.label, explain(error), is_failure=True)
         finally:
@@ -95,3 +98,4 @@ class Push:
             show_json(receipt)
         else:
             show(layout.receipt_text(receipt))
+            tell_what_was_not_read(receipt)

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 @click.option("--document", metavar="NAME", help="Read this document, in place of a passage.")
 @click.option("--lines", metavar="N-M", help="Such as 120-180, 120, or 120- for the rest.")
 @click.option("--page", metavar="N-M", help="Pages or slides, such as 3 or 3-5.")
+@click.option("--cell", metavar="N-M", help="Cells of a notebook.")
+@click.option("--sheet", metavar="NAME", help="A sheet. --lines then counts its rows.")
+@click.option("--member", metavar="PATH", help="A file in an archive, or an attachment.")
 @click.option("--node", metavar="ID", help="A node id, a Figma link or a JSON pointer.")
 @click.option("--depth", type=int, metavar="N", help="Levels below the node. [default: all]")
 @click.option("--max-chars", type=int, metavar="N", help="How much to print. [default: 20000]")
@@ -43,6 +46,7 @@ async def read(
     \b
       ctxstream read 1f46f6296d73babe.52 -s logs --before 1 --after 1
       ctxstream read --document app.log --lines 120-180
+      ctxstream read --document manual.pdf --page 12-14
       ctxstream read --document design.json --node 12:34 --depth 2
     """
     from ctxstream.cli.display import layout
@@ -93,9 +97,9 @@ def _show_excerpt(excerpt: "Excerpt") -> None:
 async def outline(
     document: str, as_json: bool, url: str | None, token: str | None, **options: Any
 ) -> None:
-    """List a document's layers, headings or keys.
+    """List a document's layers, headings, sheets, members or keys.
 
-    Each has a node or a line to pass to `ctxstream read --document NAME`.
+    Each has a place to pass to `ctxstream read --document NAME`.
 
     \b
       ctxstream outline design.json

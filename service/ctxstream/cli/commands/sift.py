@@ -21,10 +21,11 @@ _DRAW_AFTER_S = 0.25
 async def sift(file: str, query: str, as_json: bool, **options: Any) -> None:
     """Search one file, with no server and nothing left behind.
 
-    FILE may be - for standard input, and may end in .gz or .zst.
+    FILE may be - for standard input. It may be compressed, or an archive.
 
     \b
       ctxstream sift app.log "disk full"
+      ctxstream sift manual.pdf "reset the router"
       ctxstream sift design.json "checkout pay button" -k 3
       make 2>&1 | ctxstream sift - -Wall
     """
@@ -32,7 +33,7 @@ async def sift(file: str, query: str, as_json: bool, **options: Any) -> None:
         from ctxstream.cli.commands.inputs import STDIN, Input, expanded, require_present
         from ctxstream.cli.commands.sifting import sift_file
         from ctxstream.cli.display.progress import ProgressView, drawn
-        from ctxstream.cli.display.results import show_ranking
+        from ctxstream.cli.display.results import show_ranking, tell_what_was_not_read
 
     file, *others = expanded(file)
     if others:
@@ -45,5 +46,8 @@ async def sift(file: str, query: str, as_json: bool, **options: Any) -> None:
     progress.begin(source.name, source.size_bytes)
     with drawn(progress, as_json=as_json, after_s=_DRAW_AFTER_S) as is_drawn:
         searching = {"q": query, **flags.given(options)}
-        ranking = await sift_file(source, reading, searching, progress if is_drawn else None)
+        receipt, ranking = await sift_file(
+            source, reading, searching, progress if is_drawn else None
+        )
+    tell_what_was_not_read(receipt)
     show_ranking(ranking, as_json=as_json, with_ids=False)

@@ -12,7 +12,7 @@ from ctxstream.cli.display.progress import ProgressView
 from ctxstream.client.sources import Source, open_source
 from ctxstream.engine.service import Body, Mailbox, open_service
 from ctxstream.model.document import Address
-from ctxstream.model.replies import Ranking
+from ctxstream.model.replies import Ranking, Receipt
 from ctxstream.request.options import FileOptions, SearchOptions, parse_options
 from ctxstream.settings import load_settings
 
@@ -26,7 +26,7 @@ async def sift_file(
     reading: Mapping[str, Any],
     searching: Mapping[str, Any],
     progress: ProgressView | None,
-) -> Ranking:
+) -> tuple[Receipt, Ranking]:
     search = parse_options(SearchOptions, searching)
     rolling = {"live": True, "q": search.q or None, "k": search.k} if progress else {}
     options = parse_options(FileOptions, {**reading, **rolling})
@@ -41,8 +41,8 @@ async def sift_file(
             service = opened.with_local_rights()
             body = Body(_Reader(source).read)
             async with service.send_file(Address(_SESSION, file.name), options, body) as upload:
-                await asyncio.gather(upload.run(), _relay(upload.events, progress))
-            return await service.search([_SESSION], search)
+                receipt, _ = await asyncio.gather(upload.run(), _relay(upload.events, progress))
+            return receipt, await service.search([_SESSION], search)
 
 
 class _Reader:

@@ -9,8 +9,8 @@ _READING = [
     _START_OVER,
     (r"\b(encoding|errors|format)=(?=\w)", r"--\1 "),
     (r"\bencoding=", "--encoding"),
-    (r"Send it with Content-Encoding: gzip\.", "Unpack it, or give a path that ends in .gz."),
-    (r"Send it with Content-Encoding: zstd\.", "Unpack it, or give a path that ends in .zst."),
+    (r", or use Content-Encoding\.", "."),
+    (r"leave out format and append", "leave out --format and --append"),
 ]
 _APPENDING = [
     (
@@ -21,9 +21,9 @@ _APPENDING = [
 _PARENT = [(r"\b(give|with) parent_id\b", r"\1 --parent-id")]
 _REWORDINGS = {
     "bad_parameter": [
-        (r"(?<![-\w])(lines|node|order)=(?=\w)", r"--\1 "),
-        (r"(?<![-\w])(lines|node)=", r"--\1"),
-        (r"one of lines, page and node", "one of --lines, --page and --node"),
+        (r"(?<![-\w])(lines|page|cell|node|order)=(?=\w)", r"--\1 "),
+        (r"(?<![-\w])(lines|page|cell|sheet|member|node)=", r"--\1"),
+        (r"one of lines, page, cell and node", "one of --lines, --page, --cell and --node"),
         (r"^depth counts", "--depth counts"),
         (r"^rerank and blend (.*) Send ", r"--rerank and --blend \1 Use "),
     ],
@@ -44,6 +44,9 @@ _REWORDINGS = {
     "bad_encoding": _READING,
     "bad_document": _READING,
     "binary_file": _READING,
+    "encrypted_document": _READING,
+    "no_text": _READING,
+    "encoding_unused": [(r"^encoding and errors", "--encoding and --errors")],
     "cannot_append": _READING,
     "too_large": _READING,
     "kind_mismatch": [(r"(has no nodes\.) .*", r"\1 Push it again."), *_APPENDING],

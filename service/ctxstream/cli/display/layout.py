@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ctxstream.cli.display.terminal import harmless, harmless_text, styled
+from ctxstream.model.places import names_of, places_in
 from ctxstream.model.replies import FullPassage, Hit, OutlineEntry, PassageFields, Ranking, Receipt
 
 
@@ -60,12 +61,18 @@ def entry_text(entry: OutlineEntry) -> str:
     """Its place comes first, in the words of the flag that reads it."""
     location = entry["location"]
     node = location.get("node_id", location.get("pointer"))
-    place = f"node {node}" if node else f"line {location['line']}" if "line" in location else ""
+    place = (
+        f"node {node}"
+        if node
+        else " ".join(places_in(location, ("member", "sheet", "page", "cell", "line")))
+    )
     notes = ["hidden"] if entry.get("hidden") else []
     notes += [counted(entry["layers"], "layer")] if entry.get("layers") else []
     parts = [
         place and styled(harmless(place), fg="magenta"),
-        harmless(entry["title"]),
+        ""
+        if entry["title"] in map(location.get, ("member", "sheet"))
+        else harmless(entry["title"]),
         styled(f"({', '.join(notes)})", dim=True) if notes else "",
     ]
     return "  " * (entry["depth"] - 1) + "  ".join(filter(None, parts))
@@ -115,8 +122,8 @@ def _hit_lines(hit: Hit, with_ids: bool, with_sessions: bool) -> Iterator[str]:
 
 
 def _heading(passage: PassageFields, line: int | None, note: str) -> str:
-    names = [*passage["location"].get("trail", ()), passage["title"]]
-    title = " > ".join(name for name in names if name and name != passage.get("file_path"))
+    shown = (passage.get("file_path"), *map(passage["location"].get, ("member", "sheet")))
+    title = " > ".join(name for name in names_of(passage) if name not in shown)
     parts = [styled(_location(passage, line), fg="magenta")]
     parts += [styled(harmless(title), bold=True)] if title else []
     note = f"hidden, {note}" if passage.get("hidden") else note
@@ -125,7 +132,15 @@ def _heading(passage: PassageFields, line: int | None, note: str) -> str:
 
 def _location(passage: PassageFields, line: int | None) -> str:
     location, place = passage["location"], passage.get("file_path") or passage["document"]
-    if (line := line or location.get("line")) is not None:
+    if "member" in location:
+        place += f"/{location['member']}"
+    if "sheet" in location:
+        place += f"[{location['sheet']}]"
+    if numbered := places_in(location, ("page", "cell")):
+        place += f" {numbered[0]}"
+    elif "time" in location:
+        place += f" at {location['time'].partition('.')[0]}"
+    elif (line := line or location.get("line")) is not None:
         place += f":{line}"
     elif "node_id" in location:
         place += f" node {location['node_id']}"

@@ -20,6 +20,7 @@ from ctxstream.client.proxy.uploads import (
 from ctxstream.client.sources import Source
 from ctxstream.client.transport import Transport
 from ctxstream.errors import NotFound
+from ctxstream.formats.recognition import HEAD_BYTES, format_of, shows_whole_file
 from ctxstream.formats.registry import APPENDING_FORMATS, choose_spec
 from ctxstream.model.replies import Event, Receipt
 
@@ -75,7 +76,10 @@ class ProxiedUpload:
             return False
         if self.is_append:
             return True
-        if spec.format not in APPENDING_FORMATS:
+        if (
+            shows_whole_file(spec, head)
+            or format_of(spec, head[:HEAD_BYTES]) not in APPENDING_FORMATS
+        ):
             return False
         current = await self._look_up()
         return current is None or current["state"] != "complete"

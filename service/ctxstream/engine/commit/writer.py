@@ -333,7 +333,7 @@ class _ArrivalClock:
 
 
 def _bytes_of(document: Document | None) -> int:
-    return sum(version.bytes for version in document.versions) if document else 0
+    return sum(version.quota_bytes for version in document.versions) if document else 0
 
 
 def _spooled(document: Document | None) -> int:

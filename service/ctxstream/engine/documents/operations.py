@@ -14,7 +14,7 @@ from ctxstream.engine.refusals import document_too_large, no_such_document
 from ctxstream.errors import BadContent, Conflict, CtxstreamError, Unavailable
 from ctxstream.model.chunk import Chunk, Piece
 from ctxstream.model.document import Address, Document, Reason, State, Version
-from ctxstream.model.file import Checkpoint, FileSpec
+from ctxstream.model.file import Checkpoint, FileSpec, Findings
 from ctxstream.model.ranges import IdRanges
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Entry
@@ -168,6 +168,7 @@ class AddPassages:
     checkpoint: Checkpoint | None
     total_bytes: int
     is_end: bool
+    findings: Findings | None = None
 
     def apply(self, situation: Situation) -> Effect:
         document, version = self.choice.resolve(situation.address, situation.document)
@@ -180,6 +181,7 @@ class AddPassages:
             with_passages(version, self.entries),
             file=replace(version.file, checkpoint=self.checkpoint),
             bytes=self.total_bytes,
+            findings=self.findings or version.findings,
         )
         effect = Effect(document, grown, entries=self.entries)
         if self.is_end:
@@ -256,6 +258,17 @@ class DropPending:
                 " delete the document.",
             )
         return Effect(replace(document, pending=None))
+
+
+@dataclass(frozen=True, slots=True)
+class Withdraw:
+    """Remove the version that an upload has started, and the document if it has no other."""
+
+    choice: VersionChoice
+
+    def apply(self, situation: Situation) -> Effect:
+        document, version = self.choice.resolve(situation.address, situation.document)
+        return Effect(replace(document, pending=None) if version is document.pending else None)
 
 
 class Delete:

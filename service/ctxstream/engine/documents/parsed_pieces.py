@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from ctxstream.engine.documents.operations import Effect, Situation, with_passages, with_state
 from ctxstream.engine.documents.version_choice import SameVersion
 from ctxstream.errors import Unavailable
-from ctxstream.model.document import Draft, Fault, Version
+from ctxstream.model.document import PARSER_VERSION, Draft, Fault, Version
+from ctxstream.model.file import Findings
 from ctxstream.store.protocol import Entry
 
 
@@ -24,6 +25,7 @@ class AddParsedPieces:
     new_draft: list[Entry] = field(default_factory=list)
     old_draft: Draft | None = None
     old_draft_rows: list[int] = field(default_factory=list)
+    findings: Findings | None = None
 
     def apply(self, situation: Situation) -> Effect:
         document, version = SameVersion(self.key).resolve(situation.address, situation.document)
@@ -47,6 +49,8 @@ class AddParsedPieces:
             passages=grown.passages + len(drafted) - (old.passages if old else 0),
             bytes=version.bytes if self.file_bytes is None else self.file_bytes,
             pieces=replace(progress, fault=self.fault, draft=draft),
+            parser_version=version.parser_version if version.next_place else PARSER_VERSION,
+            findings=self.findings or version.findings,
         )
         effect = Effect(document, grown, entries=entries + drafted)
         effect.removed_rows = self.old_draft_rows if old else []

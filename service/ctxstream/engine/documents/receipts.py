@@ -1,12 +1,14 @@
 """The receipt: where a version stands, and what became of one request's chunks."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 
 from ctxstream.engine.documents.operations import Rejections
 from ctxstream.errors import BadContent, CtxstreamError
+from ctxstream.formats.registry import FORMATS
 from ctxstream.model.document import Document, Version
-from ctxstream.model.replies import Receipt
+from ctxstream.model.replies import Note, Receipt
 
 MAX_REJECTIONS_LISTED = 100
 
@@ -17,9 +19,10 @@ def receipt_of(document: Document, version: Version | None = None) -> Receipt:
     ids, first = version.chunk_ids, version.first_chunk_id
     checkpoint = version.file and version.file.checkpoint
     pending = document.pending if version.key == document.current.key else None
-    return {
+    receipt: Receipt = {
         "session": document.address.session,
         "document": document.address.document,
+        "format": version.format,
         "generation": version.generation,
         "state": version.state,
         "reason": version.reason,
@@ -35,6 +38,34 @@ def receipt_of(document: Document, version: Version | None = None) -> Receipt:
         "rejected": [],
         "ranking": None,
     }
+    if version.findings and version.findings.skipped:
+        receipt["skipped"] = [
+            {"name": name, "code": code, "message": message}
+            for name, code, message in version.findings.skipped
+        ]
+    if notes := list(_notes_on(version)):
+        receipt["notes"] = notes
+    return receipt
+
+
+def _notes_on(version: Version) -> Iterator[Note]:
+    spec, findings = version.spec, version.findings
+    if not (spec and findings):
+        return
+    named, found = FORMATS[spec.format], FORMATS[findings.format]
+    if count := findings.skipped_count:
+        listed = f" The first {len(findings.skipped)} are listed." * (
+            0 < len(findings.skipped) < count
+        )
+        parts = "1 part" if count == 1 else f"{count} parts"
+        yield {"code": "skipped", "message": f"{parts} of the file could not be read.{listed}"}
+    if named.kind == "binary" and found.kind != "binary":
+        message = f"This is no {named.label}, whatever its name says. It was read as {found.label}."
+        yield {"code": "other_format", "message": message}
+    has_text_options = spec.errors != "strict" or spec.encoding != "utf-8"
+    if has_text_options and found.kind == "binary" and found.places != "members":
+        message = f"encoding and errors do not apply to this {found.label}, which has its own."
+        yield {"code": "encoding_unused", "message": message}
 
 
 @dataclass(slots=True)

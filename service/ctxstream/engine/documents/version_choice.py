@@ -142,8 +142,13 @@ class ForAppend:
             new = Version(self.upload_id, f"{self.upload_id:x}", file=file)
             return _start(address, document, new)
         file = _require_file(version)
-        format = file.spec.format
+        format = version.format or file.spec.format
         is_other_format = self.is_format_given and self.spec.format != format
+        if format in APPENDING_FORMATS and version.findings and version.findings.file_bytes:
+            raise Conflict(
+                "kind_mismatch",
+                "The document came compressed, and so takes no append. Replace it with PUT.",
+            )
         if format not in APPENDING_FORMATS or is_other_format:
             raise Conflict(
                 "kind_mismatch",

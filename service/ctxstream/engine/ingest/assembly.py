@@ -4,26 +4,31 @@ Pieces are committed to the spool first, and parsed from there. The parser lives
 new one, after a restart or on another server, starts at the first piece again and skips the
 passages that are stored. That is safe because passages depend on nothing but the file's bytes.
 So lines that wait for more cannot end a passage early, as in a `PUT`. They are stored as a `Draft`.
+A file that must be read whole, such as a PDF, waits for its last piece and then goes to a worker.
 """
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import aclosing, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import count, repeat
 
 from ctxstream.engine.commit.writer import Outcome, Writer
 from ctxstream.engine.documents.parsed_pieces import AddParsedPieces
 from ctxstream.engine.ingest.passages import LONGEST_LINE_WAIT_S, PassageBuffer
+from ctxstream.engine.ingest.whole_files import WholeFiles
+from ctxstream.engine.refusals import pieces_gone
 from ctxstream.engine.scheduling import Scheduler
-from ctxstream.errors import Conflict, CtxstreamError, Unavailable
+from ctxstream.errors import BadContent, Conflict, CtxstreamError, TooLarge, error_with_status
 from ctxstream.formats.chunks.pieces import PieceJoiner
 from ctxstream.formats.compression import PIECE_BYTES
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.chunk import Piece
 from ctxstream.model.document import PARSER_VERSION, Address, Fault, Version
+from ctxstream.model.file import FileSpec, Findings
 from ctxstream.model.passage import PassageId
 from ctxstream.settings import Limits, MiB
 from ctxstream.store.protocol import Entry, Store
@@ -51,12 +56,8 @@ class Assembly:
         self._address = address
         self._version = version
         self._shared = shared
-        self._file = FileReader(
-            version.pieces.spec,
-            max_string_bytes=shared.limits.max_chunk_bytes,
-            max_depth=shared.limits.max_json_depth,
-            is_format_guessed=version.pieces.is_format_guessed,
-        )
+        self._is_format_guessed = version.pieces.is_format_guessed
+        self._open(version.pieces.spec)
         self._joiner = PieceJoiner()
         place = version.next_place
         self._passages = PassageBuffer(place, shared.scheduler.wait_to_parse, skipped=place)
@@ -104,12 +105,25 @@ class Assembly:
             self._task.cancel()
             await asyncio.wait([self._task])
 
+    def _open(self, spec: FileSpec) -> None:
+        self._spec = spec
+        self._file = FileReader(
+            spec,
+            max_string_bytes=self._shared.limits.max_chunk_bytes,
+            max_depth=self._shared.limits.max_json_depth,
+            is_format_guessed=self._is_format_guessed,
+        )
+
     async def _run(self) -> None:
         try:
+            if self._version.next_place and self._version.parser_version != PARSER_VERSION:
+                error = Conflict("upload_again", "An earlier release began to read this file.")
+                await self._submit(fault=Fault.of(error))
             while not (self._is_closed or self.failure):
                 if self._parsed_id < self._version.next_chunk_id:
-                    await self._parse(self._joiner.feed(await self._next_piece()))
-                    self._parsed_id += 1
+                    await self._parse_next_piece()
+                elif self._version.has_every_chunk and self._file.needs_whole_file:
+                    await self._read_whole_file()
                 elif self._version.has_every_chunk:
                     await self._parse(self._joiner.close(), is_end=True)
                 elif self._submitted_id < self._parsed_id:
@@ -124,6 +138,42 @@ class Assembly:
         except Exception:
             log.exception("parsing the pieces of a file failed")
             self._fail(CtxstreamError("internal_error", "Parsing the file failed. See the log."))
+
+    async def _parse_next_piece(self) -> None:
+        if self._file.needs_whole_file:  # they are read from the store at the end
+            self._parsed_id, self._in_hand, self.in_hand_bytes = self._version.next_chunk_id, {}, 0
+            self._file.take_head()
+            return
+        piece = await self._next_piece()
+        if piece.is_text and piece.id == self._version.first_chunk_id:
+            self._open(replace(self._spec, is_encoding_given=True))  # its client has decoded it
+        await self._parse(self._joiner.feed(piece))
+        self._parsed_id += 1
+
+    async def _read_whole_file(self) -> None:
+        reports = self._shared.whole_files.read_pieces(
+            self._address.session, self._version, self._spec, self._raise_failure
+        )
+        try:
+            async with aclosing(reports):
+                async for passages, findings, is_last, fault in reports:
+                    await self._passages.collect(iter(passages))
+                    if fault and fault.status >= 500:  # the server's, so it may pass
+                        raise error_with_status(*fault)
+                    is_end = is_last and findings and not fault
+                    await self._submit(
+                        findings.file_bytes if is_end and findings else None,
+                        fault,
+                        findings=findings,
+                    )
+        except (BadContent, TooLarge) as error:
+            if self.failure:
+                raise
+            await self._submit(fault=Fault.of(error))
+
+    def _raise_failure(self) -> None:
+        if self.failure:
+            raise self.failure
 
     async def _draft_unless_more_comes(self) -> None:
         self._draft_due_at = self._draft_due_at or time.monotonic() + LONGEST_LINE_WAIT_S
@@ -149,7 +199,7 @@ class Assembly:
                 if piece.id < self._version.next_chunk_id:
                     self._hold(piece)
         if (found := self._in_hand.pop(self._parsed_id, None)) is None:
-            raise Unavailable("out_of_step", "The document moved on meanwhile. Look it up again.")
+            raise pieces_gone()
         self.in_hand_bytes -= len(found.data) + _PIECE_OVERHEAD_BYTES
         self._notify()
         return found
@@ -161,24 +211,29 @@ class Assembly:
     async def _parse(self, data: bytes, is_end: bool = False) -> None:
         self._file_bytes += len(data)
         try:
-            if self._version.parser_version != PARSER_VERSION:
-                raise Conflict("upload_again", "An earlier release began to read this file.")
             for start in range(0, len(data), PIECE_BYTES):
                 some = data[start : start + PIECE_BYTES]
                 await self._shared.scheduler.wait_to_parse(len(some))
                 await self._passages.collect(self._file.feed(some))
+                if self._file.needs_whole_file:
+                    return
                 if self._passages.is_full:
                     await self._submit()
             if is_end:
                 await self._passages.collect(self._file.close())
+            if is_end and not self._file.needs_whole_file:
                 await self._submit(file_bytes=self._file_bytes)
         except CtxstreamError as error:
             with suppress(CtxstreamError):
                 await self._passages.collect(self._file.flush())
-            await self._submit(fault=Fault(error.status, error.code, error.message))
+            await self._submit(fault=Fault.of(error))
 
     async def _submit(
-        self, file_bytes: int | None = None, fault: Fault | None = None, with_draft: bool = False
+        self,
+        file_bytes: int | None = None,
+        fault: Fault | None = None,
+        with_draft: bool = False,
+        findings: Findings | None = None,
     ) -> None:
         self._is_closed = file_bytes is not None or fault is not None
         parsed_id = self._parsed_id
@@ -189,6 +244,7 @@ class Assembly:
                 new_draft=self._new_draft(place + len(entries)) if with_draft else [],
                 old_draft=version.draft,
                 old_draft_rows=await self._draft_rows(version),
+                findings=findings or self._file.findings,
             )
             self._draft_due_at = None
             self._uncommitted += 1
@@ -241,7 +297,15 @@ class Assembly:
 class Assemblies:
     """Keeps each parser between requests, while there is room."""
 
-    def __init__(self, store: Store, writer: Writer, scheduler: Scheduler, limits: Limits) -> None:
+    def __init__(
+        self,
+        store: Store,
+        writer: Writer,
+        scheduler: Scheduler,
+        whole_files: WholeFiles,
+        limits: Limits,
+    ) -> None:
+        self.whole_files = whole_files
         self.store = store
         self.writer = writer
         self.scheduler = scheduler

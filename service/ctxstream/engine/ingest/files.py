@@ -1,12 +1,16 @@
 """From a file's bytes to `AddPassages` operations: parse, analyze, submit."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 
 from ctxstream.engine.documents.operations import AddPassages
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.passages import LONGEST_LINE_WAIT_S, PassageBuffer
 from ctxstream.engine.ingest.tracking import WriteTracker
+from ctxstream.engine.ingest.whole_files import WholeFileFeeder, WholeFiles
 from ctxstream.errors import Conflict, CtxstreamError
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.document import Version
@@ -18,7 +22,8 @@ class FileFeeder:
     """Submits a file's passages in order, from where the version's checkpoint stands.
 
     Nothing is submitted until the first bytes have parsed without an error. So a file that is
-    refused at once, such as a binary one, leaves the earlier version as it was.
+    refused at once, such as a binary one, leaves the earlier version as it was. A file that
+    must be read whole is handed to a `WholeFileFeeder`.
     """
 
     def __init__(
@@ -28,32 +33,42 @@ class FileFeeder:
         tracker: WriteTracker,
         limits: Limits,
         is_format_guessed: bool,
+        whole_files: WholeFiles,
     ) -> None:
         assert version.file
         start = version.file.checkpoint or Checkpoint()
         reader.offset = start.offset
         self._reader = reader
         self._tracker = tracker
+        self._whole_files = whole_files
+        self._spec = version.file.spec
         self._file = FileReader(
-            version.file.spec,
+            replace(self._spec, format=version.format or self._spec.format),
             max_string_bytes=limits.max_chunk_bytes,
             max_depth=limits.max_json_depth,
             start=start,
             is_format_guessed=is_format_guessed,
+            may_spool=not version.file.appended,
         )
         self._passages = PassageBuffer(version.next_place, reader.wait_to_parse)
         self._line_waited_s = 0.0
 
     async def feed(self) -> None:
+        pieces: Iterator[bytes] = iter(())
         try:
-            while data := await self._read():
-                await self._parse(data)
-            await self._passages.collect(self._file.close())
+            while not self._file.needs_whole_file and (data := await self._read()):
+                await self._parse(pieces := self._reader.pieces(data))
+            if not self._file.needs_whole_file:
+                await self._passages.collect(self._file.close())
         except (ConnectionError, CtxstreamError) as error:
             if not isinstance(error, Conflict):  # the version is gone, or another upload has it
                 await self._submit_what_is_whole()
             raise
-        await self._submit(is_end=True)
+        if self._file.needs_whole_file:
+            feeder = WholeFileFeeder(self._reader, self._spec, self._tracker, self._whole_files)
+            await feeder.feed(chain([self._file.take_head()], pieces))
+        else:
+            await self._submit(is_end=True)
 
     async def _read(self) -> bytes:
         """The next bytes. If they are slow to come, complete lines are submitted meanwhile."""
@@ -69,16 +84,17 @@ class FileFeeder:
         self._line_waited_s = 0.0
         return await self._reader.read() or b""
 
-    async def _parse(self, data: bytes) -> None:
+    async def _parse(self, pieces: Iterator[bytes]) -> None:
         """Submit by the size of the passages, not for each piece: Figma's JSON has little text."""
-        for piece in self._reader.pieces(data):
+        for piece in pieces:
             self._reader.hold(self._file.held_bytes + len(piece))
             await self._reader.wait_to_parse(len(piece))
             await self._passages.collect(self._file.feed(piece))
             self._reader.hold(self._file.held_bytes)
+            if self._file.needs_whole_file:
+                return
             if not self._tracker.has_written:
-                self._file.check_head()
-                if not self._file.may_refuse_file:
+                if self._file.may_claim_version():
                     await self._submit()  # even with no passage yet, to claim the version
             elif self._passages.is_full:
                 await self._submit()
@@ -91,8 +107,9 @@ class FileFeeder:
         offset = self._reader.offset
         checkpoint = Checkpoint(offset, self._file.line) if is_end else self._file.checkpoint
         total_bytes = checkpoint.offset if checkpoint else offset
+        choice, findings = self._tracker.choice, self._file.findings
         operation = AddPassages(
-            self._tracker.choice, first_place, entries, checkpoint, total_bytes, is_end
+            choice, first_place, entries, checkpoint, total_bytes, is_end, findings
         )
         await self._tracker.submit(operation, size_bytes)
 

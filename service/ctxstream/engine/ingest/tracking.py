@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Outcome, Writer
-from ctxstream.engine.documents.operations import Effect, Operation, Rejections
+from ctxstream.engine.documents.operations import Effect, Operation, Rejections, Withdraw
 from ctxstream.engine.documents.receipts import ChunkCounts, receipt_of
 from ctxstream.engine.documents.version_choice import (
     SameVersion,
@@ -71,6 +71,20 @@ class WriteTracker:
         if not self.has_written:
             await self.wait_for_commits()
             self._receiver.raise_failure()
+
+    @property
+    def would_drop_current_version(self) -> bool:
+        """Whether its first write would take an unfinished version's place, and not be staged."""
+        found = None if self.has_written else self._found
+        return found is not None and found.current.state != "complete"
+
+    async def withdraw_version(self, error: CtxstreamError) -> None:
+        """Fail with this error, and remove the version that the upload has started, if any."""
+        self.abort(error)
+        if self.has_written:
+            await self.submit(Withdraw(self.choice), 0)
+            await self.wait_for_commits()
+            self._written = None
 
     def _note_outcome(self, outcome: Outcome) -> None:
         self._uncommitted -= 1

@@ -1,8 +1,8 @@
 """An upload from start to receipt.
 
-It has three parts. A `BodyReader` (body.py) reads the bytes. A feeder (chunks.py, files.py or
-pieces.py) turns them into operations. A `WriteTracker` (tracking.py) queues those and notes their
-effects.
+It has three parts. A `BodyReader` (body.py) reads the bytes. A feeder (chunks.py, files.py,
+whole_files.py or pieces.py) turns them into operations. A `WriteTracker` (tracking.py) queues those
+and notes their effects.
 """
 
 import asyncio
@@ -22,6 +22,7 @@ from ctxstream.engine.ingest.chunks import ChunkFeeder, FrameReader
 from ctxstream.engine.ingest.files import FileFeeder
 from ctxstream.engine.ingest.pieces import PieceFeeder
 from ctxstream.engine.ingest.tracking import WriteTracker
+from ctxstream.engine.ingest.whole_files import WholeFiles
 from ctxstream.engine.live.watches import Watches
 from ctxstream.engine.refusals import disconnected
 from ctxstream.engine.search.planning import Search
@@ -62,6 +63,7 @@ class Uploads:
     watches: Watches
     searches: Searches
     assemblies: Assemblies
+    whole_files: WholeFiles
     limits: Limits
     _one_large_chunk: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -94,7 +96,9 @@ class Uploads:
         is_format_guessed: bool = False,
     ) -> AbstractAsyncContextManager["Upload"]:
         def new_feed(tracker: WriteTracker, version: Version) -> Feed:
-            return FileFeeder(reader, version, tracker, self.limits, is_format_guessed).feed
+            return FileFeeder(
+                reader, version, tracker, self.limits, is_format_guessed, self.whole_files
+            ).feed
 
         return self._start(address, choice, reader, new_feed, search, is_live)
 

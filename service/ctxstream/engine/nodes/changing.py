@@ -110,7 +110,7 @@ class NodeChanges:
     async def _version(self, address: Address, generation: str | None) -> Version:
         document = (await self._store.documents([address])).get(address)
         version = version_to_change(address, document, generation)
-        if version.spec and (format := FORMATS[version.spec.format]).places != "pointers":
+        if version.format and (format := FORMATS[version.format]).places != "pointers":
             raise Conflict(
                 "kind_mismatch",
                 f"The document is {format.label}, and has no nodes. Replace it with PUT.",

@@ -12,7 +12,7 @@ from ctxstream.request.options import Options, OutlineOptions, PlaceOptions, par
 
 OptionsT = TypeVar("OptionsT", PlaceOptions, OutlineOptions)
 
-_PLACE = {"lines", "node", "depth"}
+_PLACE = {"member", "sheet", "page", "cell", "lines", "node", "depth"}
 _CURSOR = re.compile(r"([a-z])([0-9a-f]{1,16})((?:-[0-9]{1,19}){1,300})(?:\.([\w-]+))?")
 
 

@@ -28,8 +28,10 @@ def on_state(version: Version) -> list[Note]:
     return [] if version.state == "complete" else [{"code": "incomplete", "message": message}]
 
 
-def no_such_lines() -> Note:
-    return {"code": "no_such_lines", "message": "The document has no text on these lines."}
+def no_text_at(parameter: str) -> Note:
+    """`parameter` is `lines`, `page` or `cell`."""
+    units = parameter.removesuffix("s") + "s"
+    return {"code": f"no_such_{units}", "message": f"The document has no text on these {units}."}
 
 
 def no_outline() -> Note:

@@ -1,15 +1,15 @@
 """Outlines: of a tree of nodes, and of what a scan of the passages finds, headings or keys."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import NamedTuple
 
 from ctxstream.engine.reading.cursors import Position, numbers_of
-from ctxstream.engine.reading.source import Closed, Source
+from ctxstream.engine.reading.source import Source
 from ctxstream.engine.reading.walking import Visit, Walk
 from ctxstream.formats.json.pointers import keys_in
 from ctxstream.formats.titles import TRAIL_SEPARATOR, shortened
-from ctxstream.model.passage import Passage, PassageId
-from ctxstream.model.replies import Location, OutlineEntry
+from ctxstream.model.passage import Passage, PassageId, StoredPassage
+from ctxstream.model.replies import Location, OutlineEntry, location_of
 
 TREE_KIND, SCAN_KIND = "n", "s"
 
@@ -52,8 +52,8 @@ def _node_entry(visit: Visit, depth: int, is_counted: bool) -> OutlineEntry:
 
 async def by_scan(
     source: Source,
+    passages_from: Callable[[int, int], AsyncIterator[StoredPassage]],
     entries_of: EntriesOf,
-    closed: Closed | None,
     depth: int,
     limit: int,
     position: Position | None,
@@ -66,8 +66,7 @@ async def by_scan(
         earlier = (await source.store.around(source.address.session, start, 1, 0))[:-1]
         before = earlier[0].passage if earlier else None
     entries: list[OutlineEntry] = []
-    passages = source.json_passages(place, closed) if closed else source.passages(place, part)
-    async for stored in passages:
+    async for stored in passages_from(place, part):
         own = [entry for entry in entries_of(stored.passage, before) if entry["depth"] <= depth]
         taken = own[skipped : skipped + limit - len(entries)]
         entries += taken
@@ -78,21 +77,30 @@ async def by_scan(
 
 
 def headings(passage: Passage, before: Passage | None) -> Iterator[OutlineEntry]:
+    """A member of an archive is an entry too, with its own headings below it."""
+    member = passage.member
+    if member and not (before and before.member == member):
+        yield {"title": shortened(member), "depth": 1, "location": {"member": member}}
+    for depth, title, page in passage.empty_sections or ():
+        location = location_of(passage)
+        if page:
+            location["page"] = page
+        yield {"title": title, "depth": depth + bool(member), "location": location}
     if passage.heading:
         depth, title = passage.heading
-        yield {"title": title, "depth": depth, "location": _location(passage)}
+        yield {"title": title, "depth": depth + bool(member), "location": location_of(passage)}
 
 
 def headings_from_trails(passage: Passage, before: Passage | None) -> Iterator[OutlineEntry]:
     """For format 1, which kept only each passage's title."""
     if passage.title and not (before and before.title == passage.title):
         trail = passage.title.split(TRAIL_SEPARATOR)
-        yield {"title": trail[-1], "depth": len(trail), "location": _location(passage)}
+        yield {"title": trail[-1], "depth": len(trail), "location": location_of(passage)}
 
 
 def chunk_titles(passage: Passage, before: Passage | None) -> Iterator[OutlineEntry]:
     if passage.title and not (before and before.title == passage.title):
-        yield {"title": shortened(passage.title), "depth": 1, "location": _location(passage)}
+        yield {"title": shortened(passage.title), "depth": 1, "location": location_of(passage)}
 
 
 def keys(
@@ -103,10 +111,3 @@ def keys(
         if pointer not in known:
             known.add(pointer)
             yield {"title": shortened(key), "depth": its_depth, "location": {"pointer": pointer}}
-
-
-def _location(passage: Passage) -> Location:
-    location: Location = {"node_id": passage.node_id} if passage.node_id else {}
-    if passage.line is not None:
-        location |= {"line": passage.line, "end_line": passage.end_line or passage.line}
-    return location

@@ -11,12 +11,14 @@ KIND = "p"
 _MAX_BLANK_LINES = 100_000
 
 
-class Lines(NamedTuple):
+class Span(NamedTuple):
+    """Lines, pages or cells."""
+
     first: int = 1
     last: int = 2**63 - 1
 
     @classmethod
-    def parse(cls, span: str) -> "Lines":
+    def parse(cls, span: str) -> "Span":
         first, dash, last = span.partition("-")
         return cls(int(first)) if dash and not last else cls(int(first), int(last or first))
 
@@ -45,7 +47,7 @@ async def fit(kind: str, units: AsyncIterator[Unit], skipped: int, max_chars: in
 
 
 async def exact_lines(
-    source: Source, lines: Lines, position: Position | None, max_chars: int
+    source: Source, lines: Span, position: Position | None, max_chars: int
 ) -> Part:
     """For a format whose passages have one line for each of the file's."""
     skipped, place, at_line, *_ = numbers_of(position, KIND, 3)
@@ -73,7 +75,7 @@ async def exact_lines(
 
 
 async def whole_passages(
-    source: Source, lines: Lines | None, position: Position | None, max_chars: int
+    source: Source, lines: Span | None, position: Position | None, max_chars: int
 ) -> Part:
     """All passages, or those that cover these lines. A chunk's title and node come before it."""
     skipped, place, part, is_later, *_ = numbers_of(position, KIND, 4)
@@ -105,12 +107,4 @@ async def with_title(passages: list[Passage], position: Position | None, max_cha
 
 async def _first_place(source: Source, line: int) -> int:
     """Of the first passage of a file that ends on this line or after it."""
-    low, high = 0, source.version.next_place if line > 1 else 0
-    while low < high:
-        middle = (low + high) // 2
-        found = await source.some(middle, 1)
-        if found and (found[0].passage.end_line or 0) < line:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return await source.first_where(lambda each: (each.end_line or 0) >= line) if line > 1 else 0

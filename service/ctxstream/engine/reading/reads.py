@@ -1,6 +1,6 @@
 """Chooses how a document is read or outlined, by its format and by the place that is asked for."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
@@ -12,7 +12,8 @@ from ctxstream.engine.reading.cursors import (
     position_in,
     with_place_of_cursor,
 )
-from ctxstream.engine.reading.passage_text import Lines
+from ctxstream.engine.reading.part_text import named_part, part_text
+from ctxstream.engine.reading.passage_text import Span
 from ctxstream.engine.reading.source import Source
 from ctxstream.engine.reading.tree import Tree
 from ctxstream.engine.reading.tree_text import TreeText
@@ -23,6 +24,7 @@ from ctxstream.errors import BadRequest, NotFound
 from ctxstream.formats.json.pointers import closed_to_keys
 from ctxstream.formats.registry import FORMATS, Format
 from ctxstream.model.document import Address, Version
+from ctxstream.model.passage import StoredPassage
 from ctxstream.model.replies import Excerpt, Note, Outline
 from ctxstream.request.node_names import readings
 from ctxstream.request.options import MAX_TREE_DEPTH, OutlineOptions, PlaceOptions
@@ -31,6 +33,21 @@ from ctxstream.store.protocol import Store
 T = TypeVar("T")
 
 _MAX_ATTEMPTS = 5
+_SPANS = ("lines", "page", "cell")
+_PARAMETERS_OF_PARTS = {
+    "pages": ("page",),
+    "cells": ("cell",),
+    "sheets": ("sheet", "lines"),
+    "members": ("member", "sheet", *_SPANS),
+}
+_LACKING = {
+    "lines": "does not keep its lines",
+    "page": "has no numbered pages",
+    "cell": "has no numbered cells",
+    "sheet": "has no sheets",
+    "member": "has no members",
+    "node": "has no nodes",
+}
 
 
 class Reads:
@@ -72,11 +89,11 @@ async def _excerpt(options: PlaceOptions, source: Source) -> Excerpt:
     _check_place(options, format)
     position, said = position_in(version, options.cursor), _notes(source)
     depth = min(MAX_TREE_DEPTH if options.depth is None else options.depth, MAX_TREE_DEPTH)
-    lines = Lines.parse(options.lines) if options.lines else None
-    if lines and lines.first > lines.last:
-        raise BadRequest("bad_parameter", f"lines={options.lines} ends before it starts.")
+    lines = Span.parse(options.lines) if options.lines else None
 
-    if options.node and _is_pointer(source, options.node):
+    if format and format.places in _PARAMETERS_OF_PARTS:
+        part = await part_text(source, options, position)
+    elif options.node and _is_pointer(source, options.node):
         if position is None:
             position = Position(json_text.KIND, (0, await _place_of(source, options.node), 0))
         part = await json_text.json_part(source, options.node, depth, position, max_chars)
@@ -85,11 +102,11 @@ async def _excerpt(options: PlaceOptions, source: Source) -> Excerpt:
     elif format and format.places == "pointers":
         part = await _whole_json(source, depth, position, max_chars)
     elif format and format.places == "lines":
-        part = await passage_text.exact_lines(source, lines or Lines(), position, max_chars)
+        part = await passage_text.exact_lines(source, lines or Span(), position, max_chars)
     else:
         part = await passage_text.whole_passages(source, lines, position, max_chars)
-    if lines and not (position or part.next or part.text.strip()):
-        said.append(notes.no_such_lines())
+    if not (position or part.next or part.text.strip()):
+        said += [notes.no_text_at(name) for name in _SPANS if getattr(options, name)]
     cursor = cursor_at(version, part.next, options)
     return {"text": part.text, "truncated": bool(cursor), "next_cursor": cursor, "notes": said}
 
@@ -128,13 +145,17 @@ async def _whole_json(
 def _check_place(options: PlaceOptions, format: Format | None) -> None:
     kind = format.label if format else "chunks"
     has_pointers = format is not None and format.places == "pointers"
-    instead = "node= with an id from the outline" if has_pointers else "lines="
-    if sum(map(bool, (options.lines, options.page, options.node))) > 1:
-        problem = "Give only one of lines, page and node."
-    elif options.page:
-        problem = f"A document of {kind} has no numbered pages. Use {instead}."
-    elif options.lines and has_pointers:
-        problem = f"A document of {kind} does not keep its lines. Use {instead}."
+    usable = _PARAMETERS_OF_PARTS.get(format.places if format else "", ("lines", "node"))
+    usable = ("node",) if has_pointers else usable
+    instead = "node= with an id from the outline" if has_pointers else f"{usable[0]}="
+    given = options.model_dump(include=set(_LACKING), exclude_none=True)
+    spans = {name: Span.parse(given[name]) for name in _SPANS if name in given}
+    if len(spans) + bool(options.node) > 1:
+        problem = "Give only one of lines, page, cell and node."
+    elif unusable := [name for name in given if name not in usable]:
+        problem = f"This document, read as {kind}, {_LACKING[unusable[0]]}. Use {instead}."
+    elif backwards := [name for name, span in spans.items() if span.first > span.last]:
+        problem = f"{backwards[0]}={given[backwards[0]]} ends before it starts."
     elif options.depth is not None and not (options.node or has_pointers):
         problem = "depth counts the levels below a node. Add node=, or leave it out."
     else:
@@ -146,6 +167,8 @@ async def _outline(options: OutlineOptions, source: Source) -> Outline:
     version, format, node = source.version, _format_of(source), options.node
     position, depth = position_in(version, options.cursor), min(options.depth, MAX_TREE_DEPTH)
     found = outlines.Entries([], None)
+    if node and format and format.places in _PARAMETERS_OF_PARTS:
+        raise BadRequest("bad_parameter", f"This {format.label} has no nodes. Leave out node=.")
     if node and _is_pointer(source, node):
         position = position or Position(outlines.SCAN_KIND, (await _place_of(source, node), 0, 0))
     elif node or format is None or format.places == "pointers":
@@ -154,15 +177,24 @@ async def _outline(options: OutlineOptions, source: Source) -> Outline:
             found = await outlines.of_tree(walk, depth, options.limit, position)
     is_scanned = _is_pointer(source, node) if node else not found.entries
     if is_scanned and (entries_of := _scanner(source, node or "", depth)):
-        is_json = format is not None and format.places == "pointers"
-        closed = partial(closed_to_keys, below=node or "", depth=depth) if is_json else None
-        found = await outlines.by_scan(source, entries_of, closed, depth, options.limit, position)
+        scan = partial(_passages_to_scan, source, node or "", depth)
+        found = await outlines.by_scan(source, scan, entries_of, depth, options.limit, position)
     said = _notes(source) + [notes.no_outline()] * (not found.entries)
     return {
         "entries": found.entries,
         "next_cursor": cursor_at(version, found.next, options),
         "notes": said,
     }
+
+
+def _passages_to_scan(
+    source: Source, pointer: str, depth: int, place: int, part: int
+) -> AsyncIterator[StoredPassage]:
+    entry = _format_of(source)
+    places = entry.places if entry else None
+    if places == "pointers":
+        return source.json_passages(place, partial(closed_to_keys, below=pointer, depth=depth))
+    return source.firsts(named_part, place) if places == "sheets" else source.passages(place, part)
 
 
 def _scanner(source: Source, pointer: str, depth: int) -> outlines.EntriesOf | None:
@@ -178,7 +210,7 @@ def _scanner(source: Source, pointer: str, depth: int) -> outlines.EntriesOf | N
 
 def _format_of(source: Source) -> Format | None:
     """None for plain chunks."""
-    return FORMATS[spec.format] if (spec := source.version.spec) else None
+    return FORMATS[name] if (name := source.version.format) else None
 
 
 def _is_pointer(source: Source, node: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from ctxstream.formats.json.pointers import is_within
 from ctxstream.model.document import Address, Version
@@ -23,6 +24,35 @@ class Source:
     async def some(self, place: int, limit: int) -> list[StoredPassage]:
         start = PassageId(self.version.key, place)
         return await self.store.onward(self.address.session, start, limit)
+
+    async def first_where(
+        self, holds: Callable[[Passage], bool], low: int = 0, high: int | None = None
+    ) -> int:
+        """By bisection: the first place from which on it holds, or else `high`. For a file."""
+        high = self.version.next_place if high is None else high
+        while low < high:
+            middle = (low + high) // 2
+            found = await self.some(middle, 1)
+            low, high = (
+                (middle + 1, high) if found and not holds(found[0].passage) else (low, middle)
+            )
+        return low
+
+    async def firsts(
+        self, key: Callable[[Passage], object], place: int = 0
+    ) -> AsyncIterator[StoredPassage]:
+        """The first passage of each stretch with the same key. A long one is not read through."""
+        while True:
+            latest, repeats = object(), 0
+            async for stored in self.passages(place):
+                if (own := key(stored.passage)) != latest:
+                    yield stored
+                    latest, repeats = own, 0
+                elif (repeats := repeats + 1) > _LARGEST_BATCH // 2:
+                    place = await self.first_where(partial(_differs, key, own), stored.id.place)
+                    break
+            else:
+                return
 
     async def json_passages(self, place: int, closed: Closed) -> AsyncIterator[StoredPassage]:
         """A value's passages are consecutive, so the end of a large one is found by bisection."""
@@ -63,3 +93,7 @@ class Source:
                 return
             start = batch[-1].id._replace(part=batch[-1].id.part + 1)
             limit = min(4 * limit, _LARGEST_BATCH)
+
+
+def _differs(key: Callable[[Passage], object], value: object, passage: Passage) -> bool:
+    return key(passage) != value

@@ -10,7 +10,7 @@ from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.relations import Relations, children_cut
 from ctxstream.formats.figma.description import says_hidden
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.model.replies import FullPassage, Hit, Location, Note, PassageFields, Ranking
+from ctxstream.model.replies import FullPassage, Hit, Note, PassageFields, Ranking, location_of
 from ctxstream.ranking.blending import MAX_BLENDED_HITS, Blended
 from ctxstream.ranking.plan import Ranked, Scored
 from ctxstream.ranking.sources import aggregate
@@ -151,13 +151,9 @@ def _content(stored: StoredPassage, ancestry: Ancestries) -> str:
 
 def _fields(stored: StoredPassage, ancestry: Ancestries) -> PassageFields:
     passage = stored.passage
-    location: Location = {}
-    if passage.line is not None:
-        location = {"line": passage.line, "end_line": passage.end_line or passage.line}
-    if passage.pointer is not None:
-        location["pointer"] = passage.pointer
-    if passage.node_id is not None:
-        location["node_id"], known = passage.node_id, ancestry.get(stored.id)
+    location = location_of(passage)
+    if passage.node_id is not None or passage.trail:
+        known = ancestry.get(stored.id)
         location["trail"] = passage.trail or (known.trail if known else [])
     fields: PassageFields = {
         "passage_id": str(stored.id),

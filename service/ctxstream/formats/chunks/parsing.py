@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from ctxstream.errors import BadContent, TooLarge
 from ctxstream.formats.chunks.framing import too_deep
-from ctxstream.formats.text.parser import split_text
+from ctxstream.formats.text.parser import cut_text
 from ctxstream.model.chunk import MAX_CHUNK_ID, Chunk, ChunkFields, Keeps
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 
@@ -188,7 +188,7 @@ def _split(whole: Passage) -> list[Passage]:
     """Split a long chunk. Only its first passage keeps keywords, syntax tree and annotations."""
     shift = 0 if whole.line is None else whole.line - 1
     plain = replace(whole, content="", keywords="", syntax_tree=None, annotations=None)
-    parts = list(split_text(whole.content)) or [Passage("")]
+    parts = list(cut_text(whole.content)) or [Passage("")]
     if len(orjson.dumps(plain)) * len(parts) > _MAX_REPEATED_BYTES:
         raise TooLarge(
             "chunk_too_large",

@@ -126,7 +126,11 @@ async def _add_spool(cluster: Cluster, settings: OpenSearchSettings) -> None:
     await cluster.request("PUT", f"/{cluster.records}/_mapping", mapping)
 
 
-MIGRATIONS: list[Migration] = [_create_indexes, _add_spool]
+async def _allow_documents(cluster: Cluster, settings: OpenSearchSettings) -> None:
+    """Format 3 has the same mappings, but fields such as `page` that format 2 could not load."""
+
+
+MIGRATIONS: list[Migration] = [_create_indexes, _add_spool, _allow_documents]
 """Item n makes format n + 1 from format n. A released migration never changes."""
 
 

@@ -127,7 +127,7 @@ def record_source(
         "updated_us": newest.updated_us,
         "open_since_us": newest.updated_us if newest.state == "open" else None,
         "passages": current.passages,
-        "bytes": sum(version.bytes for version in document.versions),
+        "bytes": sum(version.quota_bytes for version in document.versions),
         "spool_bytes": newest.spool_bytes,
         "unfinished": int(current.state != "complete"),
     }

@@ -79,7 +79,11 @@ def _add_spool(db: Db, resume_point: int | None) -> None:
     db.execute("CREATE INDEX spooling ON documents (session, spool_bytes) WHERE spool_bytes > 0")
 
 
-MIGRATIONS: list[Migration] = [_create_tables, _add_marks, _add_spool]
+def _allow_documents(db: Db, resume_point: int | None) -> None:
+    """Format 4 has the same tables, but fields such as `page` that format 3 could not load."""
+
+
+MIGRATIONS: list[Migration] = [_create_tables, _add_marks, _add_spool, _allow_documents]
 """Item n makes format n + 1 from format n. A released migration never changes."""
 
 

@@ -143,7 +143,7 @@ def _document_row(session_id: int, document: Document) -> tuple[Any, ...]:
         current.state == "complete",
         newest.updated_us if newest.state == "open" else None,
         current.passages,
-        sum(version.bytes for version in document.versions),
+        sum(version.quota_bytes for version in document.versions),
         dump_document(document),
         newest.spool_bytes,
     )

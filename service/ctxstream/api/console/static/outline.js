@@ -7,9 +7,17 @@
 import { get } from "./api.js";
 
 const PAGE_ENTRIES = 200;
-const HEADING_LEVELS = 6;
+const HEADING_LEVELS = 12;
 
 const nodeOf = ({ location }) => location.node_id ?? location.pointer;
+
+/** The parameters that read on from a heading, or null if it has no place. */
+function placeFrom({ member, sheet, page, cell, line }) {
+  if (page) return { member, page: `${page}-` };
+  if (cell) return { member, cell: `${cell}-` };
+  if (line) return { member, sheet, lines: `${line}-` };
+  return member ? { member } : null;
+}
 
 export class Outline {
   /** "layers", "keys" or "headings", once the top level has been asked for. */
@@ -92,10 +100,11 @@ class Headings {
 
   async #fetchPage() {
     const page = await get(this.#path, { depth: HEADING_LEVELS, cursor: this.#cursor });
-    for (const entry of page.entries.filter(({ location }) => location.line)) {
+    for (const entry of page.entries) {
+      const place = placeFrom(entry.location);
+      if (!place) continue;
       let parent = this.#all.at(-1) ?? null;
       while (parent && parent.depth >= entry.depth) parent = parent.parent;
-      const place = { lines: `${entry.location.line}-` };
       this.#all.push({ ...entry, place, parent, index: this.#all.length });
     }
     [this.#notes, this.#cursor, this.#isWhole] = [page.notes, page.next_cursor, !page.next_cursor];

@@ -56,8 +56,8 @@ function showInvitation() {
   show([], "", "");
   showEmpty(
     "Search a file while it uploads",
-    "Type a query, then drop files anywhere on this page: text, logs, Markdown, JSON, CSV, HTML " +
-      "or Figma exports, plain or gzipped.",
+    "Type a query, then drop files anywhere on this page: PDFs, Office files, logs, Markdown, " +
+      "JSON, CSV, mail, Figma exports, or archives of them.",
   );
 }
 

@@ -2,6 +2,8 @@
 
 import { standing } from "./words.js";
 
+const MAX_SKIPPED_SHOWN = 5;
+
 const sentences = (...parts) => parts.filter(Boolean).join(" ");
 
 export function replaceQuestion(receipt, wasAskedBefore) {
@@ -11,6 +13,13 @@ export function replaceQuestion(receipt, wasAskedBefore) {
     receipt.state !== "complete" &&
       "It is unfinished, so it is lost as soon as the upload starts, even if you cancel.",
   );
+}
+
+/** What the server could not read of a file that went in. Empty if there is nothing to say. */
+export function reservations({ skipped = [], notes = [] }) {
+  const parts = skipped.slice(0, MAX_SKIPPED_SHOWN).map((part) => `${part.name}: ${part.message}`);
+  const more = skipped.length > MAX_SKIPPED_SHOWN && "…";
+  return sentences(...notes.map((note) => note.message), ...parts, more);
 }
 
 /** Some of the server's advice names URL parameters, for which there are controls here. */

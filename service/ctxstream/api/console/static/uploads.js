@@ -4,7 +4,7 @@ import { findDocument } from "./api.js";
 import { Attempt } from "./attempt.js";
 import { Consent } from "./consent.js";
 import { $, announce, fill, fromTemplate, showRows } from "./dom.js";
-import { cancelOutcome, failure, replaceQuestion } from "./upload_messages.js";
+import { cancelOutcome, failure, replaceQuestion, reservations } from "./upload_messages.js";
 import { count, joined, size } from "./words.js";
 
 const MAX_WAITING_SHOWN = 3;
@@ -14,6 +14,11 @@ const REMEDIES = {
   bad_document: { label: "Upload as plain text", options: { format: "text" } },
 };
 const TRY_AGAIN = { label: "Try again" };
+
+const needsAnotherFile = ({ code, message }) =>
+  code === "encrypted_document" ||
+  code === "no_text" ||
+  (code === "bad_document" && !message.includes("format=text"));
 
 /** An upload is "waiting", "sending" or "cancelling", and then "failed" or "ended" if it stays. */
 export class Uploads {
@@ -52,7 +57,9 @@ export class Uploads {
       const receipt = await this.#send(upload);
       if (upload.state === "sending") {
         announce(`Uploaded ${receipt.document}: ${count(receipt.passages, "passage")}`);
-        this.#forget(upload);
+        const said = reservations(receipt);
+        if (said) Object.assign(upload, { state: "ended", ending: `Uploaded. ${said}` });
+        else this.#forget(upload);
       }
     } catch (error) {
       upload.consent.noteAttempt(upload.attempt?.generation);
@@ -137,7 +144,7 @@ function update(row, upload) {
   });
   $(".dismiss", row).ariaLabel = `${action} ${file.name}`;
   $(".dismiss", row).ariaDisabled = state === "cancelling";
-  $("form", row).hidden = !hasFailed;
+  $("form", row).hidden = !hasFailed || needsAnotherFile(error);
   $("select", row).hidden = error?.code !== "bad_encoding";
   const value = sentBytes / file.size || 0;
   Object.assign($("progress", row), { hidden: state !== "sending", value, ariaLabel: file.name });

@@ -21,18 +21,23 @@ export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 /** Where a passage is in its document. */
 export function place({ location, item_range, chunk_id, role }) {
-  const { line, end_line, pointer, node_id } = location;
+  const { line, end_line, pointer, node_id, sheet, page, cell, time } = location;
+  const unit = sheet ? "row" : "line";
   const where = joined(
-    line && (end_line > line ? `lines ${line}–${end_line}` : `line ${line}`),
+    page && `page ${page}`,
+    cell && `cell ${cell}`,
+    time && `at ${time.split(".")[0]}`,
+    line && (end_line > line ? `${unit}s ${line}–${end_line}` : `${unit} ${line}`),
     node_id ? `node ${node_id}` : pointer,
     item_range && `items ${item_range.join("–")}`,
   );
   return joined(where || (chunk_id !== null && `chunk ${chunk_id}`), role);
 }
 
-/** A passage's title, after its ancestors' names if it is a node. */
+/** A passage's title, after its ancestors' names if it is a node. Other titles are their trails. */
 export function heading({ title, location, file_path }) {
-  const own = title === file_path ? "" : title;
+  const isRepeated = title === file_path || (location.trail?.length && !location.node_id);
+  const own = isRepeated ? "" : title;
   return [...(location.trail ?? []), own].filter(Boolean).join(" › ");
 }
 
@@ -40,12 +45,13 @@ export function source({ document, file_path }) {
   return file_path ? `${document} › ${file_path}` : document;
 }
 
-export function standing({ state, reason, passages, bytes, missing, pending }) {
+export function standing({ state, reason, passages, bytes, missing, pending, skipped }) {
   const gaps = missing.slice(0, 3).map(([low, high]) => (low < high ? `${low}–${high}` : low));
   return joined(
     count(passages, "passage"),
     size(bytes),
     state === "partial" && REASONS[reason],
+    skipped && "not all of it could be read",
     gaps.length && `missing chunks: ${gaps.join(", ")}${missing.length > 3 ? ", …" : ""}`,
     pending && `a new version is ${pending.state === "open" ? "arriving" : "unfinished"}`,
   );

@@ -1,0 +1,45 @@
+"""A member of an archive or a mail: its path, and how its passages show it."""
+
+from ctxstream.errors import Unsupported
+from ctxstream.formats.passage_text import without_surrogates
+from ctxstream.formats.titles import TRAIL_SEPARATOR, joined_trail
+from ctxstream.model.passage import Passage
+
+_MAX_PATH_CHARS = 512
+
+
+def printable_path(path: str) -> str:
+    """A path is only ever a label. A long one keeps its end, which has the file's type."""
+    path = " ".join(without_surrogates(path).replace("\0", " ").splitlines()).removeprefix("./")
+    return (
+        path if len(path) <= _MAX_PATH_CHARS else f"…{path[1 - _MAX_PATH_CHARS :]}"
+    ) or "unnamed"
+
+
+def trail_of(passage: Passage) -> list[str]:
+    """A layer's ancestors, or else the headings that the title is made of."""
+    if passage.trail or passage.node_id or not passage.title:
+        return passage.trail or []
+    return passage.title.split(TRAIL_SEPARATOR)
+
+
+def placed_in(path: str, passage: Passage) -> Passage:
+    """The passage, as one of the archive. Layers lose their links: those are unique in one file."""
+    own_trail = trail_of(passage)
+    passage.member = f"{path}/{passage.member}" if passage.member else path
+    passage.trail = [path, *own_trail]
+    if passage.node_id:
+        passage.link = passage.parent_link = passage.layer = passage.may_be_hidden_by = None
+    else:
+        passage.title = joined_trail(own_trail, first=path)
+    return passage
+
+
+def is_system_file(path: str) -> bool:
+    """What macOS adds to an archive by itself: a folder's view, and each file's attributes."""
+    name = path.rpartition("/")[2]
+    return path.startswith("__MACOSX/") or name.startswith("._") or name == ".DS_Store"
+
+
+def not_a_file() -> Unsupported:
+    return Unsupported("binary_file", "This is a link or a device, with no content of its own.")

@@ -1,0 +1,1 @@
+"""Mail: a single message, and a mailbox."""
