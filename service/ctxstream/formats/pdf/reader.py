@@ -1,36 +1,52 @@
-"""Reads a PDF page by page."""
+"""Reads a PDF page by page, so that its first passages come long before its last."""
 
 from collections.abc import Iterator
 from contextlib import closing
 
-import pypdfium2 as pdfium
-
-from ctxstream.errors import BadContent
+from ctxstream.formats.pdf.annotations import Annotations
+from ctxstream.formats.pdf.bookmarks import bookmarks_by_page, sections_of
+from ctxstream.formats.pdf.characters import characters_of
+from ctxstream.formats.pdf.document import Document
+from ctxstream.formats.pdf.hyphens import Hyphens
+from ctxstream.formats.pdf.layout import text_of
+from ctxstream.formats.pdf.lines import lines_of
+from ctxstream.formats.pdf.unread import UnreadPages
 from ctxstream.formats.protocol import WholeFile
-from ctxstream.formats.refusals import encrypted
 from ctxstream.formats.sections import Block, Place, passages_of
 from ctxstream.model.passage import Passage
 
 
 def read(file: WholeFile) -> Iterator[Passage]:
-    return passages_of(_blocks(file))
+    hyphens = Hyphens()
+    for passage in passages_of(_blocks(file, hyphens)):
+        passage.keywords = hyphens.other_spellings(passage)
+        yield passage
 
 
-def _blocks(file: WholeFile) -> Iterator[Block]:
-    try:
-        document = pdfium.PdfDocument(file.data)
-    except pdfium.PdfiumError as error:
-        if error.err_code == pdfium.raw.FPDF_ERR_PASSWORD:
-            raise encrypted("PDF", "Save a copy without the password, and send that.") from error
-        raise
-    has_text = False
-    with closing(document):
-        for index in range(len(document)):
+def _blocks(file: WholeFile, hyphens: Hyphens) -> Iterator[Block]:
+    unread, annotations = UnreadPages(), Annotations()
+    with closing(Document(file.data, file.note_progress)) as document:
+        bookmarks = bookmarks_by_page(document.handle, file.note_progress)
+        for number in range(1, document.page_count + 1):
             file.note_progress()
-            with closing(document[index]) as page:
-                text = page.get_textpage().get_text_range()
-            has_text = has_text or bool(text.strip())
-            yield Place(page=index + 1)
-            yield text.replace("\r\n", "\n").replace("\ufffe", "")
-    if not has_text:
-        raise BadContent("no_text", "This PDF has no text. Run OCR on it, such as ocrmypdf.")
+            yield Place(page=number)
+            with document.page(number) as page:
+                if page is None:
+                    unread.note_damaged(number)
+                    sections, notes = sections_of([], bookmarks.get(number, [])), []
+                else:
+                    with characters_of(page) as characters:
+                        lines = lines_of(characters)
+                    marks = [each.turned(characters.turns) for each in bookmarks.get(number, [])]
+                    sections = sections_of(lines, marks)
+                    notes = annotations.texts_on(page, document.forms)
+                    if not lines:
+                        unread.note_textless(number, page)
+                    unread.has_any_text |= bool(lines or notes)
+            texts = hyphens.mended(number, [text_of(lines) for _, lines in sections])
+            for (heading, _), text in zip(sections, texts, strict=True):
+                if heading:
+                    yield heading
+                yield text
+            yield from notes
+        unread.report(file, was_repaired=document.was_repaired)
