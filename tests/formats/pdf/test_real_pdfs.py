@@ -84,6 +84,18 @@ def test_a_linearized_file_is_read_only_if_it_is_whole(rewritten, streams):
         assert (passages, error.code) == ([], "bad_document")
 
 
+@needs("qpdf")
+def test_a_page_with_corrupt_compressed_data_is_named(rewritten):
+    data = bytearray(rewritten("--compress-streams=y"))
+    data[list(re.finditer(rb"stream\nx", data))[2].end() + 9] ^= 0xFF
+    passages, skipped, error = attempt_whole(bytes(data))
+    assert ([(each.name, each.code) for each in skipped], error) == (
+        [("page 3", "bad_document")],
+        None,
+    )
+    assert passages[-1].page == 20
+
+
 @needs("pdftotext")
 @needs_r_manual
 def test_pages_of_a_tex_manual_agree_with_pdftotext():

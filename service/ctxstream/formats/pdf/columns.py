@@ -29,7 +29,9 @@ def shared_positions(positions: Iterable[float]) -> list[float]:
     for position in positions:
         alike[position // 1].append(position)
     commonest = sorted(alike.values(), key=len, reverse=True)[:_MAX_GUTTERS]
-    return [median(each) for each in commonest if len(each) >= MIN_ROWS]
+    # On a page of many rows, a few share a position by chance.
+    least = max(MIN_ROWS, len(commonest[0]) / 8) if commonest else 0
+    return [median(each) for each in commonest if len(each) >= least]
 
 
 def find_columns(lines: list[Line]) -> Iterator[Columns]:

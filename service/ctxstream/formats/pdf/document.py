@@ -4,6 +4,7 @@ It uses pypdfium2's raw interface, since the helper classes take a quarter more 
 """
 
 import ctypes
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, TypeAlias
@@ -20,6 +21,11 @@ Handle: TypeAlias = Any
 _MAX_CACHED_BYTES = 16 * 2**20
 """PDFium keeps all that it has read, images included, until the document is closed."""
 
+_MAX_CHECKED_BYTES = 256 * 1024
+"""A longer stream is most likely an image."""
+_MAX_INFLATED_BYTES = 4 * 2**20
+_ZLIB_HEADERS = (b"x\x01", b"x^", b"x\x9c", b"x\xda", b"H\x89", b"h\xde", b"X\x85")
+
 _GetBlock = ctypes.CFUNCTYPE(
     ctypes.c_int, ctypes.c_void_p, ctypes.c_ulong, ctypes.c_void_p, ctypes.c_ulong
 )
@@ -30,6 +36,9 @@ class Document:
         self._data = data
         self._read_bytes = 0
         self._has_loaded_page = False
+        self._checks_streams = False
+        self.is_page_corrupt = False
+        """Whether the latest page has data that does not inflate, which PDFium passes over."""
         self._get_block = _GetBlock(self._read_block)
         self._access = pdfium.FPDF_FILEACCESS(m_FileLen=whole_size(data, note_progress))
         self._access.m_GetBlock = ctypes.cast(self._get_block, type(self._access.m_GetBlock))
@@ -37,6 +46,7 @@ class Document:
         self.handle: Handle = None
         self.forms: Handle = None
         self._open()
+        self._checks_streams = pdfium.FPDF_GetSecurityHandlerRevision(self.handle) < 0
         self.page_count: int = pdfium.FPDF_GetPageCount(self.handle)
         self.was_repaired = not pdfium.FPDF_DocumentHasValidCrossReferenceTable(self.handle)
 
@@ -46,6 +56,7 @@ class Document:
         if self._has_loaded_page and self._read_bytes > _MAX_CACHED_BYTES:
             self.close()
             self._open()
+        self.is_page_corrupt = False
         page = pdfium.FPDF_LoadPage(self.handle, number - 1)
         if not self._has_loaded_page:  # what it took to get here would only be read again
             self._has_loaded_page, self._read_bytes = True, 0
@@ -72,6 +83,9 @@ class Document:
         self._data.seek(position)
         block = self._data.read(size)
         ctypes.memmove(address, block, len(block))
+        if self._checks_streams and size <= _MAX_CHECKED_BYTES and _fails_to_inflate(block):
+            self._data.seek(max(0, position - 8))
+            self.is_page_corrupt |= self._data.read(8).rstrip().endswith(b"stream")
         return len(block) == size
 
 
@@ -81,6 +95,15 @@ def string_from(getter: Callable[..., int], *arguments: object) -> str:
     buffer = bytearray(size + 2)
     getter(*arguments, ctypes.byref(ctypes.c_ushort.from_buffer(buffer)), size)
     return buffer.decode("utf-16-le", "replace").rstrip("\0")
+
+
+def _fails_to_inflate(block: bytes) -> bool:
+    if block.startswith(_ZLIB_HEADERS):
+        try:
+            zlib.decompressobj().decompress(block, _MAX_INFLATED_BYTES)
+        except zlib.error:
+            return True
+    return False
 
 
 def _refusal(code: int) -> CtxstreamError:

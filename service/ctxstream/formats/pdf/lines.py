@@ -19,6 +19,8 @@ _SPACE = re.compile(" ")
 
 _MIN_GUTTER_HEIGHTS = 0.75
 _MIN_COLUMN_POINTS = 100
+_MAX_LINE_CHARS = 200
+"""A longer one is likely to be several that PDFium has run together."""
 _MAX_SAMPLING_STEP = 10
 """Measuring each word would double the time for a page, so only some lines are tried for a gap."""
 
@@ -62,8 +64,9 @@ def lines_of(characters: Characters) -> list[Line]:
             for each, (left, top, _, bottom) in zip(_plain_all(texts), boxes, strict=True)
         ]
     spans = list(map(_span_at, texts, starts))
-    spans = _split_at_gutters(characters, spans) if has_gutter else spans
-    return in_reading_order(_measured(characters, spans))
+    if not has_gutter and in_reading_order(lines := _measured(characters, spans)) == lines:
+        return lines
+    return in_reading_order(_measured(characters, _split_at_gutters(characters, spans)))
 
 
 def _runs_downwards(firsts: list[Box]) -> bool:
@@ -97,6 +100,8 @@ def _has_gutter(characters: Characters, texts: list[str], starts: list[int]) -> 
         span = _span_at(texts[number], starts[number])
         return _gaps(characters, span, margin_chars=len(span.text) // 4)
 
+    if max(map(len, texts)) > _MAX_LINE_CHARS:
+        return True
     long = [n for n, text in enumerate(texts) if len(text) > (40 if text < "\u3000" else 16)]
     step = min(len(long) // 3 + 1, _MAX_SAMPLING_STEP)
     for at in range(step // 2, len(long), step):
@@ -125,9 +130,10 @@ def _gaps(characters: Characters, span: _Span, margin_chars: int = 0) -> list[_G
 
 
 def _split_at_gutters(characters: Characters, spans: list[_Span]) -> list[_Span]:
-    """A gutter is a gap that several lines have in one place, unlike a justified line's."""
+    """A gutter is a gap where several lines start or have one, unlike a justified line's."""
     gaps = [_gaps(characters, span) for span in spans]
     edges = [x for some in gaps for gap in some for x in (gap.left + 1, gap.right - 1)]
+    edges += [left - 1 for left, *_ in characters.boxes([span.indexes[0] for span in spans])]
     gutters = shared_positions(edges)
     parts: list[_Span] = []
     for span, some in zip(spans, gaps, strict=True):

@@ -6,7 +6,8 @@ from contextlib import closing
 from ctxstream.formats.pdf.annotations import Annotations
 from ctxstream.formats.pdf.bookmarks import bookmarks_by_page, sections_of
 from ctxstream.formats.pdf.characters import characters_of
-from ctxstream.formats.pdf.document import Document
+from ctxstream.formats.pdf.document import Document, Handle
+from ctxstream.formats.pdf.geometry import Line
 from ctxstream.formats.pdf.hyphens import Hyphens
 from ctxstream.formats.pdf.layout import text_of
 from ctxstream.formats.pdf.lines import lines_of
@@ -31,22 +32,26 @@ def _blocks(file: WholeFile, hyphens: Hyphens) -> Iterator[Block]:
             file.note_progress()
             yield Place(page=number)
             with document.page(number) as page:
-                if page is None:
+                lines, turns = _lines_on(page) if page else ([], 0)
+                notes = annotations.texts_on(page, document.forms) if page else []
+                unread.has_any_text |= bool(lines or notes)
+                if not page or document.is_page_corrupt:
                     unread.note_damaged(number)
-                    sections, notes = sections_of([], bookmarks.get(number, [])), []
-                else:
-                    with characters_of(page) as characters:
-                        lines = lines_of(characters)
-                    marks = [each.turned(characters.turns) for each in bookmarks.get(number, [])]
-                    sections = sections_of(lines, marks)
-                    notes = annotations.texts_on(page, document.forms)
-                    if not lines:
-                        unread.note_textless(number, page)
-                    unread.has_any_text |= bool(lines or notes)
-            texts = hyphens.mended(number, [text_of(lines) for _, lines in sections])
+                elif not lines:
+                    unread.note_textless(number, page)
+            sections = sections_of(
+                lines, [each.turned(turns) for each in bookmarks.get(number, ())]
+            )
+            texts = hyphens.mended(number, [text_of(some) for _, some in sections])
             for (heading, _), text in zip(sections, texts, strict=True):
                 if heading:
                     yield heading
                 yield text
             yield from notes
         unread.report(file, was_repaired=document.was_repaired)
+
+
+def _lines_on(page: Handle) -> tuple[list[Line], int]:
+    """Also the quarter turns that made them upright."""
+    with characters_of(page) as characters:
+        return lines_of(characters), characters.turns

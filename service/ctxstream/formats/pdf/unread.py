@@ -1,4 +1,4 @@
-"""Accounts for the pages that gave no text: scans, and those that cannot be loaded."""
+"""Accounts for the pages whose text is missing: scans, and those that are damaged."""
 
 from collections.abc import Iterator
 
@@ -41,7 +41,7 @@ class UnreadPages:
             "There is a picture here and no text. If it is a scan, run OCR on the file, for example"
             " `ocrmypdf --skip-text in.pdf out.pdf`, and send the result.",
         )
-        damage = damaged("part of the PDF", "it cannot be loaded")
+        damage = damaged("part of the PDF", "text may be missing")
         runs = [(run, scan) for run in self._scanned] + [(run, damage) for run in self._damaged]
         for run, error in sorted(runs, key=lambda each: each[0].start):
             file.skip(f"pages {run[0]}-{run[-1]}" if len(run) > 1 else f"page {run[0]}", error)
