@@ -10,12 +10,20 @@ import apsw
 import click
 
 from ctxstream.formats.text.parser import split_text
-from loadtest.bench import command_trials, contenders, load_trials, session_trials, trials
+from loadtest.bench import (
+    command_trials,
+    contenders,
+    document_trials,
+    load_trials,
+    session_trials,
+    trials,
+)
 from loadtest.bench import figures as f
 from loadtest.bench.contenders import Contender, Ctxstream
 from loadtest.bench.results import Results
 from loadtest.bench.targets import OPENSEARCH, STOCK, TANTIVY, US
 from loadtest.corpus import Corpus, corpus_option, figma_export, load_corpus, log_blocks
+from loadtest.documents import absent, pdf_option
 from loadtest.harness import hardware, seconds, size_mb
 from scripts.opensearch import Cluster, default_home, install
 
@@ -25,13 +33,20 @@ OPENSEARCH_PORT = 9470
 
 @click.command()
 @corpus_option
+@pdf_option
 @click.option("--passages", default=100_000, show_default=True, help="Repeat the corpus to this.")
 @click.option("--rounds", default=3, show_default=True)
 @click.option("--opensearch/--no-opensearch", default=True, help="Needs micromamba, to install it.")
-@click.option("--scale/--no-scale", default=True, help="Also load ten times the passages, once.")
+@click.option("--scale/--no-scale", default=True, help="Also ten times the passages, and sheets.")
 @click.option("--out", type=click.Path(path_type=Path), default="build/bench", show_default=True)
 def main(
-    folder: Path | None, passages: int, rounds: int, opensearch: bool, scale: bool, out: Path
+    folder: Path | None,
+    pdf: Path,
+    passages: int,
+    rounds: int,
+    opensearch: bool,
+    scale: bool,
+    out: Path,
 ) -> None:
     """Measure ctxstream beside stock FTS5, OpenSearch and tantivy."""
     corpus = load_corpus(folder)
@@ -42,6 +57,7 @@ def main(
         "Corpus": f"{len(corpus.distinct):,} passages repeated to {passages:,}"
         f" ({size_mb(texts):.0f} MB), {len(corpus.queries)} queries, {rounds} rounds",
     }
+    about["A long PDF"] = pdf.name if pdf.exists() else absent(pdf)
     with ExitStack() as stack:
         if opensearch and (default_home().exists() or shutil.which("micromamba")):
             starts[OPENSEARCH] = _warm_opensearch(stack, texts, corpus.queries)
@@ -67,8 +83,11 @@ def main(
         with contenders.ctxstream() as ours:
             export = b"".join(figma_export(25_000))
             results.add(US, load_trials.ingest_file(ours, "a.json", export, f.FIGMA))
+        if pdf.exists():
+            results.add(US, document_trials.pdf(pdf))
     if scale:
         results.add(US, load_trials.at_scale(corpus, texts))
+        results.add(US, document_trials.sheets())
     click.echo(f"\n{results.write(out)}\n\nWritten to {out}/.")
 
 

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from loadtest import documents
 from loadtest.bench import figures as f
 
 US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
@@ -72,4 +73,22 @@ TARGETS = [
     _at_most(f.MEMORY, 300),
     _at_most(f.LARGE_MEMORY, 300),
     _at_most(f.SIZE, 2),
+    _slower("A long PDF, over pypdfium2", f.PDF_UPLOAD, f.PDFIUM_TEXT, documents.MAX_OVER_PDFIUM),
+    _at_most(f.PDF_FIRST_RANKING, documents.MAX_FIRST_RANKING_S),
+    _at_most(f.PDF_MEMORY, documents.MAX_MEMORY_MB),
+    _slower(
+        "p95 while a PDF is read, over at rest",
+        f.PDF_BUSY_SEARCH,
+        f.PDF_IDLE_SEARCH,
+        documents.MAX_OVER_IDLE_P95,
+    ),
+    _slower(
+        "Ten times the rows: time", f.LARGE_SHEET, f.SMALL_SHEET, documents.MAX_OVER_SMALL_SHEET
+    ),
+    _slower(
+        "Ten times the rows: memory",
+        f.LARGE_SHEET_MEMORY,
+        f.SMALL_SHEET_MEMORY,
+        documents.MAX_OVER_SMALL_SHEET,
+    ),
 ]
