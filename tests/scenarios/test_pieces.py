@@ -103,7 +103,8 @@ async def test_any_cuts_order_and_repeats_with_a_kill_give_the_passages_of_a_put
 async def test_a_file_whose_last_piece_was_stored_is_finished_after_a_restart(serving):
     text = samples(random.Random(0))["markdown"]
     async with serving(stream={"idle_timeout_s": 0.2}) as api:
-        api.engine.assemblies.scheduler = stuck = StuckScheduler()
+        assemblies, stuck = api.engine.assemblies, StuckScheduler()
+        assemblies._shared = assemblies._shared._replace(scheduler=stuck)
         async with api.open_chunks("a.md", format="auto") as upload:
             await upload.send(body([chunk(0, text, is_last=True)]))
             await asyncio.wait_for(stuck.is_waiting.wait(), PATIENCE_S)

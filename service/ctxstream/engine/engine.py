@@ -10,7 +10,8 @@ from ctxstream.clock import now_us
 from ctxstream.engine.commit.finalizer import Finalizer
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Writer
-from ctxstream.engine.ingest.assembly import Assemblies
+from ctxstream.engine.ingest.assemblies import Assemblies
+from ctxstream.engine.ingest.assembly import AssemblyServices
 from ctxstream.engine.ingest.body import Bodies
 from ctxstream.engine.ingest.budgets import SharedBudget
 from ctxstream.engine.ingest.upload import Uploads
@@ -52,7 +53,9 @@ class Engine:
         self.bodies = Bodies(budget, scheduler, limits, metrics)
         self.spool = spool = Spool(store, limits)
         whole_files = WholeFiles(store, spool, Workers(limits))
-        self.assemblies = Assemblies(store, writer, scheduler, whole_files, limits)
+        self.assemblies = Assemblies(
+            AssemblyServices(store, writer, scheduler, whole_files, limits)
+        )
         self.finalizer.parse_to_end = self.assemblies.extend
         self.uploads = Uploads(
             *(store, writer, running, self.finalizer, watches, searches),

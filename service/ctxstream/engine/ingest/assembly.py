@@ -15,6 +15,7 @@ from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count, repeat
+from typing import NamedTuple
 
 from ctxstream.engine.commit.writer import Outcome, Writer
 from ctxstream.engine.documents.parsed_pieces import AddParsedPieces
@@ -38,13 +39,20 @@ log = logging.getLogger(__name__)
 
 _MAX_IN_HAND_BYTES = 4 * MiB
 _PIECE_OVERHEAD_BYTES = 200
-_KEPT_IDLE_S = 120.0
+
+
+class AssemblyServices(NamedTuple):
+    store: Store
+    writer: Writer
+    scheduler: Scheduler
+    whole_files: WholeFiles
+    limits: Limits
 
 
 class Assembly:
     """One version's parser. Its task runs while there are pieces to parse."""
 
-    def __init__(self, address: Address, version: Version, shared: "Assemblies") -> None:
+    def __init__(self, address: Address, version: Version, shared: AssemblyServices) -> None:
         assert version.pieces
         self.listeners: set[Callable[[], None]] = set()
         """Called soon after it has got further, or failed."""
@@ -157,7 +165,7 @@ class Assembly:
         try:
             async with aclosing(reports):
                 async for passages, findings, is_last, fault in reports:
-                    await self._passages.collect(iter(passages))
+                    await self._passages.add(passages)
                     if fault and fault.status >= 500:  # the server's, so it may pass
                         raise error_with_status(*fault)
                     is_end = is_last and findings and not fault
@@ -292,61 +300,3 @@ class Assembly:
     def _notify(self) -> None:
         for listener in self.listeners:
             asyncio.get_running_loop().call_soon(listener)
-
-
-class Assemblies:
-    """Keeps each parser between requests, while there is room."""
-
-    def __init__(
-        self,
-        store: Store,
-        writer: Writer,
-        scheduler: Scheduler,
-        whole_files: WholeFiles,
-        limits: Limits,
-    ) -> None:
-        self.whole_files = whole_files
-        self.store = store
-        self.writer = writer
-        self.scheduler = scheduler
-        self.limits = limits
-        self._by_key: dict[int, Assembly] = {}
-
-    def extend(self, address: Address, version: Version, pieces: Iterable[Piece] = ()) -> Assembly:
-        """Have the version parsed as far as its pieces go. It must be spooling."""
-        assembly = self._by_key.get(version.key)
-        if assembly is None or assembly.failure:
-            self._drop_unwanted()
-            assembly = self._by_key[version.key] = Assembly(address, version, self)
-        assembly.extend(version, pieces)
-        return assembly
-
-    async def parse_to_end(self, address: Address, version: Version) -> None:
-        """For a version that has every piece."""
-        assembly, has_moved = self.extend(address, version), asyncio.Event()
-        assembly.listeners.add(has_moved.set)
-        try:
-            while not assembly.has_ended:
-                if assembly.failure:
-                    raise assembly.failure
-                await has_moved.wait()
-                has_moved.clear()
-        finally:
-            assembly.listeners.remove(has_moved.set)
-
-    async def free_memory(self) -> None:
-        self._drop_unwanted()
-
-    async def close(self) -> None:
-        await asyncio.gather(*(assembly.stop() for assembly in self._by_key.values()))
-
-    def _drop_unwanted(self) -> None:
-        """Of the idle parsers, keep the latest that fit in a part of `max_held_bytes`."""
-        room_bytes, since = self.limits.max_held_bytes // 2, time.monotonic() - _KEPT_IDLE_S
-        latest_first = sorted(self._by_key.items(), key=lambda pair: -pair[1].used_at)
-        for key, assembly in latest_first:
-            if assembly.is_idle:
-                room_bytes -= assembly.held_bytes + PIECE_BYTES
-                is_over = assembly.has_ended or assembly.failure
-                if is_over or room_bytes < 0 or assembly.used_at < since:
-                    del self._by_key[key]

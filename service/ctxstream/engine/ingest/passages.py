@@ -61,6 +61,11 @@ class PassageBuffer:
                 self._analyze()
                 await self._wait_to_parse(_OPERATION_BYTES)
 
+    async def add(self, passages: list[Passage]) -> None:
+        """For passages that a worker has made. Analysing them waits its turn, as parsing does."""
+        await self._wait_to_parse(sum(len(passage.content) for passage in passages))
+        await self.collect(iter(passages))
+
     def take(self) -> Batch:
         self._analyze()
         batch = Batch(self._first_place, self._analyzed, self.size_bytes)

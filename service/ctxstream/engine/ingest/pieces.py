@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from ctxstream.engine.documents.operations import Effect
 from ctxstream.engine.documents.version_choice import fault_of
-from ctxstream.engine.ingest.assembly import Assemblies, Assembly
+from ctxstream.engine.ingest.assemblies import Assemblies
+from ctxstream.engine.ingest.assembly import Assembly
 from ctxstream.engine.ingest.chunks import ChunkFeeder, FrameReader
 from ctxstream.engine.ingest.tracking import WriteTracker
 from ctxstream.errors import CtxstreamError

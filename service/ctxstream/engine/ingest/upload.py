@@ -16,7 +16,7 @@ from ctxstream.engine.commit.finalizer import Finalizer
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Writer
 from ctxstream.engine.documents.version_choice import ForChunks, VersionChoice
-from ctxstream.engine.ingest.assembly import Assemblies
+from ctxstream.engine.ingest.assemblies import Assemblies
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.chunks import ChunkFeeder, FrameReader
 from ctxstream.engine.ingest.files import FileFeeder

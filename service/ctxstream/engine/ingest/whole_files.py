@@ -100,8 +100,7 @@ class WholeFileFeeder:
             self._shared.workers.read(file, self._spec, raise_if_aborted)
         ) as reports:
             async for passages, findings, is_last, fault in reports:
-                await self._reader.wait_to_parse(sum(len(each.content) for each in passages))
-                await self._passages.collect(iter(passages))
+                await self._passages.add(passages)
                 self._has_passages |= bool(passages)
                 if passages or (is_last and (self._has_passages or not fault)):
                     await self._submit(findings, is_end=is_last and not fault)
