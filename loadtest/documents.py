@@ -161,7 +161,7 @@ def with_peak_memory(server: ServerProcess, work: Callable[[], T]) -> tuple[T, f
     def memory_mb() -> float:
         time.sleep(_SAMPLE_EVERY_S)
         total = 0
-        for process in (parent, *parent.children()):
+        for process in (parent, *parent.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
                 total += process.memory_info().rss
         return total / MB

@@ -15,6 +15,7 @@ async def test_a_folder_of_documents_is_pushed_searched_and_read(cli):
     cli.write("in/a.pdf", PDF)
     cli.write("in/b.xlsx", BOOK)
     cli.write("in/c.tar.gz", gzip.compress(tar_of({"d.md": "# Pool\nwater", "\x1b[2J.png": PNG})))
+    cli.write("in/~$b.xlsx", bytes(162))
     cli.write("in/scan.pdf", pdf_of([SCAN]))
 
     pushed = await cli("push", "in")

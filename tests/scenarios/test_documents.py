@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import lzma
+import os
 import random
 import sys
 
@@ -30,7 +31,8 @@ async def text_of(api, document="doc", **place):
 
 
 def workers():
-    return [each for each in psutil.Process().children() if "workers.main" in str(each.cmdline())]
+    found = psutil.process_iter(["ppid", "cmdline"])
+    return [p for p in found if p.info["ppid"] == os.getpid() and "workers.main" in str(p.info)]
 
 
 @pytest.fixture
@@ -100,8 +102,8 @@ async def test_an_archive_answers_in_members_and_names_what_it_skipped(api):
     cells = [{"cell_type": "code", "source": text, "outputs": []} for text in ("a = 1", "b = 2")]
     members = {
         "docs/a.pdf": PDF,
-        "docs/b.md": "# Guide\none\ntwo",
         "c.ipynb": json.dumps({"cells": cells, "nbformat": 4}),
+        "docs/b.md": "# Guide\none\n\n### Two",
         "logo.png": PNG,
     }
 
@@ -118,12 +120,14 @@ async def test_an_archive_answers_in_members_and_names_what_it_skipped(api):
     }
     assert [(e["title"], e["depth"]) for e in await api.outline(limit=1)] == [
         *[("docs/a.pdf", 1), ("Animals", 2), ("Pools", 2)],
-        *[("docs/b.md", 1), ("Guide", 2), ("c.ipynb", 1)],
+        *[("c.ipynb", 1), ("docs/b.md", 1), ("Guide", 2)],
     ]
     assert await text_of(api, member="docs/a.pdf", page=4) == PAGES[3]
     assert await text_of(api, member="docs/b.md", lines=2) == "one"
     assert await text_of(api, member="c.ipynb", cell=2) == "b = 2"
-    assert (await text_of(api, member="docs")).endswith("water\n[docs/b.md]\n# Guide\none\ntwo")
+    assert (await text_of(api, member="docs/", max_chars=9)).endswith(
+        "water\n[docs/b.md]\n# Guide\none\n\n### Two"
+    )
     assert "Add member=" in (await api.read(page=1)).body["error"]["message"]
     assert "Use lines=" in (await api.read(member="docs/b.md", page=1)).body["error"]["message"]
 
@@ -239,6 +243,25 @@ async def test_rankings_come_while_it_is_read_and_deleting_it_ends_the_worker(se
     assert workers() == []
 
 
+@pytest.mark.one_store
+@pytest.mark.parametrize("is_in_pieces", [False, True])
+async def test_dropping_a_replacement_ends_its_silent_worker(api, monkeypatch, is_in_pieces):
+    await api.put("the walrus")
+    silent = [sys.executable, "-c", "import time; time.sleep(99)", "workers.main"]
+    monkeypatch.setattr(supervising, "WORKER_COMMAND", silent)
+    sending = (
+        api.post(in_pieces(PDF), format="auto", replace=True) if is_in_pieces else api.put(PDF)
+    )
+    upload = asyncio.create_task(sending)
+    await eventually(lambda: asyncio.to_thread(workers))
+
+    assert (await api.request("DELETE", document_path() + "/pending")).status == 204
+
+    assert (await upload).status == 409
+    await eventually(lambda: asyncio.to_thread(lambda: not workers()))
+    assert await api.snippets("walrus") == ["the walrus"]
+
+
 async def test_a_put_that_broke_off_is_resumed_from_its_start(api):
     async with api.open_put() as upload:
         await upload.send(PDF[:700])
@@ -256,6 +279,10 @@ async def test_the_spool_and_the_text_count_in_quotas(serve):
     assert (await api.put(lzma.compress(b"seal " * 30_000))).error == (413, "session_too_large")
     assert (await api.put(PDF, session="other")).status == 200
 
+    pieces = in_pieces(lzma.compress(b"seal " * 30_000))
+    assert (await api.post(pieces, "b", "third", format="auto")).error == (413, "session_too_large")
+    assert (await api.until("b", "third", state="partial"))["reason"] == "error"
+
 
 @pytest.mark.one_store
 async def test_text_under_the_name_of_a_new_format_is_still_text(api):
@@ -265,6 +292,19 @@ async def test_text_under_the_name_of_a_new_format_is_still_text(api):
     for name in ("a.pdf", "events.xml", "talk.srt", "box.mbox"):
         for _ in range(2):
             assert (await api.put("<event/>\n", name, append=True)).ok["format"] == "text"
+
+
+@pytest.mark.one_store
+@pytest.mark.parametrize(
+    "text", ['<?xml version="1.0"?>\n<a>one</a>\n', "MIME-Version: 1.0\n\none\ntwo\n"]
+)
+async def test_text_can_be_appended_to_what_was_recognised(api, text):
+    format = (await api.put(text)).ok["format"]
+
+    for line in ("three\n", "four\n"):
+        assert (await api.put(line, append=True)).ok["format"] == format != "text"
+
+    assert await text_of(api, lines="3-") == "three\nfour"
 
 
 @pytest.mark.one_store

@@ -8,6 +8,7 @@ import codecs
 import re
 
 from ctxstream.errors import Unsupported
+from ctxstream.formats.charsets import Decoder
 from ctxstream.formats.registry import FORMATS
 from ctxstream.model.file import FileSpec
 
@@ -44,8 +45,12 @@ _UNREADABLE_BINARY = _compiled(
     }
 )
 
-_MAIL_FIELD = rb"(?:From|To|Cc|Date|Subject|Message-I[Dd]|M(?:IME|ime)-Version|Content-Type): "
-_OTHER_FIELDS = rb"(?:(?:[\w-]+:|[ \t])[^\n]*+\n)*?"
+# Notes and logs also have lines such as `From: Ada`, so a mail needs a field that programs write.
+_MAIL = (
+    rb"(?i)(?:(?:[\w-]+:|[ \t])[^\n]*+\n)*?(?:(?:Return-Path|Message-ID): <|MIME-Version: 1\.0"
+    rb"|Delivered-To: \S+@|Received: (?:from \S+\s+(?:\(|by )|by \S+\s+(?:\(|with ))"
+    rb"|Content-Type: (?:text|multipart)/[^\n]*+\n(?:[ \t]|Content-Transfer-Encoding: ))"
+)
 _TEXT = _compiled(
     {
         "html": rb"(?i)\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|table)[\s>]",
@@ -53,12 +58,12 @@ _TEXT = _compiled(
         "subtitles": rb"WEBVTT\s|\s*\d+\r?\n\d+:\d\d:\d\d[,.]\d+ --> ",
         "notebook": rb'\s*\{\s*"(?:nbformat"|cells"\s*:\s*\[\s*\{.*"cell_type")',
         "mbox": rb"From \S+ +(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) [^\n]*\n[\w-]+:",
-        "eml": rb"(?:Received|Return-Path|Delivered-To): |(?:%b%b[^\n]*+\n){3}"
-        % (_OTHER_FIELDS, _MAIL_FIELD),
+        "eml": _MAIL
+        + rb"|(?=.*\bSubject: )(?:(?:To|Cc|Date|Subject): [^\n]*+\n)*From: [^\n]*@[^\n]*+\n"
+        rb"(?:(?:To|Cc|Date|Subject): [^\n]*+\n)*\r?\n",
     }
 )
 
-_PLAIN_TEXT = re.compile(rb"[^\0-\x08\x0e-\x1a\x1c-\x1f]*")
 _ACCEPTED = (
     "Accepted are text, Markdown, HTML, XML, CSV, JSON, PDF, Office and OpenDocument files, EPUB,"
     " notebooks, mail, subtitles, zip and tar."
@@ -83,7 +88,7 @@ def format_of(spec: FileSpec, head: bytes) -> str:
     shown = next((name for name, start in _TEXT.items() if start.match(_as_ascii(head))), None)
     if FORMATS[spec.format].kind == "binary":
         refuse_unreadable(head)
-        if not (head and _PLAIN_TEXT.fullmatch(_as_ascii(head))):
+        if not head or b"%PDF-" in head or not _is_text(spec, head):
             return spec.format
         is_table = FORMATS[spec.format].places == "sheets"  # web pages export these as .xls
         return shown or ("csv" if is_table else "text")
@@ -111,7 +116,7 @@ def refuse_as_text(head: bytes) -> None:
 
 def refuse_zero_bytes(head: bytes, encoding: str) -> None:
     """More than one zero byte in `head` means a binary file, unless the text is UTF-16."""
-    if head.count(0) > 1 and not _is_marked_utf16(head) and not encoding.startswith("utf-16"):
+    if _has_zero_bytes(head, encoding):
         raise binary_file(
             "This is a binary file, or UTF-16 with no byte order mark; for that, pass "
             "encoding=utf-16le or encoding=utf-16be."
@@ -120,6 +125,16 @@ def refuse_zero_bytes(head: bytes, encoding: str) -> None:
 
 def binary_file(cause: str) -> Unsupported:
     return Unsupported("binary_file", f"{cause} {_ACCEPTED}")
+
+
+def _is_text(spec: FileSpec, head: bytes) -> bool:
+    decoder = Decoder(spec, head, keep_offsets=False)
+    decoder.decode(head)
+    return not (decoder.has_fault or _has_zero_bytes(head, spec.encoding))
+
+
+def _has_zero_bytes(head: bytes, encoding: str) -> bool:
+    return head.count(0) > 1 and not _is_marked_utf16(head) and not encoding.startswith("utf-16")
 
 
 def _is_marked_utf16(head: bytes) -> bool:

@@ -245,7 +245,7 @@ FORMATS: Mapping[str, Format] = {
 """By the name that `format=` takes and that a document's record stores."""
 
 APPENDING_FORMATS = tuple(name for name, entry in FORMATS.items() if entry.appends)
-_APPENDED_AS_TEXT = FORMATS.keys() - {
+APPENDED_AS_TEXT = FORMATS.keys() - {
     "markdown",
     "json",
     "csv",
@@ -283,7 +283,7 @@ def choose_spec(
     certainty: Certainty = (
         "named" if named or not _NO_TYPE_IN_NAME.fullmatch(name.lower()) else "unknown"
     )
-    if is_append and named in _APPENDED_AS_TEXT:
+    if is_append and named in APPENDED_AS_TEXT:
         named = "text"
     return FileSpec(
         format or named or "text",

@@ -75,6 +75,7 @@ class _Sections:
         self._line += text.count("\n") + bool(texts)
         for passage in split_text(text, first_line):
             passage.title, passage.page, passage.cell = self._trail.title, page, cell
+            passage.trail = self._trail.names or None
             if page or cell:
                 passage.line = passage.end_line = None
             if entered := self._entered:

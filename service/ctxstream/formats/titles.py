@@ -24,6 +24,11 @@ class HeadingTrail:
         """The innermost one, as `Passage.heading` has it."""
         self._headings: dict[int, str] = {}
 
+    @property
+    def names(self) -> list[str]:
+        """The title as a list, since a heading may itself have the separator in it."""
+        return [shortened(heading) for heading in self._headings.values() if heading]
+
     def enter(self, level: int, heading: str) -> None:
         self._headings = {outer: text for outer, text in self._headings.items() if outer < level}
         self._headings[level] = " ".join(heading.split())

@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from ctxstream.errors import CtxstreamError, TooLarge
 from ctxstream.formats import recognition
 from ctxstream.formats.archives.containers import format_of_ole, format_of_zip
-from ctxstream.formats.archives.members import placed_in, printable_path, trail_of
+from ctxstream.formats.archives.members import UsedPaths, placed_in, printable_path, trail_of
 from ctxstream.formats.archives.skipping import SkippedList
 from ctxstream.formats.archives.unpacking import Allowance, UnpacksTooLarge, copied, decompressed
 from ctxstream.formats.compression import PIECE_BYTES
@@ -28,6 +28,8 @@ from ctxstream.model.passage import Passage
 
 MAX_NESTING = 8
 """Of archives, attachments and layers of compression."""
+_MEMBER_BYTES = 8 * 1024
+"""What each member counts as, beyond its size. An empty one takes time too."""
 
 
 @dataclass(slots=True)
@@ -79,6 +81,7 @@ class _File:
     reading: Reading
     path: str = ""
     nesting: int = 0
+    _paths: UsedPaths = field(default_factory=UsedPaths, init=False)
 
     def passages(self) -> Iterator[Passage]:
         head = self.data.read(recognition.HEAD_BYTES)
@@ -117,8 +120,8 @@ class _File:
     def read_member(
         self, path: str, open_data: Callable[[], IO[bytes]], content_type: str | None = None
     ) -> Iterator[Passage]:
-        path = printable_path(path)
-        self.note_progress()
+        path = self._paths.unique(printable_path(path))
+        self.count_unpacked(_MEMBER_BYTES)
         try:
             spec = self._spec_of_member(path, content_type)
             with ExitStack() as stack:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import random
 import zipfile
 
 import pytest
@@ -68,6 +69,26 @@ def test_the_limit_is_shared_by_all_members_and_levels():
     _, skipped, error = attempt_whole(zip_of(dict.fromkeys("abc", inner)), max_unpacked_bytes=2**20)
 
     assert (skipped, error.code) == ([], "too_large")
+
+
+def test_empty_members_count_too():
+    inner = zip_of(dict.fromkeys(map(str, range(100)), ""))
+
+    error = attempt_whole(zip_of(dict.fromkeys("abc", inner)), max_unpacked_bytes=2**20)[2]
+
+    assert error.code == "too_large"
+
+
+def test_data_after_the_end_of_a_stream_is_not_dropped_silently():
+    rest = lzma.compress(random.Random(0).randbytes(300_000))
+
+    assert attempt_whole(lzma.compress(b"one") + b"x" + rest)[2].code == "bad_document"
+
+
+def test_a_path_that_comes_twice_is_told_apart():
+    twice = tar_of({"a/b.txt": "old"})[:1024] + tar_of({"a/b.txt": "new"})
+
+    assert [passage.member for passage in read_whole(twice)] == ["a/b.txt", "a/(2) b.txt"]
 
 
 def test_an_archive_in_an_archive_has_both_paths():

@@ -1,3 +1,4 @@
+import base64
 import mailbox
 from email.message import EmailMessage
 
@@ -49,6 +50,30 @@ def test_of_alternatives_one_is_read_and_html_as_it_is_shown():
     assert text_of(message.as_bytes()).split("\n")[4:] == ["Crêpes today"]
 
 
+def test_an_alternative_that_is_only_a_picture_is_passed_over():
+    message = mail()
+    message.add_alternative('<img src="cid:1">', subtype="html")
+
+    assert text_of(message.as_bytes()).endswith("The boiler is inspected.")
+
+
+def test_a_forwarded_mail_is_decoded_whatever_its_name_and_transfer_encoding():
+    source = (
+        b"Content-Type: multipart/mixed; boundary=x\n\n--x\n"
+        b'Content-Type: message/rfc822; name="Fwd a.pdf"\nContent-Transfer-Encoding: base64\n\n'
+        + base64.encodebytes(mail(cte="base64").as_bytes())
+        + b"--x\nContent-Type: text/plain; charset=unknown-8bit; name=b.txt\n\nherring\n--x--\n"
+    )
+
+    assert text_of(source).endswith("The boiler is inspected.\nherring")
+
+
+def test_a_mail_that_was_converted_as_text_is_not_decoded_again():
+    source = "Content-Type: text/plain; charset=iso-8859-1\n\nZürich"
+
+    assert text_of(source, encoding="utf-8") == text_of(source.encode("utf-16")) == "Zürich"
+
+
 def test_attachments_are_read_by_their_own_format():
     message = mail()
     message.add_attachment(
@@ -66,7 +91,7 @@ def test_attachments_are_read_by_their_own_format():
         ("Größe.pdf", 2, "tusks"),
         ("zoo.csv", None, "name: Wally; pool: north"),
         ("(2) zoo.csv", None, "name: Wally; pool: south"),
-        ("attachment 5 > Earlier", None, "forwarded"),
+        ("attachment 5.eml > Earlier", None, "forwarded"),
     ]
     assert [each.name for each in skipped] == ["logo.png"]
 
@@ -81,6 +106,13 @@ def test_attachments_are_read_by_their_own_format():
         (b"Content-Type: text/plain; charset=iso-8859-1\n\n\x93hi\x94", "“hi”"),
         (b"Content-Type: text/plain; format=flowed; delsp=yes\n\nwal \nrus\nend", "walrus\nend"),
         (b"Content-Type: multipart/mixed; boundary=x\n\nno parts", "no parts"),
+        (b"Subject: =?gb2312?B?1uzpRrv5?=\n\nb", "Subject: 朱镕基\nb"),
+        (
+            b"Subject: =?ks_c_5601-1987?B?x9Gx2w==?= =?iso-8859-1?Q?=92s?=\n\nb",
+            "Subject: 한글’s\nb",
+        ),
+        (b"Content-Type: text/plain; charset=cp932\n\n" + "在庫①".encode("cp932"), "在庫①"),
+        (b"Content-Type: text/plain; charset=iso-2022-kr\n\nplain", "plain"),
         (b"just a note", "just a note"),
         ("Subject: café\n\nthé".encode("utf-16"), "Subject: café\nthé"),
     ],
@@ -103,6 +135,10 @@ def test_a_mail_that_is_cut_off_says_so():
     assert skipped[:2] == ("the end of the mail", "bad_document")
 
 
+def test_a_subject_is_one_name_in_the_trail():
+    assert read_whole(mail("Plan > Budget").as_bytes())[0].trail == ["Plan > Budget"]
+
+
 def test_a_locked_mail_is_refused():
     source = b'Subject: a\nContent-Type: multipart/encrypted; boundary="x"\n\n--x\n\n1\n--x--\n'
 
@@ -112,7 +148,7 @@ def test_a_locked_mail_is_refused():
 def test_each_message_of_a_mailbox_is_a_member(tmp_path):
     box, second = mailbox.mbox(tmp_path / "box"), mail("Second")
     second.add_attachment("herring", filename="food.txt")
-    box.add(mail("First", "one\nFrom here on\ntwo"))
+    box.add(mail("First", "one\nFrom Monday 10:00 until 2027\ntwo"))
     box.add(second)
     box.close()
     data = (tmp_path / "box").read_bytes()
@@ -120,5 +156,5 @@ def test_each_message_of_a_mailbox_is_a_member(tmp_path):
     for source in (data, data.replace(b">From", b"From"), data.replace(b"\n", b"\r\n")):
         first, _, attachment = passages = read_whole(source)
         assert [p.title for p in passages[:2]] == ["message 1 > First", "message 2 > Second"]
-        assert first.content.endswith("one\nFrom here on\ntwo")
+        assert first.content.endswith("one\nFrom Monday 10:00 until 2027\ntwo")
         assert attachment.member == "message 2/food.txt"

@@ -166,3 +166,9 @@ def test_a_notebook_that_pandoc_wrote():
         (2, "Tides", "print(height)"),
         (3, "Tides > Moon", "## Moon"),
     ]
+
+
+def test_a_stretch_of_zero_bytes_is_damage():
+    source = '{"cells": [{"cell_type": "raw", "source": "' + "a " * 300 + '\0\0\0b"}]}'
+
+    assert "line 1 has zero bytes" in attempt_whole(source, "a.ipynb")[2].message

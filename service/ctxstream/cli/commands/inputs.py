@@ -72,7 +72,7 @@ def _walk(folder: str, name: str) -> Iterator[Input | Skipped]:
         return
     for entry in entries:
         entry_name = f"{name.rstrip('/' + os.sep)}/{entry.name}"
-        if entry.name.startswith("."):
+        if entry.name.startswith((".", "~$")):  # Office hides a `~$` file beside each open one
             yield Skipped(entry.path, "It is hidden. Name it to push it.")
         elif entry.is_symlink():
             yield Skipped(entry.path, "It is a symbolic link. Name it to push it.")

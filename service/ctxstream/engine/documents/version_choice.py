@@ -12,9 +12,15 @@ from typing import Protocol
 from ctxstream.engine.refusals import deleted, no_such_document, superseded
 from ctxstream.errors import BadRequest, Conflict, CtxstreamError, error_with_status
 from ctxstream.formats.charsets import encoding_name
-from ctxstream.formats.registry import APPENDING_FORMATS, choose_spec, is_format_declared
+from ctxstream.formats.registry import (
+    APPENDED_AS_TEXT,
+    APPENDING_FORMATS,
+    FORMATS,
+    choose_spec,
+    is_format_declared,
+)
 from ctxstream.model.document import Address, Document, FileProgress, PieceProgress, Version
-from ctxstream.model.file import Checkpoint, DecodeErrors, FileSpec
+from ctxstream.model.file import Checkpoint, DecodeErrors, FileSpec, Findings
 
 _PLANNED = re.compile(
     r"(?P<generation>[0-9a-f]{1,16})-(?P<first>[01])-(?P<after>[0-9a-f]{1,16})(?P<pieces>-p)?"
@@ -142,13 +148,8 @@ class ForAppend:
             new = Version(self.upload_id, f"{self.upload_id:x}", file=file)
             return _start(address, document, new)
         file = _require_file(version)
-        format = version.format or file.spec.format
+        format = _format_of_appends(version, file)
         is_other_format = self.is_format_given and self.spec.format != format
-        if format in APPENDING_FORMATS and version.findings and version.findings.file_bytes:
-            raise Conflict(
-                "kind_mismatch",
-                "The document came compressed, and so takes no append. Replace it with PUT.",
-            )
         if format not in APPENDING_FORMATS or is_other_format:
             raise Conflict(
                 "kind_mismatch",
@@ -163,7 +164,10 @@ class ForAppend:
             )
         spec = replace(self.spec, format=format)
         progress = FileProgress(spec, self.upload_id, file.checkpoint, appended=True)
-        version = replace(version, file=progress)
+        findings = version.findings
+        if format != version.format:  # reads go on treating it as what it began as
+            findings = findings or Findings(file.spec.format)
+        version = replace(version, file=progress, findings=findings)
         return document.with_version(version), version
 
 
@@ -257,6 +261,17 @@ def require_chunks(version: Version) -> None:
             "kind_mismatch",
             "The document is a file. Use PUT or PATCH, or send chunks with replace=true.",
         )
+
+
+def _format_of_appends(version: Version, file: FileProgress) -> str:
+    """What is added to XML, subtitles or mail is plain text."""
+    format = version.format or file.spec.format
+    if format in APPENDING_FORMATS and version.findings and version.findings.file_bytes:
+        raise Conflict(
+            "kind_mismatch",
+            "The document came compressed, and so takes no append. Replace it with PUT.",
+        )
+    return "text" if format in APPENDED_AS_TEXT and FORMATS[format].kind != "binary" else format
 
 
 def _require_file(version: Version) -> FileProgress:

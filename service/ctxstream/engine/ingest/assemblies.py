@@ -4,7 +4,9 @@ import asyncio
 import time
 from collections.abc import Iterable
 
+from ctxstream.engine.documents.version_choice import SameVersion
 from ctxstream.engine.ingest.assembly import Assembly, AssemblyServices
+from ctxstream.errors import Conflict
 from ctxstream.formats.compression import PIECE_BYTES
 from ctxstream.model.chunk import Piece
 from ctxstream.model.document import Address, Version
@@ -42,7 +44,15 @@ class Assemblies:
             assembly.listeners.remove(has_moved.set)
 
     async def free_memory(self) -> None:
+        """Also end the workers whose version is gone, which a commit might not show for long."""
         self._drop_unwanted()
+        if reading := {key: a for key, a in self._by_key.items() if a.is_reading_whole_file}:
+            found = await self._shared.store.documents([each.address for each in reading.values()])
+            for key, assembly in reading.items():
+                try:
+                    SameVersion(key).resolve(assembly.address, found.get(assembly.address))
+                except Conflict as error:
+                    assembly.fail(error)
 
     async def close(self) -> None:
         await asyncio.gather(*(assembly.stop() for assembly in self._by_key.values()))

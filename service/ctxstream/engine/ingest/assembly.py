@@ -23,7 +23,11 @@ from ctxstream.engine.ingest.passages import LONGEST_LINE_WAIT_S, PassageBuffer
 from ctxstream.engine.ingest.whole_files import WholeFiles
 from ctxstream.engine.refusals import pieces_gone
 from ctxstream.engine.scheduling import Scheduler
-from ctxstream.errors import BadContent, Conflict, CtxstreamError, TooLarge, error_with_status
+from ctxstream.errors import (
+    Conflict,
+    CtxstreamError,
+    Unavailable,
+)
 from ctxstream.formats.chunks.pieces import PieceJoiner
 from ctxstream.formats.compression import PIECE_BYTES
 from ctxstream.formats.reader import FileReader
@@ -59,9 +63,10 @@ class Assembly:
         self.failure: CtxstreamError | None = None
         """Why it cannot go on. A new one may, so this is no fault of the file's."""
         self.has_ended = False
+        self.is_reading_whole_file = False
         self.used_at = time.monotonic()
         self.in_hand_bytes = 0
-        self._address = address
+        self.address = address
         self._version = version
         self._shared = shared
         self._is_format_guessed = version.pieces.is_format_guessed
@@ -142,10 +147,10 @@ class Assembly:
                 else:
                     return
         except CtxstreamError as error:
-            self._fail(error)
+            self.fail(error)
         except Exception:
             log.exception("parsing the pieces of a file failed")
-            self._fail(CtxstreamError("internal_error", "Parsing the file failed. See the log."))
+            self.fail(CtxstreamError("internal_error", "Parsing the file failed. See the log."))
 
     async def _parse_next_piece(self) -> None:
         if self._file.needs_whole_file:  # they are read from the store at the end
@@ -159,25 +164,27 @@ class Assembly:
         self._parsed_id += 1
 
     async def _read_whole_file(self) -> None:
+        """Any lasting failure becomes the file's fault, or it would be read again and again."""
         reports = self._shared.whole_files.read_pieces(
-            self._address.session, self._version, self._spec, self._raise_failure
+            self.address.session, self._version, self._spec, self._raise_failure
         )
+        self.is_reading_whole_file = True
         try:
             async with aclosing(reports):
                 async for passages, findings, is_last, fault in reports:
                     await self._passages.add(passages)
-                    if fault and fault.status >= 500:  # the server's, so it may pass
-                        raise error_with_status(*fault)
-                    is_end = is_last and findings and not fault
-                    await self._submit(
-                        findings.file_bytes if is_end and findings else None,
-                        fault,
-                        findings=findings,
-                    )
-        except (BadContent, TooLarge) as error:
-            if self.failure:
-                raise
+                    file_bytes = findings.file_bytes if findings and is_last and not fault else None
+                    await self._submit(file_bytes, fault, findings=findings)
+            while self._uncommitted:
+                await self._wait_for_news()
+            self._raise_failure()
+        except (Conflict, Unavailable):
+            raise
+        except CtxstreamError as error:
+            self._passages = PassageBuffer(0, self._shared.scheduler.wait_to_parse)
             await self._submit(fault=Fault.of(error))
+        finally:
+            self.is_reading_whole_file = False
 
     def _raise_failure(self) -> None:
         if self.failure:
@@ -202,7 +209,7 @@ class Assembly:
 
     async def _next_piece(self) -> Piece:
         if self._parsed_id not in self._in_hand:
-            session, key = self._address.session, self._version.key
+            session, key = self.address.session, self._version.key
             for piece in await self._shared.store.pieces(session, key, self._parsed_id, MiB):
                 if piece.id < self._version.next_chunk_id:
                     self._hold(piece)
@@ -257,7 +264,7 @@ class Assembly:
             self._draft_due_at = None
             self._uncommitted += 1
             report = partial(self._note_outcome, parsed_id)
-            await self._shared.writer.submit(self._address, operation, size_bytes, report)
+            await self._shared.writer.submit(self.address, operation, size_bytes, report)
         self._submitted_id = parsed_id
         if not self._uncommitted:
             self._committed_id = parsed_id
@@ -278,14 +285,14 @@ class Assembly:
         if version.draft is None:
             return []
         start, limit = PassageId(version.key, version.next_place), version.draft.passages
-        found = await self._shared.store.onward(self._address.session, start, limit)
+        found = await self._shared.store.onward(self.address.session, start, limit)
         return [stored.row for stored in found]
 
     def _note_outcome(self, parsed_id: int, outcome: Outcome) -> None:
         self._uncommitted -= 1
         self._has_news.set()
         if isinstance(outcome, CtxstreamError):
-            self._fail(outcome)
+            self.fail(outcome)
         elif not self.failure:
             self._committed_id = max(parsed_id, 0 if self._uncommitted else self._submitted_id)
             self._note_version(outcome.version or self._version)
@@ -293,7 +300,7 @@ class Assembly:
                 self.has_ended = self._is_closed = True
             self._notify()
 
-    def _fail(self, error: CtxstreamError) -> None:
+    def fail(self, error: CtxstreamError) -> None:
         self.failure = self.failure or error
         self._notify()
 

@@ -42,8 +42,10 @@ class FileFeeder:
         self._tracker = tracker
         self._whole_files = whole_files
         self._spec = version.file.spec
+        if version.findings and not version.file.appended:  # it is resumed past its first bytes
+            self._spec = replace(self._spec, format=version.findings.format)
         self._file = FileReader(
-            replace(self._spec, format=version.format or self._spec.format),
+            self._spec,
             max_string_bytes=limits.max_chunk_bytes,
             max_depth=limits.max_json_depth,
             start=start,

@@ -73,6 +73,10 @@ class WriteTracker:
             self._receiver.raise_failure()
 
     @property
+    def replaces_a_document(self) -> bool:
+        return self._found is not None
+
+    @property
     def would_drop_current_version(self) -> bool:
         """Whether its first write would take an unfinished version's place, and not be staged."""
         found = None if self.has_written else self._found

@@ -49,8 +49,8 @@ class WholeFiles:
 class WholeFileFeeder:
     """Spools the rest of a body, and then submits the passages that a worker finds in it.
 
-    A file that is slow to arrive starts its version meanwhile, so that its client sees progress and
-    can cancel. If it then proves unreadable before its first passage, that version is withdrawn.
+    A replacement, or a file that is slow to arrive, starts its version before its first passage, so
+    that its client sees progress and can cancel. If it then gives none, that version is withdrawn.
     """
 
     def __init__(
@@ -62,6 +62,7 @@ class WholeFileFeeder:
         self._shared = shared
         self._passages = PassageBuffer(0, reader.wait_to_parse)
         self._has_passages = False
+        self._next_line = 1
         self._acknowledged_bytes = 0
 
     async def feed(self, first_pieces: Iterable[bytes]) -> None:
@@ -71,6 +72,8 @@ class WholeFileFeeder:
                 for piece in first_pieces:
                     await file.write(piece)
                 await self._receive(file)
+                if self._tracker.replaces_a_document:
+                    await self._acknowledge()
                 await self._read(file)
         except CtxstreamError as error:
             if not (self._has_passages or isinstance(error, Conflict | Overloaded | Unavailable)):
@@ -102,6 +105,8 @@ class WholeFileFeeder:
             async for passages, findings, is_last, fault in reports:
                 await self._passages.add(passages)
                 self._has_passages |= bool(passages)
+                own_lines = [each.end_line or 0 for each in passages if not each.member]
+                self._next_line = max(own_lines, default=self._next_line - 1) + 1
                 if passages or (is_last and (self._has_passages or not fault)):
                     await self._submit(findings, is_end=is_last and not fault)
                 if fault:
@@ -110,7 +115,7 @@ class WholeFileFeeder:
     async def _submit(self, findings: Findings | None, is_end: bool = False) -> None:
         first_place, entries, size_bytes = self._passages.take()
         offset = self._reader.offset
-        checkpoint = Checkpoint(offset) if is_end else None
+        checkpoint = Checkpoint(offset, self._next_line) if is_end else None
         operation = AddPassages(
             self._tracker.choice, first_place, entries, checkpoint, offset, is_end, findings
         )

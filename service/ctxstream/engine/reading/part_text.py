@@ -1,6 +1,7 @@
 """Reading a document that has parts: pages, sheets, cells, or members with any of these."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import NamedTuple
 
 from ctxstream.engine.reading.cursors import Part, Position, numbers_of
@@ -39,7 +40,7 @@ def named_part(passage: Passage) -> tuple[str | None, str | None]:
 
 async def part_text(source: Source, options: PlaceOptions, position: Position | None) -> Part:
     """Where the text passes into another part, a line such as `[page 4]` says so."""
-    skipped, start, end, is_later, is_labelled, *_ = numbers_of(position, KIND, 5)
+    skipped, start, end, breaks, is_labelled, *_ = numbers_of(position, KIND, 5)
     numbering = next((each for each in _NUMBERINGS if getattr(options, each.parameter)), None)
     span = Span.parse(getattr(options, numbering.parameter)) if numbering else Span()
     if position is None:
@@ -48,47 +49,62 @@ async def part_text(source: Source, options: PlaceOptions, position: Position | 
             start, end = await _numbered_places(source, numbering, span, start, end)
         is_labelled = not numbering or (span.first < span.last and not options.lines)
 
-    async def units(is_later: int, is_labelled: int) -> AsyncIterator[Unit]:
-        label = None
+    async def units(breaks: int, is_labelled: int) -> AsyncIterator[Unit]:
+        before = None
         async for stored in source.passages(start):
             if stored.id.place >= end:
                 return
-            passage, earlier = stored.passage, label
+            if not _is_named(options, passage := stored.passage):
+                continue
             label = _label(passage, options)
-            is_labelled = is_labelled if earlier is None else label != earlier
+            if before:
+                is_labelled = label != _label(before, options)
+                breaks = (
+                    2 if not is_labelled and (passage.line or 0) > (before.end_line or 0) + 1 else 1
+                )
             text = _lines_of(passage, span) if options.lines else passage.content
             heading = f"[{label}]\n" if is_labelled and label else ""
-            numbers = (stored.id.place, end, is_later, int(is_labelled))
-            yield Unit("\n" * is_later + heading + text, numbers)
-            is_later = 1
+            numbers = (stored.id.place, end, breaks, int(is_labelled))
+            yield Unit("\n" * breaks + heading + text, numbers)
+            before = passage
 
-    return await fit(KIND, units(min(is_later, 1), is_labelled), skipped, options.max_chars)
+    return await fit(KIND, units(min(breaks, 2), is_labelled), skipped, options.max_chars)
+
+
+def _is_named(options: PlaceOptions, passage: Passage) -> bool:
+    """Numbers are those of one member. Without them, a folder stands for all that is in it."""
+    if options.lines or options.page or options.cell:
+        is_member = passage.member == options.member
+    else:
+        folder = f"{options.member.rstrip('/')}/" if options.member else ""
+        is_member = f"{passage.member or ''}/".startswith(folder)
+    return is_member and options.sheet in (None, passage.sheet)
 
 
 async def _named_places(
     source: Source, options: PlaceOptions, *, is_numbered: bool
 ) -> tuple[int, int]:
-    """The places of the member and sheet. Numbers need a single one, as each counts from 1."""
-    member, sheet, size = options.member, options.sheet, source.version.next_place
+    """The first place of the member and sheet, and the place after their last."""
+    member, sheet = options.member, options.sheet
     if not (member or sheet or is_numbered):
-        return 0, size
-
-    def is_wanted(passage: Passage) -> bool:
-        is_below = not is_numbered and (passage.member or "").startswith(f"{member}/")
-        return (passage.member == member or is_below) and sheet in (None, passage.sheet)
-
+        return 0, source.version.next_place
+    is_named = partial(_is_named, options)
+    first = last = None
     async for stored in source.firsts(named_part):
-        if is_wanted(stored.passage):
-            start = stored.id.place
-            end = await source.first_where(lambda each: not is_wanted(each), start)
-            if is_numbered and sheet is None and stored.passage.sheet is not None:
-                await _require_one_sheet(source, stored.passage, end)
-            return start, end
-        if not (member or sheet):
+        if is_named(stored.passage):
+            first, last = first or stored, stored
+            if is_numbered:
+                break
+        elif not (member or sheet):
             raise _bad_place("Each member has its own numbers. Add member= from the outline.")
-    if member or sheet:
-        raise _not_there(source, member, sheet)
-    return 0, 0
+    if not (first and last):
+        if member or sheet:
+            raise _not_there(source, member, sheet)
+        return 0, 0
+    end = await source.first_where(lambda each: not is_named(each), last.id.place)
+    if is_numbered and sheet is None and first.passage.sheet is not None:
+        await _require_one_sheet(source, first.passage, end)
+    return first.id.place, end
 
 
 async def _require_one_sheet(source: Source, first: Passage, end: int) -> None:

@@ -15,7 +15,7 @@ from ctxstream.model.passage import Passage
 
 _REPORT_CHARS = 96 * 1024
 _REPORT_EVERY_S = 0.1
-_NICENESS = 10
+_NICENESS = 5
 """Searches come first."""
 
 

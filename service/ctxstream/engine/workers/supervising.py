@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 WORKER_COMMAND = [sys.executable, "-P", "-m", "ctxstream.engine.workers.main"]
 
 _CHECK_EVERY_S = 0.05
+_FIND_CHILDREN_EVERY_S = 0.5
 _MAX_REPORT_BYTES = 2 * MiB
 _SILENCE_S_PER_MIB = 1.0
 """A workbook is loaded whole before its first row can be given."""
@@ -105,6 +106,8 @@ class _Worker:
         self._max_bytes = max_bytes
         self._raise_if_aborted = raise_if_aborted
         self._has_reported = False
+        self._children: list[psutil.Process] = []
+        self._children_due_at = time.monotonic() + _FIND_CHILDREN_EVERY_S
         self._handle: psutil.Process | None = None
         with suppress(psutil.Error):
             self._handle = psutil.Process(process.pid)
@@ -136,8 +139,18 @@ class _Worker:
                 return report
 
     def _check_memory(self) -> None:
+        """A reader may start a second process. Looking for one is slow, and so is done seldom."""
+        if self._handle is None:
+            return
         with suppress(psutil.Error):
-            if self._handle and self._handle.memory_info().rss > self._max_bytes:
+            if time.monotonic() > self._children_due_at:
+                self._children = self._handle.children()
+                self._children_due_at = time.monotonic() + _FIND_CHILDREN_EVERY_S
+            size_bytes = self._handle.memory_info().rss
+            size_bytes += sum(
+                each.memory_info().rss for each in self._children if each.is_running()
+            )
+            if size_bytes > self._max_bytes:
                 raise TooLarge(
                     "too_large",
                     f"Reading this file takes more than {self._max_bytes} bytes of memory. Split"

@@ -1,5 +1,7 @@
 """A member of an archive or a mail: its path, and how its passages show it."""
 
+from collections import Counter
+
 from ctxstream.errors import Unsupported
 from ctxstream.formats.passage_text import without_surrogates
 from ctxstream.formats.titles import TRAIL_SEPARATOR, joined_trail
@@ -14,6 +16,19 @@ def printable_path(path: str) -> str:
     return (
         path if len(path) <= _MAX_PATH_CHARS else f"…{path[1 - _MAX_PATH_CHARS :]}"
     ) or "unnamed"
+
+
+class UsedPaths:
+    """A mail, or an archive that was added to, can have the same path twice."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def unique(self, path: str) -> str:
+        self._counts[path] += 1
+        folder, slash, name = path.rpartition("/")
+        count = self._counts[path]
+        return path if count == 1 else self.unique(f"{folder}{slash}({count}) {name}")
 
 
 def trail_of(passage: Passage) -> list[str]:
@@ -36,9 +51,9 @@ def placed_in(path: str, passage: Passage) -> Passage:
 
 
 def is_system_file(path: str) -> bool:
-    """What macOS adds to an archive by itself: a folder's view, and each file's attributes."""
+    """What macOS keeps of a folder's view and a file's attributes, or Office of an open file."""
     name = path.rpartition("/")[2]
-    return path.startswith("__MACOSX/") or name.startswith("._") or name == ".DS_Store"
+    return path.startswith("__MACOSX/") or name.startswith(("._", "~$")) or name == ".DS_Store"
 
 
 def not_a_file() -> Unsupported:

@@ -66,4 +66,6 @@ def decompressed(
             if getattr(error, "errno", None):  # the disk's fault, not the file's
                 raise
             raise damaged(f"{compression} file", error) from None
+        if data.read(_STEP_BYTES).strip(b"\0"):  # `lzma` and `bz2` stop there, and say nothing
+            raise damaged(f"{compression} file", "other data follows its end")
         yield copy

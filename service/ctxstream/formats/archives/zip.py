@@ -36,7 +36,7 @@ def _path_of(entry: ZipInfo, encoding: str) -> str:
 
     Windows writes its own code page, which `encoding=` can name.
     """
-    path = entry.filename
+    path, encoding = entry.filename, "utf-8" if encoding.startswith("utf-16") else encoding
     if not entry.flag_bits & _NAME_IS_UTF8 and (
         entry.create_system == _MADE_ON_UNIX or encoding != "utf-8"
     ):

@@ -13,7 +13,8 @@ from typing import IO
 from ctxstream.formats.protocol import WholeFile
 from ctxstream.model.passage import Passage
 
-_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S.* \d\d?:\d\d.*\d{4}.*|-? ?)\r?\n")
+_DATE = rb"[A-Z][a-z]{2},? +(?:[A-Z][a-z]{2} +\d\d?|\d\d? [A-Z][a-z]{2} \d{4}) +\d\d?:\d\d"
+_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?From (?:.{1,256} %b.*|-? ?)\r?\n" % _DATE)
 _ESCAPED_FROM = re.compile(rb">+From ")
 
 

@@ -53,6 +53,9 @@ def _decoded(file: WholeFile) -> str:
 
 
 def _parsed(text: str) -> object:
+    if (zero := text.find("\0")) >= 0:  # other control characters in a string do no harm
+        line = text.count("\n", 0, zero) + 1
+        raise _not_a_notebook(f"line {line} has zero bytes, so it is damaged", "text")
     try:
         # Numbers stay strings, since Python refuses to convert a very long one.
         return json.loads(text, strict=False, parse_int=str)

@@ -11,7 +11,7 @@ _BUTTONS = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 
 
 class Annotations:
-    """Takes a document's pages in order.
+    """Takes pages of one document in order.
 
     Loading every link of a manual would add a fifth to its time. So after a long run of links, each
     page's list is read only from its end back to a link: editors add their comments at the end.

@@ -33,7 +33,7 @@ _GetBlock = ctypes.CFUNCTYPE(
 
 class Document:
     def __init__(self, data: IO[bytes], note_progress: Callable[[], None]) -> None:
-        self._data = data
+        self.data = data
         self._read_bytes = 0
         self._has_loaded_page = False
         self._checks_streams = False
@@ -80,12 +80,12 @@ class Document:
 
     def _read_block(self, _: object, position: int, address: int, size: int) -> bool:
         self._read_bytes += size
-        self._data.seek(position)
-        block = self._data.read(size)
+        self.data.seek(position)
+        block = self.data.read(size)
         ctypes.memmove(address, block, len(block))
         if self._checks_streams and size <= _MAX_CHECKED_BYTES and _fails_to_inflate(block):
-            self._data.seek(max(0, position - 8))
-            self.is_page_corrupt |= self._data.read(8).rstrip().endswith(b"stream")
+            self.data.seek(max(0, position - 8))
+            self.is_page_corrupt |= self.data.read(8).rstrip().endswith(b"stream")
         return len(block) == size
 
 

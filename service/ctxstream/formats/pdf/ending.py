@@ -13,9 +13,9 @@ from ctxstream.formats.refusals import damaged
 _BLOCK_BYTES = 2**20
 _NEAR_BYTES = 1024
 _KEYWORD = b"startxref"
-_END = re.compile(rb"startxref(?:\s|%[^%][^\r\n]*+)*+\d*+\s*+(?:%%EOF)?")
+_END = re.compile(rb"startxref(?:\s|%[^%][^\r\n]*+|(?!))*+\d*+\s*+(?:%%EOF)?")
 _MORE_SYNTAX = re.compile(
-    rb"(?:\s|%[^\r\n]*+)*+(?:\d+\s+\d+\s+obj|xref\s|endstream|\d+ (?:\d+ ?o?b?)?\Z)"
+    rb"(?:\s|%[^\r\n]*+|(?!))*+(?:\d+\s+\d+\s+obj|xref\s|endstream|\d+ (?:\d+ ?o?b?)?\Z)"
 )
 _LINEARIZED_SIZE = re.compile(rb"/Linearized\s[^>]*?/L\s+(\d{1,18})")
 _END_MARKER_BYTES = len(b"\r\n%%EOF\r\n")

@@ -1,6 +1,7 @@
 """Accounts for the pages whose text is missing: scans, and those that are damaged."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from pypdfium2 import raw as pdfium
 
@@ -9,26 +10,26 @@ from ctxstream.formats.pdf.document import Handle
 from ctxstream.formats.protocol import WholeFile
 from ctxstream.formats.refusals import damaged
 
+Condition = Literal["sound", "picture", "damaged"]
+
 _MIN_OUTLINES = 50
 """A page with this many shapes and no text may have its letters drawn as shapes."""
 
 
 class UnreadPages:
     def __init__(self) -> None:
-        self.has_any_text = False
+        self._has_any_text = False
         self._scanned: list[range] = []
         self._damaged: list[range] = []
 
-    def note_damaged(self, number: int) -> None:
-        _add(self._damaged, number)
-
-    def note_textless(self, number: int, page: Handle) -> None:
-        if _is_picture(page):
-            _add(self._scanned, number)
+    def note(self, number: int, condition: Condition, *, has_text: bool) -> None:
+        self._has_any_text |= has_text
+        if condition != "sound":
+            _add(self._scanned if condition == "picture" else self._damaged, number)
 
     def report(self, file: WholeFile, was_repaired: bool) -> None:
         """Raise if no page had text. Otherwise name each run of unread pages as skipped."""
-        if not self.has_any_text:
+        if not self._has_any_text:
             if self._damaged or (was_repaired and not self._scanned):
                 raise damaged("PDF", "its pages cannot be read")
             raise BadContent(
@@ -52,7 +53,7 @@ def _add(runs: list[range], number: int) -> None:
     runs.append(range(start, number + 1))
 
 
-def _is_picture(page: Handle) -> bool:
+def is_picture(page: Handle) -> bool:
     shapes = 0
     for index in range(pdfium.FPDFPage_CountObjects(page)):
         for kind in _kinds_in(pdfium.FPDFPage_GetObject(page, index)):
