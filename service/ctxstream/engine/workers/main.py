@@ -13,7 +13,7 @@ from ctxstream.formats.whole_file import Reading
 from ctxstream.model.document import Fault
 from ctxstream.model.passage import Passage
 
-_REPORT_CHARS = 96 * 1024
+_REPORT_CHARS = 32 * 1024
 _REPORT_EVERY_S = 0.1
 _NICENESS = 5
 """Searches come first."""

@@ -84,7 +84,7 @@ async def _start(job: Job, file: IO[bytes]) -> asyncio.subprocess.Process:
             stderr=subprocess.DEVNULL,
             env=environment | {"OPENBLAS_NUM_THREADS": "1"},
             limit=_MAX_REPORT_BYTES,
-            start_new_session=True,  # Ctrl-C is for the server, which may let the upload end
+            process_group=0,  # Ctrl-C is for the server, which may let the upload end
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except OSError as error:
