@@ -12,6 +12,9 @@ from ctxstream.model.file import FileSpec
 _MARK_FAULT = "ctxstream.mark_fault"
 codecs.register_error(_MARK_FAULT, lambda error: ("\udfff", error.end))
 
+DECLARATION_BYTES = 4096
+"""How far into a file its own declaration of an encoding is looked for."""
+
 _ALIASES = {
     "utf-8-sig": "utf-8",
     "utf-16-le": "utf-16le",

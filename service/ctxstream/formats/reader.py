@@ -10,7 +10,7 @@ from typing import cast
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats import recognition
-from ctxstream.formats.charsets import Decoder, declared_encoding, encoding_name
+from ctxstream.formats.charsets import DECLARATION_BYTES, Decoder, declared_encoding, encoding_name
 from ctxstream.formats.figma.error_reply import may_be_error_reply, refuse_error_reply
 from ctxstream.formats.protocol import LineParser, Parser, ParserSetup
 from ctxstream.formats.recognition import HEAD_BYTES
@@ -19,8 +19,6 @@ from ctxstream.model.file import Checkpoint, FileSpec, Findings
 from ctxstream.model.passage import Passage
 
 _BEGINNING = Checkpoint()
-_DECLARATION_BYTES = 4096
-"""How far into a file its own declaration of an encoding is looked for."""
 _FEWEST_LEADING_ZEROS = 8
 """Binary formats such as MP4 start with up to three. A log that was emptied while open has more."""
 
@@ -188,7 +186,7 @@ class FileReader:
         return is_log and self._head.startswith(bytes(_FEWEST_LEADING_ZEROS))
 
     def _wanted_head_bytes(self) -> int:
-        return _DECLARATION_BYTES if self._may_declare(self.format) else HEAD_BYTES
+        return DECLARATION_BYTES if self._may_declare(self.format) else HEAD_BYTES
 
     def _may_declare(self, format: str) -> bool:
         return FORMATS[format].declares_encoding and not self._spec.is_encoding_given

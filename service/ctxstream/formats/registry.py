@@ -245,15 +245,7 @@ FORMATS: Mapping[str, Format] = {
 """By the name that `format=` takes and that a document's record stores."""
 
 APPENDING_FORMATS = tuple(name for name, entry in FORMATS.items() if entry.appends)
-APPENDED_AS_TEXT = FORMATS.keys() - {
-    "markdown",
-    "json",
-    "csv",
-    "html",
-    "figma",
-    "notebook",
-    *APPENDING_FORMATS,
-}
+APPENDED_AS_TEXT = ("xml", "subtitles", "eml", "mbox")
 """Clients rely on appending text to a name such as `events.xml`, with no `format=`."""
 
 _BY_EXTENSION = {each: name for name, entry in FORMATS.items() for each in entry.extensions}
@@ -283,7 +275,7 @@ def choose_spec(
     certainty: Certainty = (
         "named" if named or not _NO_TYPE_IN_NAME.fullmatch(name.lower()) else "unknown"
     )
-    if is_append and named in APPENDED_AS_TEXT:
+    if is_append and named and (named in APPENDED_AS_TEXT or FORMATS[named].kind == "binary"):
         named = "text"
     return FileSpec(
         format or named or "text",

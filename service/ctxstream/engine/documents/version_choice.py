@@ -15,7 +15,6 @@ from ctxstream.formats.charsets import encoding_name
 from ctxstream.formats.registry import (
     APPENDED_AS_TEXT,
     APPENDING_FORMATS,
-    FORMATS,
     choose_spec,
     is_format_declared,
 )
@@ -271,7 +270,7 @@ def _format_of_appends(version: Version, file: FileProgress) -> str:
             "kind_mismatch",
             "The document came compressed, and so takes no append. Replace it with PUT.",
         )
-    return "text" if format in APPENDED_AS_TEXT and FORMATS[format].kind != "binary" else format
+    return "text" if format in APPENDED_AS_TEXT else format
 
 
 def _require_file(version: Version) -> FileProgress:

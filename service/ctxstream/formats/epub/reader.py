@@ -7,7 +7,7 @@ from io import BytesIO
 from zipfile import BadZipFile
 
 from ctxstream.errors import CtxstreamError
-from ctxstream.formats.charsets import Decoder
+from ctxstream.formats.charsets import DECLARATION_BYTES, Decoder
 from ctxstream.formats.epub.book import Book, Entry
 from ctxstream.formats.epub.chapters import Part, parts_of
 from ctxstream.formats.epub.outline import Outline
@@ -18,8 +18,6 @@ from ctxstream.formats.refusals import damaged, encrypted
 from ctxstream.formats.sections import Block, passages_of
 from ctxstream.model.file import FileSpec
 from ctxstream.model.passage import Passage
-
-_DECLARATION_BYTES = 4096
 
 
 def read(file: WholeFile) -> Iterator[Passage]:
@@ -87,7 +85,7 @@ class _Chapters:
             raise damaged("book", error) from error
         if not data:
             raise damaged("book", f"{path} is empty")
-        spec, head = self._file.spec, data[:_DECLARATION_BYTES]
+        spec, head = self._file.spec, data[:DECLARATION_BYTES]
         decoder = Decoder(spec, head, keep_offsets=False, may_declare=not spec.is_encoding_given)
         text = decoder.decode(data, final=True)
         if decoder.has_fault:
