@@ -72,6 +72,7 @@ class Engine:
             self.finalizer.time_out_abandoned: min(settings.stream.idle_timeout_s, 1.0),
             watches.follow_other_servers: _FOLLOW_OTHER_SERVERS_EVERY_S,
             self.assemblies.free_memory: _FREE_PARSERS_EVERY_S,
+            self.assemblies.end_unwanted_workers: _FREE_PARSERS_EVERY_S,
         }
         if ttl_s := settings.store.session_ttl_s:
             chores[self._expire_sessions] = min(ttl_s / 4, 60.0)

@@ -97,7 +97,7 @@ class FileReader:
         head = self._head[:HEAD_BYTES]
         recognition.refuse_unreadable(head)
         is_streamed = FORMATS[self.format].kind == "streamed"
-        if self._spec.certainty == "given" and is_streamed and not self._starts_with_zeros():
+        if self._spec.certainty == "given" and is_streamed:
             self._refuse_binary(head)
         # A tar file shows only after its first name, which zero bytes fill up.
         return is_streamed and bool(head) and not (self._may_be_error_reply or b"\0\0" in head)

@@ -2,8 +2,10 @@
 
 from ctxstream.errors import BadContent
 
+_SAVE_A_COPY = "Open it with its password, and save a copy that has none."
 
-def encrypted(what: str, remedy: str) -> BadContent:
+
+def encrypted(what: str, remedy: str = _SAVE_A_COPY) -> BadContent:
     return BadContent("encrypted_document", f"This {what} is locked. {remedy}")
 
 

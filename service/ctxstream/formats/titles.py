@@ -15,6 +15,11 @@ def shortened(text: str, max_chars: int = MAX_TITLE_CHARS) -> str:
     return text[: space if space > 0 else max_chars - 1] + "…"
 
 
+def shortened_path(path: str, max_chars: int) -> str:
+    """A long path keeps its end, which has the file's name and type."""
+    return path if len(path) <= max_chars else f"…{path[1 - max_chars :]}"
+
+
 class HeadingTrail:
     """The headings above the place being read, as a title such as `Guide > Setup > Linux`."""
 
@@ -40,7 +45,7 @@ class HeadingTrail:
 def joined_trail(headings: list[str], first: str = "") -> str:
     """Join headings, outermost first. If they do not all fit, the outermost go, except `first`."""
     if first:
-        start = first if len(first) <= _MAX_FIRST_CHARS else f"…{first[1 - _MAX_FIRST_CHARS :]}"
+        start = shortened_path(first, _MAX_FIRST_CHARS)
         rest = _joined(headings, MAX_TITLE_CHARS - len(start) - len(TRAIL_SEPARATOR))
         return start + TRAIL_SEPARATOR + rest if rest else start
     return _joined(headings, MAX_TITLE_CHARS)

@@ -15,7 +15,7 @@ from zipfile import ZipFile
 from ctxstream.errors import CtxstreamError, TooLarge
 from ctxstream.formats import recognition
 from ctxstream.formats.archives.containers import format_of_ole, format_of_zip
-from ctxstream.formats.archives.members import UsedPaths, placed_in, printable_path, trail_of
+from ctxstream.formats.archives.members import UsedPaths, placed_in, printable_path
 from ctxstream.formats.archives.skipping import SkippedList
 from ctxstream.formats.archives.unpacking import Allowance, UnpacksTooLarge, copied, decompressed
 from ctxstream.formats.compression import PIECE_BYTES
@@ -56,8 +56,6 @@ class Reading:
         data.seek(0)
         for passage in _File(data, spec, self.setup, self).passages():
             self._text.take(len(passage.content.encode()))
-            if FORMATS[self.format or spec.format].kind != "streamed":
-                passage.trail = trail_of(passage) or None
             yield passage
         if error := not self._text.used_bytes and self.skipped.as_error():
             raise error

@@ -44,8 +44,10 @@ class Assemblies:
             assembly.listeners.remove(has_moved.set)
 
     async def free_memory(self) -> None:
-        """Also end the workers whose version is gone, which a commit might not show for long."""
         self._drop_unwanted()
+
+    async def end_unwanted_workers(self) -> None:
+        """Those whose version is gone, which their next commit might not show for long."""
         if reading := {key: a for key, a in self._by_key.items() if a.is_reading_whole_file}:
             found = await self._shared.store.documents([each.address for each in reading.values()])
             for key, assembly in reading.items():

@@ -21,21 +21,31 @@ class Source:
     address: Address
     version: Version
 
-    async def some(self, place: int, limit: int) -> list[StoredPassage]:
+    async def some(
+        self, place: int, limit: int, *, only_pointers: bool = False
+    ) -> list[StoredPassage]:
         start = PassageId(self.version.key, place)
-        return await self.store.onward(self.address.session, start, limit)
+        return await self.store.onward(
+            self.address.session, start, limit, only_pointers=only_pointers
+        )
 
     async def first_where(
-        self, holds: Callable[[Passage], bool], low: int = 0, high: int | None = None
+        self,
+        holds: Callable[[Passage], bool],
+        low: int = 0,
+        high: int | None = None,
+        *,
+        only_pointers: bool = False,
     ) -> int:
         """By bisection: the first place from which on it holds, or else `high`. For a file."""
         high = self.version.next_place if high is None else high
         while low < high:
             middle = (low + high) // 2
-            found = await self.some(middle, 1)
-            low, high = (
-                (middle + 1, high) if found and not holds(found[0].passage) else (low, middle)
-            )
+            found = await self.some(middle, 1, only_pointers=only_pointers)
+            if found and not holds(found[0].passage):
+                low = middle + 1
+            else:
+                high = middle
         return low
 
     async def firsts(
@@ -59,25 +69,15 @@ class Source:
         pointer, skipped = None, 0
         while True:
             async for stored in self.passages(place, only_pointers=True):
-                if pointer is None or not is_within(stored.passage.pointer or "", pointer):
+                if pointer is None or _is_outside(pointer, stored.passage):
                     yield stored
                     pointer, skipped = closed(stored.passage), 0
                 elif (skipped := skipped + 1) > _FIRST_BATCH:
-                    place, skipped = await self._place_after(pointer, stored.id.place), 0
+                    is_past, skipped = partial(_is_outside, pointer), 0
+                    place = await self.first_where(is_past, stored.id.place + 1, only_pointers=True)
                     break
             else:
                 return
-
-    async def _place_after(self, pointer: str, inside: int) -> int:
-        session, outside = self.address.session, self.version.next_place
-        while inside + 1 < outside:
-            middle = PassageId(self.version.key, (inside + outside) // 2)
-            found = await self.store.onward(session, middle, 1, only_pointers=True)
-            if found and is_within(found[0].passage.pointer or "", pointer):
-                inside = middle.place
-            else:
-                outside = middle.place
-        return outside
 
     async def passages(
         self, place: int = 0, part: int = 0, *, only_pointers: bool = False
@@ -93,6 +93,10 @@ class Source:
                 return
             start = batch[-1].id._replace(part=batch[-1].id.part + 1)
             limit = min(4 * limit, _LARGEST_BATCH)
+
+
+def _is_outside(pointer: str, passage: Passage) -> bool:
+    return not is_within(passage.pointer or "", pointer)
 
 
 def _differs(key: Callable[[Passage], object], value: object, passage: Passage) -> bool:

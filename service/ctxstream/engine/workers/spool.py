@@ -51,7 +51,7 @@ class Spool:
     @asynccontextmanager
     async def new_file(self, *, is_counted: bool = True) -> AsyncIterator[SpoolFile]:
         """A copy of pieces is not counted, since they are."""
-        room_bytes = self._max_bytes - await self._store.spool_bytes()
+        room_bytes = self._max_bytes - await self._store.spool_bytes() if is_counted else 0
         charged_bytes = 0
 
         def charge(size_bytes: int) -> None:

@@ -38,7 +38,7 @@ def format_of_zip(archive: ZipFile) -> str:
 def format_of_ole(data: IO[bytes]) -> str:
     container = OleFileIO(data)
     if container.exists("EncryptedPackage"):
-        raise encrypted("Office file", "Open it with its password, and save a copy that has none.")
+        raise encrypted("Office file")
     if container.exists("Workbook") or container.exists("Book"):
         return "xls"
     kinds = (kind for stream, kind in _UNREAD_BY_STREAM.items() if container.exists(stream))

@@ -4,18 +4,16 @@ from collections import Counter
 
 from ctxstream.errors import Unsupported
 from ctxstream.formats.passage_text import without_surrogates
-from ctxstream.formats.titles import TRAIL_SEPARATOR, joined_trail
+from ctxstream.formats.titles import TRAIL_SEPARATOR, joined_trail, shortened_path
 from ctxstream.model.passage import Passage
 
 _MAX_PATH_CHARS = 512
 
 
 def printable_path(path: str) -> str:
-    """A path is only ever a label. A long one keeps its end, which has the file's type."""
+    """A path is only ever a label."""
     path = " ".join(without_surrogates(path).replace("\0", " ").splitlines()).removeprefix("./")
-    return (
-        path if len(path) <= _MAX_PATH_CHARS else f"…{path[1 - _MAX_PATH_CHARS :]}"
-    ) or "unnamed"
+    return shortened_path(path, _MAX_PATH_CHARS) or "unnamed"
 
 
 class UsedPaths:
@@ -31,7 +29,7 @@ class UsedPaths:
         return path if count == 1 else self.unique(f"{folder}{slash}({count}) {name}")
 
 
-def trail_of(passage: Passage) -> list[str]:
+def _trail_of(passage: Passage) -> list[str]:
     """A layer's ancestors, or else the headings that the title is made of."""
     if passage.trail or passage.node_id or not passage.title:
         return passage.trail or []
@@ -40,7 +38,7 @@ def trail_of(passage: Passage) -> list[str]:
 
 def placed_in(path: str, passage: Passage) -> Passage:
     """The passage, as one of the archive. Layers lose their links: those are unique in one file."""
-    own_trail = trail_of(passage)
+    own_trail = _trail_of(passage)
     passage.member = f"{path}/{passage.member}" if passage.member else path
     passage.trail = [path, *own_trail]
     if passage.node_id:

@@ -53,7 +53,7 @@ def _unlocked(file: WholeFile, what: str) -> Package:
     package = Package(file)
     manifest = package.optional_xml("META-INF/manifest.xml")
     if next(descendants(manifest, "encryption-data"), None) is not None:
-        raise encrypted(what, "Open it with its password, and save a copy that has none.")
+        raise encrypted(what)
     return package
 
 

@@ -44,8 +44,7 @@ def opendocument_sheets(file: WholeFile) -> Iterator[Sheet]:
     """Each sheet's rows must be taken before the next sheet."""
     archive = file.open_zip()
     if _MANIFEST in archive.namelist() and b"encryption-data" in archive.read(_MANIFEST):
-        remedy = "Open it with its password, and save a copy that has none."
-        raise encrypted("OpenDocument spreadsheet", remedy)
+        raise encrypted("OpenDocument spreadsheet")
     with archive.open("content.xml") as content:
         for name, rows in groupby(_rows(content), itemgetter(0)):
             yield Sheet(name, map(itemgetter(1), rows))

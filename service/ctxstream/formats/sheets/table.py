@@ -32,7 +32,7 @@ def sheet_passages(sheet: Sheet) -> Iterator[Passage]:
     trail = HeadingTrail()
     trail.enter(1, sheet.name)
     for passage in _cut(_lines(sheet.rows), TextParser(1, trail.title, trail.heading)):
-        passage.sheet, passage.trail = sheet.name, trail.names
+        passage.sheet, passage.trail = sheet.name, trail.names or None
         yield passage
 
 
