@@ -1,6 +1,6 @@
 """The objects that the service answers with, exactly as they appear in JSON."""
 
-from typing import Any, NotRequired, cast
+from typing import Any, Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
@@ -74,12 +74,30 @@ class RelatedPassage(FullPassage):
     relation: str
 
 
+class Occurrence(TypedDict):
+    """Where and when an entry of a pattern is."""
+
+    session: str
+    document: str
+    location: Location
+    time: str | None
+
+
 class Hit(PassageFields):
     score: float
     snippet: str
     highlights: list[list[int]]
     snippet_line: NotRequired[int]
     related: NotRequired[list[RelatedPassage]]
+    time: NotRequired[str | None]
+    """By line or pattern: the entry's timestamp, in UTC."""
+    before: NotRequired[list[str]]
+    after: NotRequired[list[str]]
+    pattern: NotRequired[str]
+    pattern_id: NotRequired[str]
+    count: NotRequired[int]
+    first: NotRequired[Occurrence]
+    last: NotRequired[Occurrence]
 
 
 class Source(TypedDict):
@@ -103,6 +121,14 @@ class Note(TypedDict):
     message: str
 
 
+class Histogram(TypedDict):
+    """How many matches have their time in each step from `start` on."""
+
+    start: str
+    step_s: int
+    counts: list[int]
+
+
 class Ranking(TypedDict):
     query: str
     final: bool
@@ -115,6 +141,13 @@ class Ranking(TypedDict):
     context_ref: str
     notes: list[Note]
     weights: NotRequired[Weights]
+    by: NotRequired[Literal["line", "pattern"]]
+    """Absent if the hits are passages."""
+    patterns: NotRequired[int]
+    """How many there are, on all pages together."""
+    histogram: NotRequired[Histogram | None]
+    new_hits: NotRequired[int]
+    """In a watch by line, newest first: how many of the first hits were not sent before."""
 
 
 class Rejection(TypedDict):

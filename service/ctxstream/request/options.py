@@ -33,6 +33,12 @@ OneOrMore = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 K = Annotated[int, Field(ge=1, le=MAX_K, description="How many hits to return.")]
+By = Annotated[
+    Literal["passage", "line", "pattern", "auto"],
+    Field(description="What a hit is. auto is line for logs and tables, and else passage."),
+]
+MAX_CONDITIONS = 32
+MAX_CONTEXT_LINES = 100
 
 if TYPE_CHECKING:  # a type checker cannot read a Literal that is computed
     FormatName = str
@@ -67,7 +73,18 @@ class SearchOptions(Options):
     descendants: bool = Field(True, description="Whether `under` takes in what is below.")
     passage_id: OneOrMore = Field([], description="Only these passages.")
     context_ref: Text | None = Field(None, description="Only the hits of an earlier answer.")
-    order: str = Field("score", pattern=r"^(score|newest|meta\..+)$")
+    by: By = "passage"
+    where: Annotated[OneOrMore, Field(max_length=MAX_CONDITIONS)] = Field(
+        [], description="Conditions on fields, such as level=error or status>=500. All must hold."
+    )
+    since: Text | None = Field(None, description="From this time on: ISO 8601, or such as 15m.")
+    until: Text | None = Field(None, description="Before this time.")
+    pattern_id: Text | None = Field(None, description="By line: only this pattern's entries.")
+    context_lines: int = Field(
+        0, ge=0, le=MAX_CONTEXT_LINES, description="By line: lines to add before and after a hit."
+    )
+    histogram: bool = Field(False, description="By line or pattern: count the matches over time.")
+    order: str = Field("score", pattern=r"^(score|newest|oldest|time|count|rarest|-?meta\..+)$")
     max_chars: int | None = Field(None, ge=1, description="Cap on the returned text.")
     snippet_chars: int | None = Field(
         None, ge=1, le=MAX_PASSAGE_BYTES, description="A snippet's length; 8192 for all the text."
@@ -85,6 +102,8 @@ Purpose = Literal[
     "scoring",  # which passages match the query, and their scores
     "filter",  # narrows the hits, by a rule in ranking/filters.py
     "selection",  # a filter that names passages or nodes, and so needs no query
+    "entry_filter",  # narrows the entries, by a rule in lines/
+    "unit",  # what a hit is
     "order",
     "limit",
     "paging",
@@ -109,6 +128,13 @@ SEARCH_OPTION_PURPOSES: Mapping[str, Purpose] = {
     "descendants": "filter",
     "passage_id": "selection",
     "context_ref": "selection",
+    "by": "unit",
+    "where": "entry_filter",
+    "since": "entry_filter",
+    "until": "entry_filter",
+    "pattern_id": "entry_filter",
+    "context_lines": "presentation",
+    "histogram": "presentation",
     "order": "order",
     "max_chars": "presentation",
     "snippet_chars": "presentation",
@@ -133,6 +159,7 @@ class SearchRequest(SearchOptions):
 class UploadOptions(Options):
     q: Text | None = Field(None, description="Follow this query, and rank it in the receipt.")
     k: K = 10
+    by: By = "passage"
     live: bool = Field(False, description="Answer with events while the upload runs.")
     generation: Text | None = Field(None, description="Write to this version or not at all.")
     mode: Text | None = Field(None, description="What is kept, and a preset for `q`.")
@@ -165,6 +192,7 @@ class FinishOptions(Options):
     generation: Text | None = None
     q: Text | None = None
     k: K = 10
+    by: By = "passage"
     mode: Text | None = None
 
 
