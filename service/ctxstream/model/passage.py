@@ -9,6 +9,9 @@ import orjson
 MAX_PASSAGE_BYTES = 8 * 1024
 """The most UTF-8 bytes in a passage's content."""
 
+BREAK_BEFORE = -1
+"""In `Passage.literals`, the line break just before the passage."""
+
 Role = Literal["user", "assistant", "system"]
 Kind = Literal["document", "chat", "event"]
 
@@ -77,6 +80,12 @@ class Passage:
     meta: dict[str, Any] | None = None
     syntax_tree: Any = None
     annotations: Any = None
+
+    literals: list[int] | None = None
+    """In records and rows: the offsets in `content`, as UTF-8, of data that looks like syntax.
+
+    They ascend. See lines/literals.py.
+    """
 
     @property
     def kind(self) -> Kind:
@@ -155,6 +164,8 @@ def dump_details(passage: Passage) -> str:
         details["syntax_tree"] = passage.syntax_tree
     if passage.annotations is not None:
         details["annotations"] = passage.annotations
+    if passage.literals is not None:
+        details["literals"] = passage.literals
     return orjson.dumps(details).decode()
 
 

@@ -32,12 +32,13 @@ class RowLabeller:
             if self._rows_read == self._header.row:
                 names = zip_longest(cells, self._header.upper_names, fillvalue="")
                 self._labels = [""] * self._has_row_names
-                self._labels += (_label(own or upper) for own, upper in names)
+                self._labels += (label_of(own or upper) for own, upper in names)
                 self._header = None
             self._rows_read += 1
         return "; ".join(pairs)
 
 
-def _label(name: str) -> str:
+def label_of(name: str) -> str:
+    """What stands before each value of the column with this name."""
     name = shortened(" ".join(name.split()), _MAX_LABEL_CHARS)
     return name and name + ": "

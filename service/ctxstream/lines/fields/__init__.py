@@ -1,0 +1,1 @@
+"""Entries' fields: how each syntax spells them, and the conditions of `where`."""
