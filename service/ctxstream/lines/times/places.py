@@ -1,0 +1,162 @@
+"""Where in a text a timestamp could begin, and the shapes that are found there."""
+
+from itertools import pairwise
+from string import ascii_letters, digits
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ctxstream.lines.entries import Entries, Indexes
+from ctxstream.lines.times.spellings import MONTHS, SIGNS, WORDS
+
+Bytes = NDArray[np.uint8]
+
+HEAD_BYTES = 120
+"""A timestamp begins within this many bytes of its entry's start."""
+SHAPE_BYTES = 48
+BEFORE_BYTES = 16
+
+_LINE_FEED = ord("\n")
+_TO_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+
+_CLASSES = {
+    "0": digits,
+    "-": "-/.",
+    "_": "-/. ",
+    "M": "JFMASONDjfmasond",
+    "L": "IWEF",
+    "s": "snrt",
+    "t": "tdh",
+}
+_OPENINGS = [
+    *(
+        [_CLASSES.get(sign, sign) for sign in opening]
+        for opening in (
+            *("000000", "0000-0-0", "0000-00-", "0000_M", "L0000", "00-00 "),
+            *("0-0-00", "0-00-00", "00-0-00", "00-00-00"),
+            *("0_M", "00_M", "0. M", "00. M", "0st_M", "00st_M"),
+        )
+    ),
+    *([letter.upper() + letter.lower() for letter in month[:3]] for month in MONTHS),
+]
+"""How the spellings begin: for each of the first bytes, the characters that it may be."""
+
+
+def _opening_bits() -> NDArray[np.uint32]:
+    """For each offset and byte, a bit for each opening that allows that byte there."""
+    table = np.zeros((max(map(len, _OPENINGS)), 256), np.uint32)
+    for number, opening in enumerate(_OPENINGS):
+        table[len(opening) :] |= 1 << number
+        for offset, allowed in enumerate(opening):
+            table[offset, list(allowed.encode())] |= 1 << number
+    return table
+
+
+def _foreign_pairs() -> NDArray[np.bool_]:
+    """For two bytes of a shape, as a little-endian number: whether no spelling has them in turn."""
+    known = {(sign, after) for sign in SIGNS for after in SIGNS}
+    for word in WORDS:
+        known.update(pairwise(word))
+        known.update(pair for sign in SIGNS for pair in ((sign, word[0]), (word[-1], sign)))
+    table = np.ones(1 << 16, np.bool_)
+    table[[ord(first) | ord(second) << 8 for first, second in known]] = False
+    return table
+
+
+_OPENING_BITS = _opening_bits()
+_FOREIGN_PAIRS = _foreign_pairs()
+_JOINS, _MAY_OPEN = 1, 2
+_KINDS = bytes(
+    _JOINS * (chr(byte) in ascii_letters + digits + "._-/\\+%")
+    | _MAY_OPEN * bool(_OPENING_BITS[0, byte])
+    for byte in range(256)
+)
+_LAST_BYTES = np.array(
+    [
+        ord("x" if sign in ascii_letters else "\n" if sign in "\r\n" else "|")
+        for sign in map(chr, range(256))
+    ],
+    np.uint8,
+)
+_KEPT = np.tri(SHAPE_BYTES, SHAPE_BYTES, -1, np.uint8) * np.uint8(255)
+
+
+class Shapes(NamedTuple):
+    distinct: list[bytes]
+    which: Indexes
+    """For each place, the index of its shape in `distinct`."""
+
+
+class Heads:
+    """The first lines of some entries. A place is an offset in `text`."""
+
+    def __init__(self, entries: Entries) -> None:
+        first, last = int(entries.starts.min()), int(entries.ends.max())
+        margin = b"\n" * (HEAD_BYTES + SHAPE_BYTES)
+        self.text = np.frombuffer(margin + entries.text[first:last] + margin, np.uint8)
+        self.starts = entries.starts + (len(margin) - first)
+        self._windows = sliding_window_view(self.text, HEAD_BYTES)
+
+    def openings(self, rows: Indexes, low: int, high: int) -> tuple[Indexes, Indexes]:
+        """The tokens that begin like a timestamp, from `low` up to `high` bytes into the first
+        lines of the entries `rows`. Gives the entry and the place of each, in order."""
+        band = self._windows[self.starts[rows] + (low - 1), : high - low + 1]
+        kinds = _translated(band, _KINDS).ravel()
+        is_free = (kinds[:-1] & _JOINS) == 0
+        if (band == ord("m")).any():
+            is_free[1:] |= _ends_colour(band.ravel()[:-1])
+        found = np.flatnonzero(is_free & (kinds[1:] >= _MAY_OPEN))
+        index, offsets = np.divmod(found, band.shape[1])
+        owners = rows[index]
+        places = self.starts[owners] + low + offsets
+        bits = np.where(offsets < high - low, ~np.uint32(0), np.uint32(0))
+        for offset, allowed in enumerate(_OPENING_BITS):
+            bits &= allowed.take(self.text[offset:].take(places))
+        opens = np.flatnonzero(bits)
+        owners, places = owners[opens], places[opens]
+        is_in_line = self._are_in_first_line(owners, places, high)
+        return owners[is_in_line], places[is_in_line]
+
+    def _are_in_first_line(self, owners: Indexes, places: Indexes, high: int) -> NDArray[np.bool_]:
+        starts = self.starts[owners]
+        breaks = self._windows[starts, :high] == _LINE_FEED
+        breaks[:, -1] = True
+        return np.less_equal(places - starts, breaks.argmax(axis=1))
+
+    def shapes_at(self, places: Indexes) -> Shapes:
+        """The shapes that start at these places, each cut where no spelling could go on."""
+        shapes = _translated(self._windows[places, :SHAPE_BYTES], _TO_SHAPE)
+        flat = shapes.ravel()
+        is_foreign = np.ones(len(flat), np.bool_)
+        pairs = np.ndarray(len(flat) - 1, "<u2", flat, strides=(1,))
+        _FOREIGN_PAIRS.take(pairs, out=is_foreign[:-1], mode="wrap")
+        by_place = is_foreign.reshape(shapes.shape)
+        by_place[:, -2] = True
+        cuts = by_place.argmax(axis=1) + 1
+        kept = shapes & _KEPT.take(cuts, axis=0)
+        last = np.arange(0, len(flat), SHAPE_BYTES) + cuts
+        kept.ravel()[last] = _LAST_BYTES.take(flat[last])
+        return _distinct(kept)
+
+    def shapes_before(self, owners: Indexes, places: Indexes) -> Shapes:
+        """The shapes that end at these places, with line feeds for what is before the entry."""
+        shapes = _translated(self._windows[places - BEFORE_BYTES, :BEFORE_BYTES], _TO_SHAPE)
+        is_outside = np.arange(BEFORE_BYTES, 0, -1) > (places - self.starts[owners])[:, None]
+        return _distinct(np.where(is_outside, np.uint8(_LINE_FEED), shapes))
+
+
+def _translated(matrix: Bytes, table: bytes) -> Bytes:
+    return np.frombuffer(matrix.tobytes().translate(table), np.uint8).reshape(matrix.shape)
+
+
+def _ends_colour(text: Bytes) -> NDArray[np.bool_]:
+    """For each byte but the first: whether it may end a terminal's colour code, as in `[32m`."""
+    return np.logical_and(text[1:] == ord("m"), text[:-1] - np.uint8(ord("0")) < 10)
+
+
+def _distinct(matrix: Bytes) -> Shapes:
+    texts = matrix.view(f"S{matrix.shape[1]}").ravel().tolist()
+    numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+    return Shapes(list(numbers), np.fromiter(map(numbers.__getitem__, texts), np.intp, len(texts)))
