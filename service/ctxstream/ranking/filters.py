@@ -10,7 +10,8 @@ To add a filter, write its class here and add it to `filters_of`. Its parameter 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple, final
 
 import orjson
@@ -103,13 +104,46 @@ class HasId(PassageFilter):
         return stored.id in self.ids
 
 
+@dataclass(slots=True, unsafe_hash=True)
+class Glob:
+    """A pattern for a whole name. Only `*` is special: it stands for any text, `/` included."""
+
+    text: str
+    _parts: list[str] = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        first, *middle, last = self.text.split("*")
+        self._parts = [first, *filter(None, middle), last]
+
+    def matches(self, name: str) -> bool:
+        first, last = self._parts[0], self._parts[-1]
+        at, end = len(first), len(name) - len(last)
+        if at > end or not (name.startswith(first) and name.endswith(last)):
+            return False
+        # The earliest place for a part leaves the most room for the rest, so none is tried twice.
+        for part in islice(self._parts, 1, len(self._parts) - 1):
+            if (at := name.find(part, at, end)) < 0:
+                return False
+            at += len(part)
+        return True
+
+
 @final
 @dataclass(frozen=True, slots=True)
 class InDocuments(PassageFilter):
     names: frozenset[str]
+    globs: tuple[Glob, ...] = ()
 
     def admits(self, stored: StoredPassage) -> bool:
-        return stored.document in self.names
+        return self.admits_name(stored.document)
+
+    def admits_name(self, name: str) -> bool:
+        return name in self.names or any(glob.matches(name) for glob in self.globs)
+
+    @property
+    def possible_globs(self) -> list[str]:
+        """The names that stand for globs if no document has them. See engine/search/globs.py."""
+        return sorted(name for name in self.names if "*" in name)
 
 
 @final
@@ -194,7 +228,7 @@ def covers(filters: Iterable[Filter], document: DocumentState) -> bool:
     """Whether a search with these filters looks at the document at all."""
     for rule in filters:
         if isinstance(rule, InDocuments):
-            if document.name not in rule.names:
+            if not rule.admits_name(document.name):
                 return False
         elif isinstance(rule, DocumentFilter) and not rule.admits(document):
             return False

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ctxstream.model.passage import StoredPassage
 from ctxstream.ranking.bm25 import Floats
 from ctxstream.ranking.counting import Counts, Searchable, count_features
-from ctxstream.ranking.filters import DocumentState, PassageFilter, covers
+from ctxstream.ranking.filters import DocumentState, Filter, InDocuments, PassageFilter, covers
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.text.analysis import Terms, analyze
 from ctxstream.text.query import Feature, are_repetitive
@@ -29,8 +29,14 @@ def can_roll(plan: Plan) -> bool:
         plan.query is not None
         and not are_repetitive(plan.query.features)  # which may take long to count
         and not plan.order.reads_passages
-        and all(isinstance(rule, PassageFilter) for rule in plan.filters)
+        and all(map(_is_decided_by_passage, plan.filters))
     )
+
+
+def _is_decided_by_passage(rule: Filter) -> bool:
+    if isinstance(rule, InDocuments):
+        return not rule.possible_globs  # whose meaning depends on which documents there are
+    return isinstance(rule, PassageFilter)
 
 
 def row_locator(lengths: Iterable[int]) -> Callable[[int], tuple[int, int]]:

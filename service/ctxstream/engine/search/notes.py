@@ -1,12 +1,12 @@
 """Notes on the names in a search that stand for nothing, which would pass for "no matches"."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ctxstream.engine.reading.notes import is_from_earlier_release, upload_again
+from ctxstream.engine.search.globs import with_globs, without_document
 from ctxstream.engine.search.planning import Search
-from ctxstream.model.document import Address
 from ctxstream.model.replies import Note
-from ctxstream.ranking.filters import Filter, InDocuments, Under
+from ctxstream.ranking.filters import Filter, Glob, InDocuments, Under
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.request.node_names import advice_on, is_link, names_in, readings
 from ctxstream.store.protocol import Store
@@ -32,28 +32,61 @@ async def on_unknown_names(store: Store, search: Search, ranked: Ranked) -> list
 async def _on_documents(store: Store, search: Search, ranked: Ranked) -> list[Note]:
     seen = {hit.stored.document for hit in ranked.hits}
     names = [name for name in dict.fromkeys(search.options.document) if name not in seen]
-    for session in search.plan.sessions:
-        if names:
-            found = await store.documents([Address(session, name) for name in names])
-            names = [name for name in names if Address(session, name) not in found]
+    names = await without_document(store, search.plan.sessions, names)
+    globs = [Glob(name) for name in names if "*" in name]
+    unmatched = await _unmatched(store, search.plan.sessions, _matching_none(globs, seen))
+    names = [name for name in names if "*" not in name or Glob(name) in unmatched]
     message = f"There is no document {_listed(names)}. List the documents to see their names."
     return [{"code": "unknown_document", "message": message}] if names else []
 
 
+async def _unmatched(store: Store, sessions: Sequence[str], globs: list[Glob]) -> list[Glob]:
+    """The globs that match no document. In a large session, a search is quicker than a list."""
+    large = []
+    for session in sessions:
+        if globs:
+            documents = await store.list_documents(session, "", _MAX_DOCUMENTS)
+            globs = _matching_none(globs, [document.address.document for document in documents])
+            if len(documents) == _MAX_DOCUMENTS:
+                large.append(session)
+    if not large:
+        return globs
+    return [
+        glob
+        for glob in globs[:_MAX_NAMED]
+        if not await _admit_any(store, large, InDocuments(frozenset(), (glob,)))
+    ]
+
+
+def _matching_none(globs: list[Glob], names: Collection[str]) -> list[Glob]:
+    return [glob for glob in globs if not any(map(glob.matches, names))]
+
+
+async def _admit_any(store: Store, sessions: Sequence[str], *filters: Filter) -> bool:
+    return bool((await store.rank(Plan(tuple(sessions), None, 1, filters=filters))).matches)
+
+
 async def _on_nodes(store: Store, search: Search, ranked: Ranked) -> list[Note]:
-    given, documents = search.options.under, frozenset(search.options.document)
+    given = search.options.under
     names = list(dict.fromkeys(name for each in given for name in names_in(each) or [each]))
     if ranked.matches and len(names) == 1:
         return []
+    plan = await with_globs(store, search.plan)
+    documents = [rule for rule in plan.filters if isinstance(rule, InDocuments)]
     known = set()
     wanted = {*given, *(each for name in names for each in readings(name))}
     for session in search.plan.sessions:
         for stored in await store.named(session, wanted, _MAX_LOOKED_UP):
-            if not documents or stored.document in documents:
+            if all(rule.admits(stored) for rule in documents):
                 known.add(stored.passage.node_id)
     known.update(name for each in given if each in known for name in names_in(each))
     in_doubt = [name for name in names if known.isdisjoint(readings(name))][:_MAX_NAMED]
-    unknown = [name for name in in_doubt if not await _has_any_under(store, search, name)]
+    # A search finds a JSON pointer too, and a parent that chunks name but that was never sent.
+    unknown = [
+        name
+        for name in in_doubt
+        if not await _admit_any(store, plan.sessions, *documents, Under(frozenset(readings(name))))
+    ]
     if not unknown:
         return []
     advice = (
@@ -63,21 +96,16 @@ async def _on_nodes(store: Store, search: Search, ranked: Ranked) -> list[Note]:
         "code": "unknown_node",
         "message": f"There is no node {_listed(unknown)}. {advice}",
     }
-    return [note, *await _on_earlier_release(store, search)]
+    return [note, *await _on_earlier_release(store, plan.sessions, documents)]
 
 
-async def _has_any_under(store: Store, search: Search, name: str) -> bool:
-    """For a JSON pointer, and for a parent that chunks name but that was never sent."""
-    in_documents = [rule for rule in search.plan.filters if isinstance(rule, InDocuments)]
-    filters: tuple[Filter, ...] = (*in_documents, Under(frozenset(readings(name))))
-    return bool((await store.rank(Plan(search.plan.sessions, None, 1, filters=filters))).matches)
-
-
-async def _on_earlier_release(store: Store, search: Search) -> list[Note]:
-    for session in search.plan.sessions[:_MAX_NAMED]:
+async def _on_earlier_release(
+    store: Store, sessions: Sequence[str], rules: list[InDocuments]
+) -> list[Note]:
+    for session in sessions[:_MAX_NAMED]:
         for document in await store.list_documents(session, "", _MAX_DOCUMENTS):
             name = document.address.document
-            is_searched = not search.options.document or name in search.options.document
+            is_searched = all(rule.admits_name(name) for rule in rules)
             if is_searched and is_from_earlier_release(document.current):
                 return [upload_again(name, "the ids of its folded shapes")]
     return []

@@ -20,6 +20,15 @@ _WEIGHTED = "min(_score * doc['weight'].value, 3e38)"  # a score is a 32-bit flo
 _META_ORDER = """
     for (String key : doc['meta_order']) { if (key.startsWith(params.prefix)) { return key } }
     return 'z'"""
+# After the prefix comes 0 for a number and 1 for a string. Numbers stay first, so they get a 2.
+_DESCENDING_META_ORDER = """
+    int at = params.prefix.length();
+    for (String key : doc['meta_order']) {
+        if (key.startsWith(params.prefix)) {
+            return key.startsWith('0', at) ? '2' + key.substring(at) : key.substring(at)
+        }
+    }
+    return '0'"""
 
 
 def having(feature: Feature) -> Json:
@@ -96,8 +105,8 @@ def sorting(order: Order) -> list[Json | str]:
     """`Order.key` as a sort."""
     if order.by == "score":
         return ["_score", *BY_ARRIVAL]
-    if order.by == "newest":
-        return [{"arrived_us": "desc"}, "_score", ROW_NUMBER]
-    prefix = filter_hashes.order_prefix(order.meta_key)
-    script = {"source": _META_ORDER, "params": {"prefix": prefix}}
-    return [{"_script": {"type": "string", "script": script}}, "_score", *BY_ARRIVAL]
+    if order.by in ("newest", "oldest"):
+        return [{"arrived_us": "desc" if order.by == "newest" else "asc"}, "_score", ROW_NUMBER]
+    source, way = (_DESCENDING_META_ORDER, "desc") if order.is_descending else (_META_ORDER, "asc")
+    script = {"source": source, "params": {"prefix": filter_hashes.order_prefix(order.meta_key)}}
+    return [{"_script": {"type": "string", "script": script, "order": way}}, "_score", *BY_ARRIVAL]

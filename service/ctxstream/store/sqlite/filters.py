@@ -63,7 +63,7 @@ def admitted(
     # The two narrowings that may read rows' details go last, when the fewest rows are left.
     for rule in sorted(filters, key=lambda rule: isinstance(rule, Under | HasMeta)):
         if isinstance(rule, DecidedByDocument):
-            rows = rows[np.isin(view["version"][rows], _covered_versions(db, view, rule))]
+            rows = rows[np.isin(view["version"][rows], _covered_versions(db, view, rule, deadline))]
             continue
         if isinstance(rule, HasMeta):
             rows = meta.admitted(db, view, rows, rule, deadline)
@@ -122,22 +122,27 @@ def is_complete(db: Db, view: View, filters: Sequence[Filter]) -> bool:
         return not any(covers(filters, DocumentState(name, False)) for (name,) in names)
 
 
-def _covered_versions(db: Db, view: View, rule: DecidedByDocument) -> list[int]:
+def _covered_versions(db: Db, view: View, rule: DecidedByDocument, deadline: Deadline) -> list[int]:
     where, parameters = _documents_where(view, [rule])
-    if isinstance(rule, InDocuments | IsComplete):
+    if isinstance(rule, IsComplete) or (isinstance(rule, InDocuments) and not rule.globs):
         sql = f"SELECT json_group_array(version) FROM documents WHERE {where}"
         return list(orjson.loads(scalar(db, sql, *parameters)))
     sql = f"SELECT version, name, is_complete FROM documents WHERE {where}"
+    versions = []
     with closing(db.execute(sql, parameters)) as found:
-        return [key for key, name, done in found if rule.admits(DocumentState(name, bool(done)))]
+        for version, name, is_done in found:
+            deadline.check()
+            if covers([rule], DocumentState(name, bool(is_done))):
+                versions.append(version)
+    return versions
 
 
 def _documents_where(view: View, filters: Sequence[Filter]) -> tuple[str, list[Any]]:
-    """A condition on the `documents` table, exact for `InDocuments` and `IsComplete`."""
+    """A condition on the `documents` table, exact for `IsComplete` and for plain names."""
     where = "session = ?"
     parameters: list[Any] = [view.session_id]
     for rule in filters:
-        if isinstance(rule, InDocuments):
+        if isinstance(rule, InDocuments) and not rule.globs:
             where += " AND name IN (SELECT value FROM json_each(?))"
             parameters.append(as_json(list(rule.names)))
         elif isinstance(rule, IsComplete):
