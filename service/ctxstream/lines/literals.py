@@ -13,7 +13,8 @@ from ctxstream.model.passage import BREAK_BEFORE, Passage
 
 FIRST_PARSER_WITH_LITERALS = 4
 
-_STAND_IN = b"_"
+_STAND_IN = b"\f"
+"""No rule takes it for a separator or an indent, and `Error:` before it still ends with a space."""
 _LABEL = rb"[^;:\n]{1,256}+(?::[^; \n]{1,256}+){0,4}: "
 _FIRST_LABEL = re.compile(rb"^" + _LABEL, re.MULTILINE)
 _LATER_LABEL = re.compile(rb"; (%b)" % _LABEL)
@@ -37,12 +38,10 @@ def marked_text(passage: Passage, syntax: Syntax, is_from_earlier_release: bool)
 
 
 def starts_within_value(passage: Passage, syntax: Syntax, is_from_earlier_release: bool) -> bool:
-    """Whether the line break before this passage is inside a cell."""
-    if syntax != "rows":
-        return False
+    """Whether the line break before this passage is inside a cell, or the CR inside a string."""
     if passage.literals:
         return passage.literals[0] == BREAK_BEFORE
-    if not is_from_earlier_release or passage.sheet is not None or passage.line == 1:
+    if not is_from_earlier_release or syntax != "rows" or passage.sheet or passage.line == 1:
         return False
     text = passage.content.encode()
     labels = () if _is_one_row_a_line(text) else _row_labels(text)

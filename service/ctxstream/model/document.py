@@ -13,7 +13,7 @@ State = Literal["open", "partial", "complete"]
 Reason = Literal["is_last", "end_of_body", "finish", "timeout", "disconnect", "error", "restart"]
 
 
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 """Rises whenever the same file gives other passages. Those of 1 lack what a read by place needs."""
 
 

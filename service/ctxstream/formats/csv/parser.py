@@ -8,6 +8,7 @@ from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
 from ctxstream.formats.csv.rows import Row, may_lack_quoting, read_rows
 from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.text.tagged import TaggedTextParser, encoded
 from ctxstream.model.passage import Passage
 
 _MAX_ROW_BYTES = 4 * 1024 * 1024
@@ -23,7 +24,7 @@ class CsvParser:
 
     def __init__(self, max_string_bytes: int) -> None:
         self._max_row_bytes = min(max_string_bytes, _MAX_ROW_BYTES)
-        self._text = TextParser()
+        self._text = TaggedTextParser(TextParser())
         self._held = bytearray()
         self._wanted_bytes = SAMPLE_BYTES + 1
         self._layout: Layout | None = None
@@ -54,17 +55,17 @@ class CsvParser:
         texts = [self._take_blank_lines()]
         try:
             for row in self._take_whole_rows(self._layout.separator, at_end):
-                text = self._labeller.text(row.cells)
+                text = self._labeller.tagged_text(row.cells)
                 breaks = "".join(row.lines).count("\n")
                 self._line += breaks
                 texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
         except CtxstreamError:
-            yield from self._text.feed("".join(texts).encode())
+            yield from self._text.feed(encoded("".join(texts)))
             yield from self._text.close()
             raise
         # Try again only once the held bytes have grown by half, so a long row takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_row_bytes + 1)
-        yield from self._text.feed("".join(texts).encode())
+        yield from self._text.feed(encoded("".join(texts)))
 
     def _take_blank_lines(self) -> str:
         """Consume leading blank lines in one step: a small gzip body can hold millions of them."""

@@ -1,27 +1,16 @@
 """JSON lines: each line of JSON becomes `key: value` text, and any other line stays as it is."""
 
-import json
 from collections.abc import Iterator
-
-import orjson
 
 from ctxstream.errors import TooLarge
 from ctxstream.formats.json import journal
+from ctxstream.formats.json.records import tagged_records
 from ctxstream.formats.protocol import LineParser, ParserSetup
 from ctxstream.formats.text.boundaries import TARGET_BYTES
 from ctxstream.formats.text.data_uris import FilteredLineParser
-from ctxstream.formats.text.parser import cut_text
+from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.text.tagged import TaggedTextParser
 from ctxstream.model.passage import Passage
-from ctxstream.text.words import without_terminal_codes
-
-_STEP_CHARS = 64 * 1024
-_MAX_CHECKED_CHARS = 1024 * 1024
-"""Parsing takes much memory, so a longer line counts as JSON if it starts and ends like JSON."""
-_SHALLOW_CHARS = 1200
-"""No line this short is nested deeper than `json` can parse, which is less deep than orjson."""
-
-_check = json.JSONDecoder(parse_int=str, parse_float=str).decode
-_unescape = json.JSONDecoder(strict=False).decode
 
 
 def new_parser(setup: ParserSetup) -> LineParser:
@@ -81,10 +70,9 @@ class JsonLinesParser:
                     raise self._too_long()
                 if journal.may_have_bytes(pack):
                     lines = [journal.decoded_line(line) for line in lines]
-                for passage in cut_text("\n".join(map(_readable_line, lines))):
-                    passage.line = self.line + (passage.line or 1) - 1
-                    passage.end_line = self.line + (passage.end_line or 1) - 1
-                    yield passage
+                text = TaggedTextParser(TextParser(self.line))
+                yield from text.feed(tagged_records(lines))
+                yield from text.close()
                 self.line += len(lines) - 1
                 start = end
         finally:
@@ -105,58 +93,3 @@ def _end_of_pack(data: bytes, start: int, pack_bytes: int) -> int:
     return (
         data.rfind(b"\n", start, start + pack_bytes) + 1 or data.find(b"\n", start) + 1 or len(data)
     )
-
-
-def _readable_line(line: bytes) -> str:
-    text = without_terminal_codes(line.decode("utf-8", "replace"))
-    # A lone CR ends a JSON value too, though it does not count as a line.
-    return "\r".join(map(_readable, text.split("\r"))) if "\r" in text else _readable(text)
-
-
-def _readable(text: str) -> str:
-    """`{"a":"b","c":[1]}` as `a: b, c: [1]`, made from the text so that numbers stay exact."""
-    value = text.strip().removeprefix("\ufeff").removesuffix(",")
-    if not _is_json(value):
-        return text
-    if value.startswith("{"):
-        value = value[1:-1].strip()
-    # Valid JSON has no control characters, so two can stand in for the escapes \\ and \".
-    value = value.replace("\\\\", "\1").replace('\\"', "\2")
-    unquoted = _without_quotes(value).replace("\1", "\\\\").replace("\2", '\\"')
-    if "\\" not in unquoted:
-        return unquoted
-    try:
-        return str(_unescape(f'"{unquoted}"')).replace("\n", " ")
-    except ValueError:
-        return text
-
-
-def _is_json(text: str) -> bool:
-    if not text.startswith(("{", "[", '"')):
-        return False
-    if len(text) > _MAX_CHECKED_CHARS:
-        return text.endswith(("}", "]", '"'))
-    if len(text) <= _SHALLOW_CHARS:
-        try:
-            orjson.loads(text)
-            return True
-        except orjson.JSONDecodeError:
-            pass  # `json` is slower, but also takes NaN, huge numbers and lone surrogates
-    try:
-        _check(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def _without_quotes(value: str) -> str:
-    """Drop the quotes, and put one space after each colon and comma that is outside them."""
-    pieces, in_string = [], 0
-    for start in range(0, len(value), _STEP_CHARS):
-        parts = value[start : start + _STEP_CHARS].split('"')
-        if between := parts[in_string::2]:
-            spaced = '"'.join(between).replace(":", ": ").replace(",", ", ").replace("  ", " ")
-            parts[in_string::2] = spaced.split('"')
-        pieces.append("".join(parts))
-        in_string = (in_string + len(parts) - 1) % 2
-    return "".join(pieces)

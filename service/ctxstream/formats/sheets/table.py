@@ -10,12 +10,13 @@ from ctxstream.formats.csv.labels import RowLabeller
 from ctxstream.formats.csv.layout import SAMPLE_BYTES
 from ctxstream.formats.csv.rows import Cells
 from ctxstream.formats.text.parser import TextParser
+from ctxstream.formats.text.tagged import TAG_CHARACTER, TaggedTextParser, encoded
 from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
 
 _STEP_CHARS = 64 * 1024
 _MAX_SAMPLE_ROWS = 200
-_BREAKS = re.compile("[\0-\x08\n-\x1a\x1c-\x1f\x85\u2028\u2029]+")
+_BREAKS = re.compile(f"(?:{TAG_CHARACTER}?[\0-\x08\n-\x1a\x1c-\x1f\x85\u2028\u2029])+")
 """Line breaks and other control characters, except the tab and the start of a colour code."""
 
 NumberedRow = tuple[int, Cells]
@@ -31,21 +32,22 @@ class Sheet(NamedTuple):
 def sheet_passages(sheet: Sheet) -> Iterator[Passage]:
     trail = HeadingTrail()
     trail.enter(1, sheet.name)
-    for passage in _cut(_lines(sheet.rows), TextParser(1, trail.title, trail.heading)):
+    parser = TaggedTextParser(TextParser(1, trail.title, trail.heading))
+    for passage in _cut(_lines(sheet.rows), parser):
         passage.sheet, passage.trail = sheet.name, trail.names or None
         yield passage
 
 
-def _cut(texts: Iterator[str], parser: TextParser) -> Iterator[Passage]:
+def _cut(texts: Iterator[str], parser: TaggedTextParser) -> Iterator[Passage]:
     held: list[str] = []
     held_chars = 0
     for text in texts:
         held.append(text)
         held_chars += len(text)
         if held_chars > _STEP_CHARS:
-            yield from parser.feed("".join(held).encode())
+            yield from parser.feed(encoded("".join(held)))
             held, held_chars = [], 0
-    yield from parser.feed("".join(held).encode())
+    yield from parser.feed(encoded("".join(held)))
     yield from parser.close()
 
 
@@ -58,7 +60,7 @@ def _lines(rows: Iterator[NumberedRow]) -> Iterator[str]:
     )
     next_number = 1
     for number, cells in chain(sample, rows):
-        text = labeller.text(cells)
+        text = labeller.tagged_text(cells)
         if not text.isprintable():
             text = _BREAKS.sub(" ", text)
         yield "\n" * (number - next_number) + text + "\n"

@@ -12,7 +12,7 @@ import orjson
 
 from ctxstream.lines.entries import Entries
 from ctxstream.lines.fields.objects import as_text, elements, keys_of, value_at
-from ctxstream.lines.fields.spans import Spans, as_array, firsts, occurrences
+from ctxstream.lines.fields.spans import Spans, firsts, occurrences
 
 _QUOTED = rb'"(?:[^"\\]++|\\.|(?!))*+"'
 _SKIPPED_QUOTE = rb"(?<![\w\\])" + _QUOTED
@@ -55,14 +55,11 @@ def keys(text: bytes, marked: bytes) -> Iterator[str]:
 
 def _first_lines_with(entries: Entries, needle: bytes) -> Iterator[tuple[int, int, int]]:
     """The index of each entry whose first line has it, and that line's start and end."""
-    places, owners = Spans.of(entries).around(occurrences(entries.text, needle), len(needle))
-    if not len(places):
+    if not len(places := occurrences(entries.text, needle)):
         return iter(())
-    is_first = firsts(owners)
-    places, owners = places[is_first], owners[is_first]
-    starts, line_feeds = entries.starts[owners], np.flatnonzero(as_array(entries.text) == ord("\n"))
-    ends = np.minimum(line_feeds[np.searchsorted(line_feeds, starts)], entries.ends[owners])
-    lines = Spans(starts, ends, owners).only(places < ends)
+    lines = Spans.of_first_lines(entries)
+    _, owners = lines.around(places, len(needle))
+    lines = lines.only(owners[firsts(owners)])
     return zip(lines.entries.tolist(), lines.starts.tolist(), lines.ends.tolist(), strict=True)
 
 

@@ -6,47 +6,46 @@ no key follows.
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ctxstream.lines.entries import Entries, Indexes, Mask
-from ctxstream.lines.fields.spans import Spans, are_data, as_array, firsts, occurrences
+from ctxstream.lines.fields.spans import Bytes, Spans, are_data, as_array, firsts, occurrences
 
-_COMMA, _COLON, _SPACE, _TAB, _LINE_FEED = b",: \t\n"
-_IS_MARK = bytes(byte in b",:{}[]\n" for byte in range(256))
-_DEPTH_STEPS = np.array([(byte in b"{[") - (byte in b"}]") for byte in range(256)], np.int8)
+_COMMA, _COLON, _OPENER, _CLOSER, _SPACE, _TAB, _LINE_FEED, _RETURN = b",:[] \t\n\r"
 _BRACKET_BIT = 0x20
 """The one bit in which a brace differs from a square bracket."""
 
 
+class _Brackets(NamedTuple):
+    places: Indexes
+    depths: Indexes
+    """How many are open before each, and after the last."""
+
+    def depth(self, places: Indexes) -> Indexes:
+        return self.depths.take(np.searchsorted(self.places, places))
+
+
 class Nesting:
-    def __init__(self, entries: Entries) -> None:
-        self._text = entries.text
-        self._marked = marked = as_array(entries.marked)
-        places = np.flatnonzero(np.frombuffer(entries.marked.translate(_IS_MARK), np.bool_))
-        marks, following = marked.take(places), marked.take(places + 1, mode="clip")
-        is_bracket = marks > _COLON
-        kept = np.flatnonzero(is_bracket | (marks == _LINE_FEED) | (following <= _SPACE))
-        self._places, self._marks = places.take(kept), marks.take(kept)
-        self._brackets = places.take(np.flatnonzero(is_bracket))
-        self._count_depths()
-        is_unbalanced = self._depth(entries.starts) != self._depth(entries.ends)
-        if is_unbalanced.any():
-            self._drop_lone_brackets(Spans.of(entries).only(is_unbalanced))
+    def __init__(self, entries: Entries, records: Spans) -> None:
+        self._entries, self._records = entries, records
+        self._text, self._marked = as_array(entries.text), as_array(entries.marked)
 
     def members(self, objects: Spans, name: bytes) -> Spans:
         """The value of each object's first member with this name. `objects` are without braces."""
-        places, owners = objects.around(occurrences(self._text, name), len(name) + 1)
+        places, owners = objects.around(occurrences(self._entries.text, name), len(name) + 1)
         marked, starts = self._marked, objects.starts[owners]
         before, colons = self._before_spaces(places), self._after_spaces(places + len(name))
-        is_key = (
+        found = np.flatnonzero(
             ((before <= starts) | ((before < places) & (marked[before - 1] == _COMMA)))
             & (marked[colons] == _COLON)
-            & (marked.take(colons + 1, mode="clip") <= _SPACE)
-            & (self._depth(places) == self._depth(starts))
+            & _is_word_end(marked.take(colons + 1, mode="clip"))
             & are_data(marked, places, name, (b", ", b": "))
         )
-        found = np.flatnonzero(is_key)
+        if not len(found):
+            return objects.only(found)
+        found = found[self._depth(places[found]) == self._depth(starts[found])]
         found = found[firsts(owners[found])]
         starts, objects = colons[found] + 1, objects.only(owners[found])
         ends = np.minimum(self._next(self._commas_before_keys, starts), objects.ends)
@@ -72,14 +71,24 @@ class Nesting:
         starts = np.where(numbers == 0, arrays.starts[owners], np.roll(ends, 1) + 1)
         return self._stripped(Spans(starts, ends, arrays.entries[owners]))
 
-    def _count_depths(self) -> None:
-        steps = _DEPTH_STEPS[self._marked[self._brackets]]
-        self._depths = np.concatenate(([0], np.cumsum(steps, dtype=np.intp)))
+    @cached_property
+    def _brackets(self) -> _Brackets:
+        squared = self._marked & np.uint8(0xFF ^ _BRACKET_BIT)
+        brackets = self._counted(np.flatnonzero((squared == _OPENER) | (squared == _CLOSER)))
+        is_unbalanced = brackets.depth(self._records.starts) != brackets.depth(self._records.ends)
+        if not is_unbalanced.any():
+            return brackets
+        return self._counted(self._paired(brackets.places, self._records.only(is_unbalanced)))
 
-    def _drop_lone_brackets(self, records: Spans) -> None:
-        brackets = self._marked[self._brackets].tolist()
+    def _counted(self, places: Indexes) -> _Brackets:
+        steps = np.where(self._marked[places] & (0xFF ^ _BRACKET_BIT) == _OPENER, 1, -1)
+        return _Brackets(places, np.concatenate(([0], np.cumsum(steps))))
+
+    def _paired(self, places: Indexes, records: Spans) -> Indexes:
+        """Without the brackets that have no partner in these records."""
+        brackets = self._marked[places].tolist()
         is_kept = np.ones(len(brackets), np.bool_)
-        bounds = (np.searchsorted(self._brackets, each).tolist() for each in records[:2])
+        bounds = (np.searchsorted(places, each).tolist() for each in records[:2])
         for first, last in zip(*bounds, strict=True):
             unclosed: dict[int, list[int]] = {0: [], _BRACKET_BIT: []}
             for index in range(first, last):
@@ -91,12 +100,10 @@ class Nesting:
                 else:
                     is_kept[index] = False
             is_kept[unclosed[0] + unclosed[_BRACKET_BIT]] = False
-        self._brackets = self._brackets[is_kept]
-        self._count_depths()
+        return places[is_kept]
 
     def _depth(self, places: Indexes) -> Indexes:
-        """How many brackets are open before each place, counted from the start of the text."""
-        return self._depths.take(np.searchsorted(self._brackets, places))
+        return self._brackets.depth(places)
 
     def _by_depth(self, places: Indexes) -> Indexes:
         """Sorted numbers that each hold a depth and a place, and then one above them all."""
@@ -109,17 +116,27 @@ class Nesting:
         return by_depth[np.searchsorted(by_depth, levels + places)] - levels
 
     @cached_property
+    def _separators(self) -> Indexes:
+        """The places of the commas and colons that end a word, and of the lines' ends."""
+        marked = self._marked
+        is_separator = marked == _LINE_FEED
+        is_mark = (marked[:-1] == _COMMA) | (marked[:-1] == _COLON)
+        is_separator[:-1] |= is_mark & _is_word_end(marked[1:])
+        return np.flatnonzero(is_separator)
+
+    @cached_property
     def _commas(self) -> Indexes:
-        return self._by_depth(self._places[self._marks == _COMMA])
+        return self._by_depth(self._separators[self._marked[self._separators] == _COMMA])
 
     @cached_property
     def _commas_before_keys(self) -> Indexes:
-        is_before_key = (self._marks[:-1] == _COMMA) & (self._marks[1:] == _COLON)
-        return self._by_depth(self._places.take(np.flatnonzero(is_before_key)))
+        marks = self._marked.take(self._separators)
+        is_before_key = (marks[:-1] == _COMMA) & (marks[1:] == _COLON)
+        return self._by_depth(self._separators.take(np.flatnonzero(is_before_key)))
 
     @cached_property
     def _closers(self) -> Indexes:
-        return self._by_depth(self._brackets[np.diff(self._depths) < 0])
+        return self._by_depth(self._brackets.places[np.diff(self._brackets.depths) < 0])
 
     def _stripped(self, spans: Spans) -> Spans:
         starts = np.minimum(self._after_spaces(spans.starts), spans.ends)
@@ -138,10 +155,14 @@ class Nesting:
         return places
 
     def _is_space(self, places: Indexes) -> Mask:
-        found = self._marked[places]  # -1 is the line feed that ends the text
+        found = self._text[places]  # -1 is the line feed that ends the text
         is_space: Mask = (found == _SPACE) | (found == _TAB)
         return is_space
 
     @cached_property
     def _non_spaces(self) -> Indexes:
-        return np.append(-1, np.flatnonzero((self._marked != _SPACE) & (self._marked != _TAB)))
+        return np.append(-1, np.flatnonzero((self._text != _SPACE) & (self._text != _TAB)))
+
+
+def _is_word_end(following: Bytes) -> Mask:
+    return np.asarray((following == _SPACE) | (following == _LINE_FEED) | (following == _RETURN))

@@ -19,7 +19,8 @@ def values(entries: Entries, key: str) -> list[object]:
     names = key.encode(errors="replace").split(b".")
     if not all(name in entries.text for name in names):
         return [None] * len(entries)
-    nesting, records = Nesting(entries), Spans.of(entries)
+    records = Spans.of_first_lines(entries)
+    nesting = Nesting(entries, records)
     records = records.only(as_array(entries.marked)[records.starts] != ord("["))
     if not (found := _values_at(nesting, records, names)):
         return [None] * len(entries)
@@ -80,7 +81,7 @@ def keys(text: bytes, marked: bytes) -> Iterator[str]:
     path: list[str | None] = []
     """For each open bracket, its key. None for an array."""
     key, start = None, 0
-    for mark in _MARK.finditer(marked):
+    for mark in _MARK.finditer(marked.partition(b"\n")[0]):
         if mark[0] == b":":
             if key is None:
                 key = text[start : mark.start()].decode().strip()

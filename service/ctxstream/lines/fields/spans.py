@@ -23,6 +23,12 @@ class Spans(NamedTuple):
         return cls(entries.starts, entries.ends, np.arange(len(entries)))
 
     @classmethod
+    def of_first_lines(cls, entries: Entries) -> "Spans":
+        line_feeds = np.flatnonzero(as_array(entries.marked) == ord("\n"))
+        ends = np.minimum(line_feeds[np.searchsorted(line_feeds, entries.starts)], entries.ends)
+        return cls(entries.starts, ends, np.arange(len(entries)))
+
+    @classmethod
     def merged(cls, several: "list[Spans]") -> "Spans":
         if len(several) == 1:
             return several[0]

@@ -13,6 +13,8 @@ from ctxstream.lines.fields.objects import keys_of, value_at
 Given = Sequence[Mapping[str, object] | None]
 """For each of some entries' passages, the fields that its entries have besides their text."""
 
+LAYER_KEYS = ("type", "page", "component", "hidden")
+
 _READERS = {"text": logs.values, "records": records.values, "rows": rows.values}
 _KEY_READERS = {"text": logs.keys, "records": records.keys, "rows": rows.keys}
 _SAMPLED_ENTRIES = 40
@@ -42,6 +44,8 @@ def some_keys(entries: Entries, given: Given = ()) -> list[str]:
 
 def _keys(entries: Entries, given: Given) -> Iterator[str]:
     read = _KEY_READERS.get(entries.syntax)
+    if entries.syntax == "layers" and len(entries):
+        yield from LAYER_KEYS
     for start, end, owner in zip(entries.starts, entries.ends, entries.owners, strict=True):
         if given:
             yield from islice(keys_of(given[owner] or {}), _MAX_KEYS)
