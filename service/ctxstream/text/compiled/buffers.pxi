@@ -156,6 +156,12 @@ cdef class Numbering:
             return slot.number_plus_one - 1
         return self._add(slot, string, size)
 
+    cdef inline int64_t find(
+        self, const uint8_t* string, size_t size, uint32_t hashed
+    ) noexcept nogil:
+        """The string's number, or -1 if it has none."""
+        return <int64_t>self._slot(string, size, hashed).number_plus_one - 1
+
     cdef int64_t _add(self, Slot* slot, const uint8_t* string, size_t size) except -1 nogil:
         self._text.add(string, size)
         self._starts.add_number(self._text.size)

@@ -9,3 +9,4 @@ from libc.string cimport memchr, memcmp, memcpy, memset
 include "buffers.pxi"
 include "scanner.pxi"
 include "segments.pxi"
+include "shapes.pxi"
