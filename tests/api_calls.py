@@ -174,6 +174,9 @@ class Api:
         data = data.encode() if isinstance(data, str) else data
         return await self.request("PUT", document_path(document, session), data, **params)
 
+    async def store(self, data, document="doc", session="s", **params):
+        return (await self.put(data, document, session, **params)).ok
+
     async def patch(self, offset, data, document="doc", session="s", **params):
         path, headers = document_path(document, session), {"Upload-Offset": str(offset)}
         return await self.request("PATCH", path, data, headers=headers, **params)
@@ -199,6 +202,15 @@ class Api:
     async def search(self, q=None, session="s", **params):
         params = params if q is None else {"q": q, **params}
         return (await self.request("GET", f"/v1/sessions/{session}/search", **params)).ok
+
+    async def all_hits(self, q=None, session="s", **params):
+        """The hits of a search and of all the pages that its cursors lead to."""
+        pages = [await self.search(q, session, **params)]
+        while cursor := pages[-1]["next_cursor"]:
+            pages.append(await self.search(q, session, **params, cursor=cursor))
+        hits = [hit for page in pages for hit in page["hits"]]
+        assert {page.get("patterns", page["matches"]) for page in pages} == {len(hits)}
+        return hits
 
     async def snippets(self, q=None, session="s", **params):
         return [hit["snippet"].strip() for hit in (await self.search(q, session, **params))["hits"]]
@@ -266,7 +278,8 @@ class Api:
 
     @asynccontextmanager
     async def watch(self, q, session="s", **params):
-        url = self.url_of(f"/v1/sessions/{session}/watch", q=q, **params)
+        params = params if q is None else {"q": q, **params}
+        url = self.url_of(f"/v1/sessions/{session}/watch", **params)
         async with self.http.get(url, headers=self.headers) as response:
             assert response.status == 200, await response.text()
             yield Events(response.content.readline)

@@ -91,6 +91,7 @@ class Limits(Section):
     max_searches: PositiveInt = 256
     max_prefix_matches: PositiveInt = 2_000_000
     search_timeout_s: PositiveFloat = 10.0
+    scan_timeout_s: PositiveFloat = 120.0
 
 
 class Token(Section):

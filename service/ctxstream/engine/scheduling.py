@@ -51,9 +51,13 @@ class Scheduler:
             await asyncio.sleep(0)
             return
         async with self._uploads_in_line:
-            await asyncio.sleep(0)
-            if time.monotonic() >= self._parsing_until:
-                await self._let_searches_run()
+            await self.give_way()
+
+    async def give_way(self) -> None:
+        """Call it between the steps of long work: an upload's pieces, or a scan's batches."""
+        await asyncio.sleep(0)
+        if time.monotonic() >= self._parsing_until:
+            await self._let_searches_run()
 
     async def _let_searches_run(self) -> None:
         began = time.monotonic()

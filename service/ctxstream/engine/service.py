@@ -331,9 +331,9 @@ class Service:
         self._engine.require_running()
         if mode_named(options.mode).requires_auth:
             self._admit_history()
-        if options.q is None:
+        if options.q is None and options.by in ("passage", "auto"):
             return None
-        given = options.model_dump(include={"q", "k", "mode"}, exclude_unset=True)
+        given = options.model_dump(include={"q", "k", "by", "mode"}, exclude_unset=True)
         wanted = parse_options(SearchOptions, given | {"under": list(under) or None})
         is_live = isinstance(options, UploadOptions) and options.live
         return await self._admit_search([address.session], wanted, is_live, creates_sessions=True)

@@ -1,7 +1,7 @@
 """Entries: what a search by line counts. One is a log's line with its stack trace, or a row."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -31,6 +31,8 @@ class Entries:
     passages: Sequence[StoredPassage]
     owners: Indexes
     """For each entry, the index in `passages` of the one in which it starts."""
+    passage_starts: Indexes = field(default_factory=lambda: np.empty(0, np.intp))
+    """Where each of `passages` begins in `text`."""
 
     @classmethod
     def of(cls, texts: Iterable[str], syntax: Syntax = "text") -> "Entries":
@@ -48,6 +50,16 @@ class Entries:
         return replace(
             self, starts=self.starts[which], ends=self.ends[which], owners=self.owners[which]
         )
+
+    @property
+    def offsets(self) -> Indexes:
+        """Where each entry starts in its passage, in bytes. It tells a passage's entries apart."""
+        return self.starts - self.passage_starts[self.owners]
+
+    @property
+    def last_owners(self) -> Indexes:
+        """For each entry, the index of the passage in which it ends."""
+        return self.passage_starts.searchsorted(self.ends) - 1
 
     def texts(self) -> list[bytes]:
         spans = map(slice, self.starts.tolist(), self.ends.tolist())

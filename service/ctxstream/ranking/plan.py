@@ -1,9 +1,11 @@
 """What a search asks of a store (`Plan`), and what the store answers (`Ranked`)."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctxstream.model.passage import StoredPassage
+from ctxstream.model.replies import Note
 from ctxstream.ranking.bm25 import Bm25, Statistics
 from ctxstream.ranking.filters import Filter
 from ctxstream.ranking.order import BY_SCORE, Order
@@ -40,3 +42,9 @@ class Ranked:
     newest_us: int = 0
     """The latest arrival among the passages searched."""
     absent_sessions: tuple[str, ...] = ()
+    notes: Sequence[Note] = ()
+
+    @property
+    def identity(self) -> list[Hashable]:
+        """It differs between two rankings whose hits a client would see as different."""
+        return [hit.stored.id for hit in self.hits]

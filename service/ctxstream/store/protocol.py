@@ -17,6 +17,7 @@ from ctxstream.model.document import Address, Document
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
+from ctxstream.store.candidates import Candidates, Wanted
 from ctxstream.text.analysis import Terms
 from ctxstream.text.query import Feature
 
@@ -176,6 +177,12 @@ class Store(Protocol):
 
     async def rank(self, plan: Plan) -> Ranked:
         """The exact ranking of all committed passages. Hits may lack trees and annotations."""
+
+    async def candidates(self, wanted: Wanted) -> Candidates:
+        """List all committed passages that match. A store may leave every one uncounted."""
+
+    async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
+        """Those that are there, in the order of their ids. They may lack trees and annotations."""
 
     async def around(
         self, session: str, passage: PassageId, before: int, after: int

@@ -43,6 +43,7 @@ ANALYZER_VERSION = f"1+snowball-{STEMMER_VERSION}"
 
 _LEXICON_BYTES = 24 * 2**20
 _SLICE_CHARS = 128 * 1024
+_ESCAPE = 0x1B
 
 
 @dataclass(slots=True)
@@ -106,6 +107,15 @@ def _as_title(title: str, terms: bytes, length: int) -> tuple[bytes, int]:
 def terms_of(text: str) -> tuple[bytes, int]:
     """The terms of a text, and its length in words."""
     return _terms_of_all([text])[0]
+
+
+def terms_of_encoded(texts: list[bytes]) -> list[bytes]:
+    """The terms of each of many short texts in UTF-8."""
+    ready = [
+        text if text.isascii() and _ESCAPE not in text else scannable(text.decode())
+        for text in texts
+    ]
+    return [terms for terms, _ in _scanner.terms_of(ready)]
 
 
 def _terms_of_all(texts: list[str]) -> list[tuple[bytes, int]]:

@@ -7,7 +7,8 @@ from contextlib import ExitStack
 import pytest
 
 from ctxstream.engine.live.mailbox import MAX_EVENTS, Mailbox
-from ctxstream.engine.live.ranker import Ranker, RollingTopK
+from ctxstream.engine.live.ranker import Ranker
+from ctxstream.engine.live.top_k import RollingTopK
 from ctxstream.errors import Unavailable
 from ctxstream.ranking.rolling import Arrivals
 from ctxstream.request.options import SearchOptions
@@ -79,7 +80,7 @@ async def test_the_store_is_asked_again_only_if_new_passages_do_not_suffice(
 async def test_commits_while_the_store_is_asked_are_not_lost(
     api, monkeypatch, commits, store_calls
 ):
-    monkeypatch.setattr("ctxstream.engine.live.ranker._MAX_BACKLOG_PASSAGES", 8)
+    monkeypatch.setattr("ctxstream.engine.live.top_k._MAX_BACKLOG_PASSAGES", 8)
     following = await Following.start(api, q="walrus")
 
     async def commit():

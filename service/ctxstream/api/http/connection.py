@@ -1,8 +1,8 @@
 """One TCP connection, with what aiohttp lacks: a limit, JSON errors and hooks for its bytes."""
 
 import asyncio
-from collections.abc import Callable
-from typing import cast
+from collections.abc import Awaitable, Callable
+from typing import TypeVar, cast
 
 import orjson
 from aiohttp import web
@@ -13,6 +13,8 @@ from ctxstream.api.http.responses import error_response
 from ctxstream.errors import BadRequest, Overloaded, TooLarge
 from ctxstream.model.replies import error_reply
 from ctxstream.settings import KiB, Settings
+
+T = TypeVar("T")
 
 _MAX_URL_BYTES = 64 * KiB  # a query of 4,096 characters can take 48 KiB once it is escaped
 
@@ -105,6 +107,21 @@ class _Refusal(asyncio.Protocol):
 def connection_of(request: web.Request) -> Connection:
     assert isinstance(request.protocol, Connection)
     return request.protocol
+
+
+async def while_connected(request: web.Request, work: Awaitable[T]) -> T:
+    """Stop the work if the client leaves, which aiohttp would do for every handler or none."""
+    connection = connection_of(request)
+    try:
+        async with asyncio.timeout(None) as timeout:
+            connection.on_lost = lambda: timeout.reschedule(0)
+            if request.transport is None:
+                connection.on_lost()
+            return await work
+    except TimeoutError:
+        raise ConnectionResetError from None
+    finally:
+        connection.on_lost = None
 
 
 async def read_body(request: web.Request) -> bytes:

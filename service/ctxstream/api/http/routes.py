@@ -9,7 +9,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ctxstream.api.http.call import DOCUMENT_PATH, SESSION_PATH, Call, Route
-from ctxstream.api.http.connection import connection_of
+from ctxstream.api.http.connection import connection_of, while_connected
 from ctxstream.api.http.responses import (
     EVENT_STREAM,
     JSON_LINES,
@@ -117,12 +117,12 @@ async def outline(call: Call, options: OutlineOptions) -> Outline:
 
 async def search_session(call: Call, options: SearchOptions) -> Ranking:
     """Search one session."""
-    return await call.service.search([call.session], options)
+    return await while_connected(call.request, call.service.search([call.session], options))
 
 
 async def search(call: Call, options: SearchRequest) -> Ranking:
     """Search several sessions as one collection."""
-    return await call.service.search(options.sessions, options)
+    return await while_connected(call.request, call.service.search(options.sessions, options))
 
 
 async def watch(call: Call, options: SearchOptions) -> web.StreamResponse:

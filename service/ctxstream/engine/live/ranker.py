@@ -3,19 +3,17 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.subscribers import Round, Subscribers
+from ctxstream.engine.live.top_k import MAX_SMALL_K, TopK
 from ctxstream.engine.scheduling import RankerTurns
-from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError, Unavailable
 from ctxstream.model.replies import Ranking, error_reply
 from ctxstream.ranking.plan import Ranked
-from ctxstream.ranking.rolling import Arrivals, Pool, pool_size
+from ctxstream.ranking.rolling import Arrivals
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +25,6 @@ _BULK_PASSAGES = 32
 _RECOUNT_S = 3.0
 """How long to delay a ranking in which only the totals, `passages` and `matches`, have changed."""
 _RETRY_S = 1.0
-_MAX_BACKLOG_PASSAGES, _MAX_BACKLOG_COMMITS = 2048, 64
-"""Past either, asking the store costs less than counting in them, and holds no memory."""
-_MAX_SMALL_K = 50
-"""A round with more hits than this is too slow for the event loop, and for a short turn."""
 
 
 class Ranker:
@@ -39,13 +33,13 @@ class Ranker:
     While every subscriber has a ranking unread, it frees its memory and ranks nothing.
     """
 
-    def __init__(self, searches: Searches, search: Search, turns: RankerTurns) -> None:
+    def __init__(self, searches: Searches, top_k: TopK, turns: RankerTurns) -> None:
         self.subscribers = Subscribers()
-        self.top_k = RollingTopK(search, searches.rank)
+        self.top_k = top_k
         self.final_ranking: Ranking | None = None
         """The latest final ranking, for the receipts of live uploads."""
         self._searches = searches
-        self._search = search
+        self._is_large = top_k.search.options.k > MAX_SMALL_K
         self._turns = turns
         self._is_awaited = asyncio.Event()
         """Set while a client waits for the next round, which then need not wait for its turn."""
@@ -120,7 +114,7 @@ class Ranker:
             if self._is_suspended:
                 self.top_k.reset()
                 continue
-            async with self._turns.turn(skip=self._is_awaited, is_large=self.top_k.is_large):
+            async with self._turns.turn(skip=self._is_awaited, is_large=self._is_large):
                 self._is_round_due.clear()
                 self._skip_pause.clear()
                 if not self.subscribers.has_upload:
@@ -137,7 +131,12 @@ class Ranker:
             self._final_under_way, self._final_sent = self._final_sent or asyncio.Future(), None
         is_bulk, self._new_passages = self._new_passages >= _BULK_PASSAGES, 0
         try:
-            await self._send(round, await self.top_k.ranked())
+            ranked = await self.top_k.ranked()
+            if self.top_k.is_behind:
+                round = self.subscribers.put_off_ending(round)
+                self._is_round_due.set()
+                self._skip_pause.set()
+            await self._send(round, ranked)
             pause_s = _BULK_PAUSE_S if is_bulk and self.subscribers.have_seen_hits else _PAUSE_S
             # A costly query takes at most a third of the time, however fast commits come.
             pause_s = max(pause_s, 2 * (time.monotonic() - began))
@@ -162,7 +161,7 @@ class Ranker:
         if not (to_all or round.newcomers):
             subscribers.skip(ranked)
             return
-        ranking = await self._searches.present(self._search, ranked, is_final)
+        ranking = await self._searches.present(self.top_k.search, ranked, is_final)
         subscribers.send(round, ranked, ranking, to_all=to_all)
         if is_final:
             self.final_ranking = ranking
@@ -186,56 +185,3 @@ class Ranker:
         if self._recount_timer:
             self._recount_timer.cancel()
         self._recount_timer, self._is_recount_due = None, False
-
-
-class RollingTopK:
-    """A search's top-K, updated from new passages where they suffice, and else from the store."""
-
-    def __init__(self, search: Search, rank: Callable[[Search], Awaitable[Ranked]]) -> None:
-        self.is_large = search.options.k > _MAX_SMALL_K
-        self._can_roll = search.can_roll
-        """If not, every round asks the store."""
-        self._search = search
-        self._rank = rank
-        self._pool: Pool | None = None
-        self._backlog: list[Arrivals] = []
-        """The commits that the pool has yet to take in."""
-        self._backlog_passages = 0
-        self._is_stale = True
-
-    def add(self, arrivals: Arrivals) -> None:
-        self._backlog_passages += len(arrivals)
-        if (
-            not self._can_roll
-            or self._backlog_passages > _MAX_BACKLOG_PASSAGES
-            or len(self._backlog) == _MAX_BACKLOG_COMMITS
-        ):
-            self.reset()
-        elif not self._is_stale:
-            self._backlog.append(arrivals)
-
-    def reset(self) -> None:
-        self._is_stale, self._pool, self._backlog = True, None, []
-
-    async def ranked(self) -> Ranked:
-        if self._pool is None:
-            return await self._from_store()
-        self._pool.add(*self._take_backlog())
-        return self._pool.ranked(self._search.options.k)
-
-    def _take_backlog(self) -> list[Arrivals]:
-        commits, self._backlog, self._backlog_passages = self._backlog, [], 0
-        return commits
-
-    async def _from_store(self) -> Ranked:
-        """The exact ranking, whose hits start a new pool. Commits meanwhile go to the backlog."""
-        self._is_stale = False
-        self._take_backlog()
-        if not self._can_roll:
-            return await self._rank(self._search)
-        k = self._search.options.k
-        plan = replace(self._search.plan, limit=pool_size(k))
-        ranked = await self._rank(replace(self._search, plan=plan))
-        pool = await asyncio.to_thread(Pool, plan, ranked) if self.is_large else Pool(plan, ranked)
-        self._pool = None if self._is_stale else pool
-        return replace(ranked, hits=ranked.hits[:k])

@@ -5,10 +5,10 @@ they join, and the receipts of all documents in the session.
 """
 
 from collections import deque
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from ctxstream.engine.live.mailbox import MAX_EVENTS, LiveEvent, Mailbox
-from ctxstream.model.passage import PassageId
 from ctxstream.model.replies import Ranking
 from ctxstream.ranking.plan import Ranked
 
@@ -27,7 +27,7 @@ class Subscribers:
         self._newcomers: set[Mailbox] = set()
         self._owed_final: set[Mailbox] = set()
         self._receipts: deque[tuple[LiveEvent, list[Mailbox]]] = deque(maxlen=MAX_EVENTS)
-        self._sent_hits: list[PassageId] = []
+        self._sent_hits: list[Hashable] = []
         self._sent_counts = (0, 0)
         self._had_ended = False
 
@@ -78,6 +78,12 @@ class Subscribers:
         """The round failed and will be retried, so the next ranking is final in its place."""
         self._owed_final |= round.owed_final
 
+    def put_off_ending(self, round: Round) -> Round:
+        """The round's ranking is not the latest, so a later one is final and has the receipts."""
+        self.owe_final_again(round)
+        self._receipts = deque([*round.receipts, *self._receipts], maxlen=MAX_EVENTS)
+        return Round(round.newcomers, set(), [])
+
     def begin_round(self) -> Round:
         round = Round(set(self._newcomers), self._owed_final, list(self._receipts))
         self._owed_final = set()
@@ -88,7 +94,7 @@ class Subscribers:
         """Whether all subscribers should get this ranking at once. New totals alone can wait."""
         return (
             bool(round.owed_final)
-            or _hit_ids(ranked) != self._sent_hits
+            or ranked.identity != self._sent_hits
             or (_has_ended(ranked) and not self._had_ended)
             or round.newcomers.issuperset(self._is_watch)
         )
@@ -114,7 +120,7 @@ class Subscribers:
                 mailbox.put(rolling)
         self._newcomers -= round.newcomers
         if to_all:
-            self._sent_hits, self._sent_counts = _hit_ids(ranked), _counts(ranked)
+            self._sent_hits, self._sent_counts = ranked.identity, _counts(ranked)
 
     def send_error(self, error: LiveEvent) -> None:
         for mailbox in self._is_watch:
@@ -125,10 +131,6 @@ class Subscribers:
         for receipt, watches in round.receipts:
             for mailbox in watches:
                 mailbox.put(receipt)
-
-
-def _hit_ids(ranked: Ranked) -> list[PassageId]:
-    return [hit.stored.id for hit in ranked.hits]
 
 
 def _counts(ranked: Ranked) -> tuple[int, int]:

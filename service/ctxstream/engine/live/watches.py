@@ -11,6 +11,7 @@ from ctxstream.clock import now_us
 from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.ranker import Ranker
+from ctxstream.engine.live.top_k import TopK
 from ctxstream.engine.scheduling import ConcurrencyLimit, RankerTurns
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
@@ -29,7 +30,10 @@ _Additions = list[tuple[str, Addition]]
 
 
 class Watches:
-    """Keeps one `Ranker` for each distinct search, however many clients follow it."""
+    """Keeps one `Ranker` for each distinct search, however many clients follow it.
+
+    A watcher that must get every line has its own, since it sets the pace.
+    """
 
     def __init__(self, store: Store, searches: Searches, limits: Limits, metrics: Metrics) -> None:
         self._store = store
@@ -45,11 +49,14 @@ class Watches:
     @contextmanager
     def follow(self, search: Search, mailbox: Mailbox, is_watch: bool = False) -> Iterator[Ranker]:
         """Send the search's rankings to the mailbox until the context ends."""
-        (session,), key = search.plan.sessions, repr(search.options)
+        (session,), follows_lines = search.plan.sessions, is_watch and search.may_follow_lines
+        key = repr(search.options) + (f" {id(mailbox)}" if follows_lines else "")
         with self._subscribers.slot():
             rankers = self._rankers.setdefault(session, {})
             self._followed_since_us.setdefault(session, now_us())
-            ranker = rankers[key] = rankers.get(key) or Ranker(self._searches, search, self._turns)
+            if (ranker := rankers.get(key)) is None:
+                top_k = TopK(search, self._searches, follows_lines)
+                ranker = rankers[key] = Ranker(self._searches, top_k, self._turns)
             ranker.subscribe(mailbox, is_watch)
             try:
                 yield ranker

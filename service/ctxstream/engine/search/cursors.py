@@ -4,11 +4,14 @@ import base64
 import re
 from collections.abc import Iterable
 
+import orjson
+
 from ctxstream.errors import BadRequest
+from ctxstream.lines.top import Bookmark
 from ctxstream.model.passage import PassageId
 from ctxstream.request.options import MAX_K
 
-_REF_START = "r"
+_REF_START, _LINE_START = "r", "l"
 
 
 def context_ref(ids: Iterable[PassageId]) -> str:
@@ -38,8 +41,26 @@ def page_start(cursor: str | None) -> tuple[int, int | None]:
     """The offset and the `as_of_us` in a page cursor."""
     match = re.fullmatch(r"p([0-9]{1,9})(?:t([0-9]{1,18}))?", cursor or "p0")
     if match is None:
-        raise _bad_cursor()
+        raise bad_cursor()
     return int(match[1]), int(match[2]) if match[2] else None
+
+
+def line_cursor(bookmark: Bookmark) -> str:
+    return _LINE_START + base64.urlsafe_b64encode(orjson.dumps(list(bookmark))).decode().rstrip("=")
+
+
+def is_line_cursor(cursor: str) -> bool:
+    return cursor.startswith(_LINE_START)
+
+
+def bookmark_in(cursor: str) -> Bookmark:
+    try:
+        value, *numbers = orjson.loads(base64.urlsafe_b64decode(cursor[1:] + "=="))
+        if is_line_cursor(cursor) and all(type(n) is int and 0 <= n < 2**63 for n in numbers):
+            return Bookmark(value, *numbers)
+    except (TypeError, ValueError):
+        pass
+    raise bad_cursor()
 
 
 def name_cursor(name: str) -> str:
@@ -51,8 +72,8 @@ def name_after(cursor: str | None) -> str:
     try:
         return base64.b16decode(cursor or "", casefold=True).decode()
     except ValueError:
-        raise _bad_cursor() from None
+        raise bad_cursor() from None
 
 
-def _bad_cursor() -> BadRequest:
+def bad_cursor() -> BadRequest:
     return BadRequest("bad_cursor", "Pass the next_cursor of the page before, unchanged.")

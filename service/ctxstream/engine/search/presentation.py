@@ -34,21 +34,37 @@ def ranking_of(
     hits = _hits_within(
         options.max_chars, ranked.hits, highlighter, ancestry, related, options.snippet_chars
     )
-    ranking: Ranking = {
-        "query": options.q or "",
+    ids = [hit.stored.id for hit in ranked.hits[: len(hits)]]
+    cursor = _cursor_at(search.plan.offset + len(hits), ranked) if hits else None
+    notes = [*notes, *_notes_on_children(hits, ranked, related)]
+    ranking = ranking_with(search, ranked, hits, ids, cursor, is_final, notes)
+    if isinstance(ranked, Blended):
+        ranking["weights"] = ranked.weights
+    return ranking
+
+
+def ranking_with(
+    search: Search,
+    ranked: Ranked,
+    hits: list[Hit],
+    ids: Iterable[PassageId],
+    next_cursor: str | None,
+    is_final: bool,
+    notes: Sequence[Note],
+) -> Ranking:
+    """The fields that every ranking has. `ids` are those of the hits' passages."""
+    return {
+        "query": search.options.q or "",
         "final": is_final,
         "complete": ranked.complete and not ranked.absent_sessions,
         "passages": ranked.statistics.passages,
         "matches": ranked.matches,
         "hits": hits,
         "sources": aggregate(hits),
-        "next_cursor": _cursor_at(search.plan.offset + len(hits), ranked) if hits else None,
-        "context_ref": cursors.context_ref(hit.stored.id for hit in ranked.hits[: len(hits)]),
-        "notes": [*notes, *_notes_on_children(hits, ranked, related)],
+        "next_cursor": next_cursor,
+        "context_ref": cursors.context_ref(ids),
+        "notes": [*notes, *ranked.notes],
     }
-    if isinstance(ranked, Blended):
-        ranking["weights"] = ranked.weights
-    return ranking
 
 
 def _notes_on_children(
@@ -72,7 +88,7 @@ def _cursor_at(offset: int, ranked: Ranked) -> str | None:
 
 def full_passage(stored: StoredPassage, ancestry: Ancestries) -> FullPassage:
     passage = stored.passage
-    full = cast(FullPassage, _fields(stored, ancestry))
+    full = cast(FullPassage, passage_fields(stored, ancestry))
     full["content"] = _content(stored, ancestry)
     if passage.syntax_tree is not None:
         full["syntax_tree"] = passage.syntax_tree
@@ -129,7 +145,7 @@ def _hit(
     passage = stored.passage
     content = _content(stored, ancestry)
     snippet = make_snippet(content, highlighter.matches(content) if highlighter else [], chars)
-    hit = cast(Hit, _fields(stored, ancestry))
+    hit = cast(Hit, passage_fields(stored, ancestry))
     hit["score"], hit["snippet"], hit["highlights"] = score, snippet.text, snippet.highlights
     # Lines can be counted only if the content keeps the source's line breaks; HTML's does not.
     if passage.line and passage.end_line == passage.line + content.count("\n", 0, -1):
@@ -149,7 +165,7 @@ def _content(stored: StoredPassage, ancestry: Ancestries) -> str:
     return content + _IN_A_HIDDEN_LAYER if is_unsaid else content
 
 
-def _fields(stored: StoredPassage, ancestry: Ancestries) -> PassageFields:
+def passage_fields(stored: StoredPassage, ancestry: Ancestries) -> PassageFields:
     passage = stored.passage
     location = location_of(passage)
     if passage.node_id is not None or passage.trail:

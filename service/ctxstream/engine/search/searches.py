@@ -1,8 +1,9 @@
 """Runs a search: plans it, has the store and any stages rank it, and presents the hits."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 from ctxstream.clock import now_us
@@ -11,7 +12,12 @@ from ctxstream.engine.scheduling import ConcurrencyLimit, Scheduler
 from ctxstream.engine.search import notes, relations, stages
 from ctxstream.engine.search.ancestry import ancestries
 from ctxstream.engine.search.embeddings import Embeddings
-from ctxstream.engine.search.folded_shapes import with_folded_shapes
+from ctxstream.engine.search.globs import with_globs
+from ctxstream.engine.search.lines.context import contexts_of
+from ctxstream.engine.search.lines.presentation import ranking_of_entries
+from ctxstream.engine.search.lines.ranked import RankedEntries
+from ctxstream.engine.search.lines.searching import LineSearches
+from ctxstream.engine.search.names import with_names_found
 from ctxstream.engine.search.planning import (
     Search,
     plan_search,
@@ -44,6 +50,7 @@ class Searches:
         self._metrics = metrics
         self.running = ConcurrencyLimit(settings.limits.max_searches, "searches")
         self._embeddings = Embeddings(settings.rerank)
+        self.lines = LineSearches(store, scheduler, settings.limits.scan_timeout_s)
 
     async def prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
         """Check and plan a search. A mode's preset must already be applied to the options."""
@@ -69,27 +76,42 @@ class Searches:
             self._metrics.search_seconds.time(),
             self._scheduler.searching(),
         ):
+            search = await self.resolved(search)
             ranked = await self.rank(search)
             if ranked.absent_sessions and not (for_receipt or search.options.all_sessions):
                 raise no_such_session(ranked.absent_sessions[0])
             return await self.present(search, ranked, is_final=True)
 
+    async def resolved(self, search: Search) -> Search:
+        """The search with `by=auto` decided by the documents that it covers."""
+        if search.by != "auto":
+            return search
+        plan = await with_globs(self._store, search.plan)
+        is_by_line = await self.lines.samples.are_all_line_by_line(plan)
+        return replace(search, by="line" if is_by_line else "passage")
+
     async def rank(self, search: Search) -> Ranked:
         """Ask the store, through the stages that the options turn on."""
         if not search.plan.sessions:
             return Ranked([], 0, Statistics(), complete=True)
+        if search.by != "passage":
+            return await self.lines.rank(search)
         rank: stages.Rank = self._store.rank
+        if search.is_scan:
+            rank = partial(self.lines.rank_passages, search)
         if search.options.expand:
             rank = partial(stages.expanded, rank)
         if search.options.rerank:
             rank = partial(stages.reranked, rank, self._embeddings)
         if search.options.blend:
             rank = partial(stages.blended, rank, search.as_of_us or now_us())
-        return await rank(await with_folded_shapes(self._store, search.plan))
+        return await rank(await with_names_found(self._store, search.plan))
 
     async def present(self, search: Search, ranked: Ranked, is_final: bool) -> Ranking:
         """Fetch the hits' related passages and ancestry, and build the reply."""
-        options, query = search.options, search.plan.query
+        if isinstance(ranked, RankedEntries):
+            return await self._present_entries(search, ranked, is_final)
+        options = search.options
         passages = [hit.stored for hit in ranked.hits]
         related = {}
         if options.related != "none":
@@ -100,9 +122,19 @@ class Searches:
         unknown = await notes.on_unknown_names(self._store, search, ranked)
 
         presenting = partial(ranking_of, search, ranked, ancestry, related, is_final, unknown)
-        if len(ranked.hits) * (10 + len(query.scored if query else ())) > _ON_LOOP_HIT_FEATURES:
-            return await asyncio.to_thread(presenting)
-        return presenting()
+        return await _presented(presenting, search, len(ranked.hits))
+
+    async def _present_entries(
+        self, search: Search, ranked: RankedEntries, is_final: bool
+    ) -> Ranking:
+        found, lines = [hit.found for hit in ranked.entries], search.options.context_lines
+        contexts = await contexts_of(self._store, found, lines) if lines else {}
+        ancestry = await ancestries(self._store, [each.stored for each in found])
+        unknown = await notes.on_unknown_names(self._store, search, ranked)
+        presenting = partial(
+            ranking_of_entries, search, ranked, ancestry, contexts, is_final, unknown
+        )
+        return await _presented(presenting, search, len(found) * (1 + lines))
 
     async def read(self, session: str, passage_id: str, options: ReadOptions) -> list[FullPassage]:
         """A passage in full, with as many neighbours as the options ask for."""
@@ -115,3 +147,10 @@ class Searches:
             )
         ancestry = await ancestries(self._store, found)
         return [full_passage(stored, ancestry) for stored in found]
+
+
+async def _presented(presenting: Callable[[], Ranking], search: Search, hits: int) -> Ranking:
+    query = search.plan.query
+    if hits * (10 + len(query.scored if query else ())) > _ON_LOOP_HIT_FEATURES:
+        return await asyncio.to_thread(presenting)
+    return presenting()

@@ -72,6 +72,7 @@ async def blended(rank: Rank, as_of_us: int, plan: Plan) -> Ranked:
         statistics=documents.statistics,
         complete=documents.complete and events.complete,
         absent_sessions=documents.absent_sessions,
+        notes=documents.notes,
         weights=weights,
         as_of_us=as_of_us,
     )

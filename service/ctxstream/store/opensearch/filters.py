@@ -26,7 +26,7 @@ from ctxstream.ranking.filters import (
     covers,
 )
 from ctxstream.store.opensearch import filter_hashes
-from ctxstream.store.opensearch.clauses import all_of, none_of, term
+from ctxstream.store.opensearch.clauses import all_of, any_of, none_of, term
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Json
 from ctxstream.store.opensearch.filter_hashes import tag
 from ctxstream.store.opensearch.queries import tagged
@@ -38,6 +38,7 @@ Ask = Callable[[Json], Awaitable[Json]]
 Undecided = PassageFilter | TreeFilter
 
 _BUCKETS_A_REQUEST = 10_000
+_TERMS_A_CLAUSE = 2**16
 
 
 class Narrowed(NamedTuple):
@@ -80,7 +81,11 @@ class Narrowing:
             case HasKind(kind):
                 return Narrowed([term("tags", tag("kind", kind))], True)
             case HasId(ids):
-                return Narrowed([tagged(map(filter_hashes.id_tag, ids))], True)
+                tags = list(map(filter_hashes.id_tag, ids))
+                starts = range(0, len(tags), _TERMS_A_CLAUSE)
+                return Narrowed(
+                    [any_of(*(tagged(tags[n : n + starts.step]) for n in starts))], True
+                )
             case HasMeta(values):
                 return Narrowed([_having_meta(*pair) for pair in values.items()], True)
             case Under() if not any(map(filter_hashes.is_too_deep, rule.pointers)):

@@ -3,12 +3,21 @@
 import asyncio
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
+from operator import attrgetter
 
 from ctxstream.model.chunk import Piece
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.store.opensearch.clauses import all_of, any_of, passages_in, rows_in, term, within
+from ctxstream.store.opensearch.clauses import (
+    all_of,
+    any_of,
+    none_of,
+    passages_in,
+    rows_in,
+    term,
+    within,
+)
 from ctxstream.store.opensearch.cluster import Cluster, Json
-from ctxstream.store.opensearch.filter_hashes import pointer_tags, tag
+from ctxstream.store.opensearch.filter_hashes import id_tag, pointer_tags, tag
 from ctxstream.store.opensearch.queries import tagged
 from ctxstream.store.opensearch.records import ROW_NUMBER, lanes_of, spool_key
 from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of, piece_of
@@ -100,10 +109,20 @@ def _beside(id: PassageId, side: str, or_at: str) -> Json:
 async def named(
     cluster: Cluster, view: View, node_ids: Collection[str], limit: int
 ) -> list[StoredPassage]:
+    tags = tagged(tag("node_id", each) for each in node_ids)
+    return await _current(cluster, view, tags, limit)
+
+
+async def with_ids(cluster: Cluster, view: View, ids: Collection[PassageId]) -> list[StoredPassage]:
+    wanted = all_of(tagged(map(id_tag, ids)), none_of(term("is_blank", True)))
+    return sorted(await _current(cluster, view, wanted, len(ids)), key=attrgetter("id"))
+
+
+async def _current(cluster: Cluster, view: View, wanted: Json, limit: int) -> list[StoredPassage]:
+    """Passages of any of the session's current versions, unlisted ones too."""
     if not view.key:
         return []
-    tags = tagged(tag("node_id", each) for each in node_ids)
-    body = {"query": all_of(rows_in(view.searchable, [view.key]), tags), "sort": [ROW_NUMBER]}
+    body = {"query": all_of(rows_in(view.searchable, [view.key]), wanted), "sort": [ROW_NUMBER]}
     pages = cluster.pages(
         cluster.passages, [view.session], body | {"_source": WITHOUT_TERMS}, limit
     )

@@ -2,18 +2,26 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ctxstream.model.document import Address
+from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.filters import TreeFilter, all_admit
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Limits
+from ctxstream.store.candidates import CANDIDATE, UNCOUNTED, Candidates, Seen, Wanted
 from ctxstream.store.opensearch import queries
-from ctxstream.store.opensearch.clauses import all_of, passages_in, rows_in
+from ctxstream.store.opensearch.clauses import all_of, none_of, passages_in, rows_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, covered_documents
-from ctxstream.store.opensearch.rows import WITHOUT_TERMS, passage_of
+from ctxstream.store.opensearch.records import Lane
+from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
 from ctxstream.store.opensearch.views import View, Views, current_lanes
 from ctxstream.store.protocol import prefix_too_broad, too_slow
 from ctxstream.text.query import Feature, are_repetitive
@@ -24,7 +32,34 @@ _SESSIONS_AT_ONCE = 8
 
 
 async def rank(cluster: Cluster, views: Views, limits: Limits, plan: Plan) -> Ranked:
-    deadline = time.monotonic() + limits.search_timeout_s
+    search, ranked = await _begin(cluster, views, limits, plan, limits.search_timeout_s)
+    if search.has_rows:
+        ranked.hits, ranked.matches = await search.page(ranked.statistics)
+    return ranked
+
+
+async def candidates(cluster: Cluster, views: Views, limits: Limits, wanted: Wanted) -> Candidates:
+    search, ranked = await _begin(cluster, views, limits, wanted.plan, limits.scan_timeout_s)
+    found = Candidates(np.empty(0, CANDIDATE), {}, ranked)
+    seen = wanted.unseen_at
+    if seen is not None and search.views:
+        lanes = frozenset(search.views[0].searchable)
+        found.seen = Seen(frozenset(lane.version for lane in lanes), lanes)
+    if search.has_rows:
+        search.plan = wanted.plan_given(ranked.statistics)
+        found.rows = await search.listing(ranked.statistics, (seen and seen.extent) or ())
+        versions = set(found.rows["version"].tolist())
+        for view in search.views:
+            for key in versions.intersection(view.owners):
+                found.addresses[key] = Address(view.session, view.owners[key].name)
+    return found
+
+
+async def _begin(
+    cluster: Cluster, views: Views, limits: Limits, plan: Plan, timeout_s: float
+) -> tuple["_Search", Ranked]:
+    """A search that is ready to run, and its answer without the hits."""
+    deadline = time.monotonic() + timeout_s
     found: list[View] = []
     for start in range(0, len(plan.sessions), _SESSIONS_AT_ONCE):
         found += await asyncio.gather(
@@ -38,13 +73,12 @@ async def rank(cluster: Cluster, views: Views, limits: Limits, plan: Plan) -> Ra
         complete=all(document.is_complete for document in search.covered),
         absent_sessions=tuple(view.session for view in found if not view.key),
     )
-    if any(view.searchable for view in search.views):
+    if search.has_rows:
         ranked.statistics, ranked.newest_us = await search.statistics()
         for feature, count in ranked.statistics.frequencies.items():
             if feature.is_prefix and count > limits.max_prefix_matches:
                 raise prefix_too_broad(feature, limits.max_prefix_matches)
-        ranked.hits, ranked.matches = await search.page(ranked.statistics)
-    return ranked
+    return search, ranked
 
 
 @dataclass
@@ -57,6 +91,7 @@ class _Search:
     def __post_init__(self) -> None:
         self._keys = [view.key for view in self.views if view.key]
         lanes = [lane for view in self.views for lane in view.searchable]
+        self.has_rows = bool(lanes)
         self._searchable = passages_in(lanes, self._keys)
         self._with_unlisted = rows_in(lanes, self._keys)
         self.covered = covered_documents(self.views, self.plan.filters)
@@ -77,6 +112,27 @@ class _Search:
 
     async def page(self, statistics: Statistics) -> tuple[list[Scored], int]:
         """The hits, and how many passages match."""
+        query, undecided = await self._query(statistics)
+        body = {"query": query, "sort": queries.sorting(self.plan.order)}
+        if undecided:
+            return await self._page_by_scan(body, undecided)
+        return await self._page_by_offset(body)
+
+    async def listing(self, statistics: Statistics, skipped: Collection[Lane]) -> NDArray[Any]:
+        """A `CANDIDATE` for each passage that matches, other than those in these lanes."""
+        query, undecided = await self._query(statistics)
+        query = all_of(query, none_of(rows_in(skipped, self._keys))) if skipped else query
+        body: Json = {"query": query, "sort": [*BY_ARRIVAL, *PassageId._fields]}
+        body["_source"] = WITHOUT_TERMS if undecided else False
+        parts = [np.empty(0, CANDIDATE)]
+        async for rows in all_pages(self._ask, body):
+            rows = await self._admitted(rows, undecided) if undecided else rows
+            values = (row["sort"] for row in rows)
+            parts.append(np.array([(*id, at, UNCOUNTED) for at, _, *id in values], CANDIDATE))
+        return np.concatenate(parts)
+
+    async def _query(self, statistics: Statistics) -> tuple[Json, list[Undecided]]:
+        """The plan's query, and the filters that it leaves undecided."""
         plan, narrowing = self.plan, Narrowing(self._ask, self._with_unlisted)
         scope = self._searchable
         if len(self.covered) < sum(len(view.documents) for view in self.views):
@@ -87,10 +143,7 @@ class _Search:
             query = queries.scoring(plan.query, plan.bm25, statistics, [scope, *clauses])
         else:
             query = all_of(scope, *clauses)
-        body = {"query": query, "sort": queries.sorting(plan.order)}
-        if undecided:
-            return await self._page_by_scan(body, undecided, narrowing)
-        return await self._page_by_offset(body)
+        return query, undecided
 
     async def _page_by_offset(self, body: Json) -> tuple[list[Scored], int]:
         """For a query that matches exactly what the filters admit: the cluster counts and skips."""
@@ -110,23 +163,29 @@ class _Search:
         return [self._scored(hit) for hit in found["hits"]], found["total"]["value"]
 
     async def _page_by_scan(
-        self, body: Json, undecided: list[Undecided], narrowing: Narrowing
+        self, body: Json, undecided: list[Undecided]
     ) -> tuple[list[Scored], int]:
         """Read all candidates in order, count those that the filters admit, and keep the page."""
         page = range(self.plan.offset, self.plan.offset + self.plan.limit)
-        needs_ancestors = any(isinstance(rule, TreeFilter) for rule in undecided)
         hits, matches = [], 0
         async for rows in all_pages(self._ask, body | {"_source": WITHOUT_TERMS}):
-            candidates = list(map(self._scored, rows))
-            children = [hit.stored for hit in candidates] if needs_ancestors else []
-            nodes_at = await narrowing.ancestors_of(children)
-            for candidate in candidates:
-                self._check_deadline()
-                if all_admit(undecided, candidate.stored, nodes_at):
-                    if matches in page:
-                        hits.append(candidate)
-                    matches += 1
+            for row in await self._admitted(rows, undecided):
+                if matches in page:
+                    hits.append(self._scored(row))
+                matches += 1
         return hits, matches
+
+    async def _admitted(self, rows: list[Json], undecided: list[Undecided]) -> list[Json]:
+        passages = list(map(self._stored, rows))
+        needs_ancestors = any(isinstance(rule, TreeFilter) for rule in undecided)
+        narrowing = Narrowing(self._ask, self._with_unlisted)
+        nodes_at = await narrowing.ancestors_of(passages if needs_ancestors else [])
+        admitted = []
+        for row, stored in zip(rows, passages, strict=True):
+            self._check_deadline()
+            if all_admit(undecided, stored, nodes_at):
+                admitted.append(row)
+        return admitted
 
     async def _frequencies(self) -> dict[Feature, int]:
         features = await self._possible(self.plan.query.features if self.plan.query else [])
@@ -153,10 +212,13 @@ class _Search:
         buckets = (await self._ask(body))["aggregations"]["each"]["buckets"]
         return [bucket["doc_count"] for bucket in buckets]
 
-    def _scored(self, hit: Json) -> Scored:
+    def _stored(self, hit: Json) -> StoredPassage:
         source = hit["_source"]
         view = next(view for view in self.views if view.key == source["session_key"])
-        stored = passage_of(source, view.session, view.owners[source["version"]].name)
+        return passage_of(source, view.session, view.owners[source["version"]].name)
+
+    def _scored(self, hit: Json) -> Scored:
+        stored = self._stored(hit)
         return Scored(hit["sort"][0 if self.plan.order.by == "score" else 1], stored)
 
     def _check_deadline(self) -> None:

@@ -14,6 +14,7 @@ from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import Settings
+from ctxstream.store.candidates import Candidates, Wanted
 from ctxstream.store.opensearch import (
     cleanup_tasks,
     listings,
@@ -113,6 +114,13 @@ class OpenSearchStore:
     async def rank(self, plan: Plan) -> Ranked:
         await self._reindexing.prepare_search(plan.sessions)
         return await search.rank(self._cluster, self._views, self._limits, plan)
+
+    async def candidates(self, wanted: Wanted) -> Candidates:
+        await self._reindexing.prepare_search(wanted.plan.sessions)
+        return await search.candidates(self._cluster, self._views, self._limits, wanted)
+
+    async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
+        return await reading.with_ids(self._cluster, await self._views.of(session), ids)
 
     async def around(
         self, session: str, passage: PassageId, before: int, after: int

@@ -11,6 +11,7 @@ from ctxstream.errors import TooLarge
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Settings
+from ctxstream.store.candidates import Wanted
 from ctxstream.store.sqlite import filters
 from ctxstream.store.sqlite.database import Db
 from ctxstream.store.sqlite.deadline import Deadline
@@ -32,6 +33,14 @@ class _Candidate(NamedTuple):
     row: int
 
 
+class Matching(NamedTuple):
+    """All rows of a view that match a plan."""
+
+    view: View
+    postings: dict[Feature, Postings]
+    rows: Rows
+
+
 class Searcher:
     """Ranks passages. Its methods run on several threads, which share its caches."""
 
@@ -42,13 +51,34 @@ class Searcher:
         self._meta = MetaColumns(cache_bytes // 4)
 
     def rank(self, db: Db, plan: Plan, deadline: Deadline) -> Ranked:
+        views, postings, absent = self._read_postings(db, plan, deadline)
+        ranked = _rank(db, plan, views, postings, self._meta, deadline)
+        ranked.absent_sessions = absent
+        return ranked
+
+    def all_matching(
+        self, db: Db, wanted: Wanted, deadline: Deadline
+    ) -> tuple[Ranked, list[Matching]]:
+        """An answer without hits, and each session's candidates."""
+        views, postings, absent = self._read_postings(db, wanted.plan, deadline)
+        statistics = _statistics(views, postings)
+        plan, found = wanted.plan_given(statistics), []
+        for view, its_postings in zip(views, postings, strict=True):
+            scores = _score(view, plan, its_postings, statistics, deadline)
+            rows = _admitted(db, view, plan, scores, self._meta, deadline)
+            found.append(Matching(view, its_postings, rows))
+        is_complete = all(filters.is_complete(db, view, plan.filters) for view in views)
+        return Ranked([], 0, statistics, is_complete, absent_sessions=absent), found
+
+    def _read_postings(
+        self, db: Db, plan: Plan, deadline: Deadline
+    ) -> tuple[list[View], list[dict[Feature, Postings]], tuple[str, ...]]:
+        """The sessions' views, their postings, and the sessions that do not exist."""
         found = {session: self._views.of(db, session, deadline) for session in plan.sessions}
         views = [view for view in found.values() if view]
         features = plan.query.features if plan.query else []
         postings = [self._postings.of(db, view, features, deadline) for view in views]
-        ranked = _rank(db, plan, views, postings, self._meta, deadline)
-        ranked.absent_sessions = tuple(session for session, view in found.items() if not view)
-        return ranked
+        return views, postings, tuple(session for session, view in found.items() if not view)
 
     def rank_if_quick(self, db: Db, plan: Plan) -> Ranked | None:
         """Rank a small, fully cached search, for which a thread would cost as much; else None.
@@ -156,9 +186,15 @@ def _matches(
     if plan.query and plan.order.by == "score" and not plan.filters and is_in_order:
         best = best_first(scores, plan.offset + plan.limit, above=0)
         return int(np.count_nonzero(scores > 0)), np.sort(best)
-    rows = np.flatnonzero(scores > 0 if plan.query else view["is_searchable"])
-    rows = filters.admitted(db, view, rows, plan.filters, meta, deadline)
+    rows = _admitted(db, view, plan, scores, meta, deadline)
     return len(rows), rows if is_in_order else rows[np.argsort(view["arrived_us"][rows])]
+
+
+def _admitted(
+    db: Db, view: View, plan: Plan, scores: Floats, meta: MetaColumns, deadline: Deadline
+) -> Rows:
+    rows = np.flatnonzero(scores > 0 if plan.query else view["is_searchable"])
+    return filters.admitted(db, view, rows, plan.filters, meta, deadline)
 
 
 def _best(

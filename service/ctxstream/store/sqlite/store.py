@@ -17,6 +17,7 @@ from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import CheckReport, SessionTotals
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.settings import MiB, Settings
+from ctxstream.store.candidates import Candidates, Wanted
 from ctxstream.store.protocol import Change, LinkField
 from ctxstream.store.sqlite import about, maintenance, marks, records, repair, writes
 from ctxstream.store.sqlite.backlog import Backlog
@@ -35,6 +36,7 @@ from ctxstream.store.sqlite.health import WriteHealth
 from ctxstream.store.sqlite.indexer import Indexer
 from ctxstream.store.sqlite.reading import PassageReader
 from ctxstream.store.sqlite.runs import text_bytes
+from ctxstream.store.sqlite.scanning import ScanReader
 from ctxstream.store.sqlite.schema import POSITION_BITS
 from ctxstream.store.sqlite.search import Searcher
 from ctxstream.store.sqlite.tails import Tails
@@ -78,6 +80,7 @@ class SqliteStore:
         self._views = ViewCache(self._tails, settings.store.cache_bytes // 2)
         self._searcher = Searcher(settings, self._views, self._tails)
         self._passages = PassageReader(self._views, settings.limits.search_timeout_s)
+        self._scans = ScanReader(settings, self._views, self._searcher)
         # The bound is there to limit how long a search can take.
         slowdown = 1 if IS_COMPILED else _PYTHON_SCANNER_SLOWDOWN
         self._backlog = Backlog(settings.store.max_unindexed_bytes // slowdown)
@@ -109,6 +112,8 @@ class SqliteStore:
         await self._held.aclose()
 
     async def commit(self, changes: Sequence[Change]) -> set[Address]:
+        for change in changes:  # or a scan could meet a new version's passages before its record
+            self._record_cache.discard(change.address)
         for session, size_bytes in await self._write(self._commit, changes):
             if session.entries:
                 is_full = self._tails.is_nearly_full
@@ -117,9 +122,7 @@ class SqliteStore:
                 self._backlog.version_ended(session.id, time.monotonic())
         for change in changes:
             self._has_garbage |= bool(change.dropped_versions or change.spent_spools)
-            if change.after is None:
-                self._record_cache.discard(change.address)
-            else:
+            if change.after is not None:
                 gaps = len(change.after.newest.chunk_ids.ranges)
                 self._record_cache.put(change.address, change.after, 2000 + 150 * gaps)
         await self._bound_wal()
@@ -234,10 +237,20 @@ class SqliteStore:
     async def rank(self, plan: Plan) -> Ranked:
         if ranked := self._inline.read(lambda db: self._searcher.rank_if_quick(db, plan)):
             return ranked
+        return await self._read_in_time(self._searcher.rank, plan)
+
+    async def candidates(self, wanted: Wanted) -> Candidates:
+        return await self._read_in_time(self._scans.candidates, wanted)
+
+    async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
+        return await self._read_in_time(self._scans.with_ids, session, ids)
+
+    async def _read_in_time(self, work: Callable[..., T], *args: object) -> T:
+        """`work` gets a deadline as its last argument."""
         async with self._readers.borrow() as reader:
             deadline = Deadline(self._settings.limits.search_timeout_s)
             with reader.stopping_at(deadline):
-                return await reader.read(self._searcher.rank, plan, deadline)
+                return await reader.read(work, *args, deadline)
 
     async def around(
         self, session: str, passage: PassageId, before: int, after: int

@@ -1,0 +1,51 @@
+"""Reads the passages that hold the lines round some entries."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from ctxstream.engine.search.lines.walk import PassageReader
+from ctxstream.lines.context import Context, context_of
+from ctxstream.lines.found import EntryId, Found
+from ctxstream.model.document import Address
+from ctxstream.model.passage import Passage, PassageId, StoredPassage
+from ctxstream.store.protocol import Store
+
+_REACHES = (2, 8, 32, 128)
+"""How many passages to read on each side, at each try."""
+_PASSAGES_AT_ONCE = 2048
+
+
+async def contexts_of(store: Store, hits: Sequence[Found], lines: int) -> dict[EntryId, Context]:
+    addresses = {stored.id.version: Address(stored.session, stored.document) for stored, *_ in hits}
+    reader = PassageReader(store, addresses)
+    await reader.current([hit.stored.id for hit in hits])
+    waiting = [hit for hit in hits if hit.stored.id.version in reader.origins]
+    contexts: dict[EntryId, Context] = {}
+    for reach in _REACHES:
+        unfinished, at_once = [], _PASSAGES_AT_ONCE // (2 * reach)
+        for start in range(0, len(waiting), at_once):
+            spans = [(hit, _ids_round(reader, hit, reach)) for hit in waiting[start:][:at_once]]
+            read = await reader.read({id for _, ids in spans for id in ids})
+            for hit, ids in spans:
+                context = contexts[hit.id] = context_of(hit, _passages(hit, ids, read), lines)
+                if not context.is_whole and (ids[0] in read or ids[-1] in read):
+                    unfinished.append(hit)
+            await asyncio.sleep(0)
+        waiting = unfinished
+    return contexts
+
+
+def _ids_round(reader: PassageReader, hit: Found, reach: int) -> list[PassageId]:
+    first, origin = hit.stored.id, reader.origins[hit.stored.id.version]
+    size = max(
+        hit.last_passage.place - first.place,
+        0 if origin.format else hit.last_passage.part - first.part,
+    )
+    return [origin.beside(first, step) for step in range(-reach, size + reach + 1)]
+
+
+def _passages(
+    hit: Found, ids: list[PassageId], read: Mapping[PassageId, StoredPassage]
+) -> list[Passage]:
+    """The entry's own passage stands in if it has just been replaced."""
+    return [read[id].passage for id in ids if id in read] or [hit.stored.passage]

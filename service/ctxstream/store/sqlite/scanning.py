@@ -1,0 +1,108 @@
+"""What a scan needs of this store: its candidates, and passages by their ids."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from ctxstream.model.document import Address, load_document
+from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.settings import Settings
+from ctxstream.store.candidates import CANDIDATE, UNCOUNTED, Candidates, Seen, Wanted
+from ctxstream.store.sqlite.database import Db, as_json, scalar
+from ctxstream.store.sqlite.deadline import Deadline
+from ctxstream.store.sqlite.entry_counts import COUNTED_FORMATS, EntryCounts, count_entries
+from ctxstream.store.sqlite.reading_order import ReadingOrders
+from ctxstream.store.sqlite.search import Matching, Searcher
+from ctxstream.store.sqlite.view_cache import ViewCache
+from ctxstream.store.sqlite.views import Rows, View
+
+_FEW_ROWS = 64
+"""Of a document with no more candidates than this, counting saves nothing."""
+
+_OF_VERSIONS = "FROM json_each(?) AS wanted CROSS JOIN documents ON version = wanted.value"
+
+
+class ScanReader:
+    """The `Store` protocol explains its methods. They run on several threads."""
+
+    def __init__(self, settings: Settings, views: ViewCache, searcher: Searcher) -> None:
+        self._views = views
+        self._searcher = searcher
+        self._orders = ReadingOrders(settings.store.cache_bytes // 8)
+        self._counts = EntryCounts(settings.store.cache_bytes // 8)
+
+    def candidates(self, db: Db, wanted: Wanted, deadline: Deadline) -> Candidates:
+        ranked, found = self._searcher.all_matching(db, wanted, deadline)
+        candidates = Candidates(np.empty(0, CANDIDATE), {}, ranked)
+        parts = [candidates.rows]
+        for matching in found:
+            view, rows = matching.view, matching.rows
+            if wanted.unseen_at is not None:
+                rows, candidates.seen = _unseen(view, rows, wanted.unseen_at), _seen(db, view)
+            part = np.full(len(rows), UNCOUNTED, CANDIDATE)
+            for name in (*PassageId._fields, "arrived_us"):
+                part[name] = view[name][rows]
+            versions = np.unique(part["version"][np.diff(part["version"], prepend=-1) != 0])
+            candidates.addresses |= _addresses(db, view, versions.tolist())
+            if wanted.word and len(rows) > _FEW_ROWS:
+                part["entries"] = self._entries(db, matching, rows, wanted.word, deadline)
+            parts.append(part)
+        listed = np.concatenate(parts)
+        is_sorted = (np.diff(listed["arrived_us"]) > 0).all()
+        candidates.rows = listed if is_sorted else listed[np.argsort(listed["arrived_us"])]
+        return candidates
+
+    def with_ids(
+        self, db: Db, session: str, ids: Collection[PassageId], deadline: Deadline
+    ) -> list[StoredPassage]:
+        if (view := self._views.for_reading(db, session, deadline)) is None:
+            return []
+        return list(view.read(db, self._orders.of(view).rows_of(ids), as_hits=True))
+
+    def _entries(
+        self, db: Db, matching: Matching, rows: Rows, word: bytes, deadline: Deadline
+    ) -> NDArray[Any]:
+        view = matching.view
+        counts = np.full(len(rows), UNCOUNTED, np.int16)
+        occurrences = np.zeros(view.size, np.uint16)
+        for feature, postings in matching.postings.items():
+            if feature.field == "content":
+                occurrences[postings.rows] = postings.counts
+        versions, sizes = np.unique(view["version"][rows], return_counts=True)
+        formats = _formats(db, view, versions[sizes > _FEW_ROWS].tolist())
+        for format, syntax in COUNTED_FORMATS.items():
+            if its_versions := [version for version, each in formats.items() if each == format]:
+                which = np.flatnonzero(np.isin(view["version"][rows], its_versions))
+                order = self._orders.of(view)
+                which = which[self._counts.stand_alone(db, view, order, rows[which], deadline)]
+                some = rows[which]
+                counts[which] = count_entries(
+                    db, view, some, occurrences[some], syntax, word, deadline
+                )
+        return counts
+
+
+def _addresses(db: Db, view: View, versions: list[int]) -> dict[int, Address]:
+    sql = f"SELECT json_group_array(json_array(version, name)) {_OF_VERSIONS}"
+    found = orjson.loads(scalar(db, sql, as_json(versions)))
+    return {version: Address(view.session, name) for version, name in found}
+
+
+def _formats(db: Db, view: View, versions: list[int]) -> dict[int, str | None]:
+    found = db.execute(f"SELECT name, record {_OF_VERSIONS}", (as_json(versions),)).fetchall()
+    documents = (load_document(Address(view.session, name), record) for name, record in found)
+    return {document.current.key: document.current.format for document in documents}
+
+
+def _seen(db: Db, view: View) -> Seen:
+    sql = "SELECT json_group_array(version) FROM documents WHERE session = ?"
+    return Seen(frozenset(orjson.loads(scalar(db, sql, view.session_id))), view.next_position)
+
+
+def _unseen(view: View, rows: Rows, seen: Seen) -> Rows:
+    """A staged version's passages are new when it becomes current, whatever their positions."""
+    is_known = np.isin(view["version"][rows], np.fromiter(seen.versions, np.int64))
+    return rows[~(is_known & (view["position"][rows] < (seen.extent or 0)))]
