@@ -1,11 +1,16 @@
 """What each filter means. tests/store/test_filters.py holds the stores to these rules."""
 
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ctxstream.errors import BadRequest
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.ranking.filters import (
     DocumentState,
+    Glob,
     HasId,
     HasKind,
     HasMeta,
@@ -130,3 +135,22 @@ def test_a_reference_to_no_hits_admits_nothing():
 def test_a_malformed_passage_id_is_refused():
     with pytest.raises(BadRequest, match="passage_id"):
         list(filters_of(SearchOptions(passage_id=["1.2", "x"])))
+
+
+@given(st.lists(st.text("a/?", max_size=2), min_size=2, max_size=4), st.lists(st.text("a/?\n")))
+def test_in_a_glob_only_the_star_is_special(parts, names):
+    pattern = re.compile(".*".join(map(re.escape, parts)), re.DOTALL)
+
+    for name in [*names, *parts, "".join(parts), "/".join(parts)]:
+        assert Glob("*".join(parts)).matches(name) == bool(pattern.fullmatch(name))
+
+
+def test_a_glob_with_many_stars_does_not_backtrack():
+    assert not Glob("*a" * 200 + "*b*").matches("a" * 1000)
+
+
+def test_a_glob_covers_documents_as_a_name_does():
+    rule = InDocuments(frozenset(["notes"]), (Glob("*.log"),))
+    names = ["notes", "a/b.log", "b.log.1"]
+
+    assert [covers([rule], DocumentState(name, True)) for name in names] == [True, True, False]

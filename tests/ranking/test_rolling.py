@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Statistics, best_first
 from ctxstream.ranking.filters import InDocuments, PassageFilter
+from ctxstream.ranking.order import OLDEST_FIRST
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.ranking.rolling import Arrivals, Pool
 from ctxstream.text.query import parse_query
@@ -108,3 +109,12 @@ def test_commits_that_the_exact_ranking_saw_are_not_counted_twice():
     pool.add(*commits_of([["ant", "ant"], ["yak", "ant"], ["ant ant"]]))
 
     assert (places(pool, 10), pool.matches) == ([4, 3], 2)
+
+
+def test_the_oldest_matches_stay_in_the_pool():
+    plan = Plan(("s",), parse_query("ant"), 2, order=OLDEST_FIRST)
+    pool = Pool(plan, Ranked([], 0, Statistics(), False))
+    for commit in commits_of([["yak", "ant and more"], ["an ant", "ant"], ["ant ant"]]):
+        pool.add(commit)
+
+    assert (places(pool, 10), pool.matches) == ([1, 2], 4)

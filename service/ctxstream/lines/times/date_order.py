@@ -85,4 +85,4 @@ def _is_monthly(us: Numbers) -> bool:
 
 
 def _times(us: Numbers) -> Numbers:
-    return us[us != NO_TIME]
+    return us.compress(us != NO_TIME)

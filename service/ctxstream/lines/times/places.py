@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from ctxstream.lines.entries import Entries, Indexes
+from ctxstream.lines.entries import Entries, Indexes, Mask
 from ctxstream.lines.times.spellings import MONTHS, SIGNS, WORDS
 
 Bytes = NDArray[np.uint8]
@@ -19,7 +19,8 @@ SHAPE_BYTES = 48
 BEFORE_BYTES = 16
 
 _LINE_FEED = ord("\n")
-_TO_SHAPE = bytes.maketrans(b"123456789", b"0" * 9)
+# NumPy's strings drop a NUL at their end, so another control character stands for it.
+_TO_SHAPE = bytes.maketrans(b"123456789\0", b"000000000\1")
 
 _CLASSES = {
     "0": digits,
@@ -34,7 +35,16 @@ _OPENINGS = [
     *(
         [_CLASSES.get(sign, sign) for sign in opening]
         for opening in (
-            *("000000", "0000-0-0", "0000-00-", "0000_M", "L0000", "00-00 "),
+            *(
+                "00000000",
+                "000000 0",
+                "000000  ",
+                "0000-0-0",
+                "0000-00-",
+                "0000_M",
+                "L0000",
+                "00-00 ",
+            ),
             *("0-0-00", "0-00-00", "00-0-00", "00-00-00"),
             *("0_M", "00_M", "0. M", "00. M", "0st_M", "00st_M"),
         )
@@ -54,7 +64,7 @@ def _opening_bits() -> NDArray[np.uint32]:
     return table
 
 
-def _foreign_pairs() -> NDArray[np.bool_]:
+def _foreign_pairs() -> Mask:
     """For two bytes of a shape, as a little-endian number: whether no spelling has them in turn."""
     known = {(sign, after) for sign in SIGNS for after in SIGNS}
     for word in WORDS:
@@ -95,35 +105,29 @@ class Heads:
     def __init__(self, entries: Entries) -> None:
         first, last = int(entries.starts.min()), int(entries.ends.max())
         margin = b"\n" * (HEAD_BYTES + SHAPE_BYTES)
-        self.text = np.frombuffer(margin + entries.text[first:last] + margin, np.uint8)
+        text = b"".join([margin, memoryview(entries.text)[first:last], margin])
+        self.text = np.frombuffer(text, np.uint8)
         self.starts = entries.starts + (len(margin) - first)
+        breaks = np.flatnonzero(self.text == _LINE_FEED)
+        self._ends = breaks[np.searchsorted(breaks, self.starts)]
         self._windows = sliding_window_view(self.text, HEAD_BYTES)
 
     def openings(self, rows: Indexes, low: int, high: int) -> tuple[Indexes, Indexes]:
         """The tokens that begin like a timestamp, from `low` up to `high` bytes into the first
         lines of the entries `rows`. Gives the entry and the place of each, in order."""
-        band = self._windows[self.starts[rows] + (low - 1), : high - low + 1]
-        kinds = _translated(band, _KINDS).ravel()
-        is_free = (kinds[:-1] & _JOINS) == 0
-        if (band == ord("m")).any():
-            is_free[1:] |= _ends_colour(band.ravel()[:-1])
-        found = np.flatnonzero(is_free & (kinds[1:] >= _MAY_OPEN))
-        index, offsets = np.divmod(found, band.shape[1])
+        rows = rows[self._ends[rows] - self.starts[rows] > low]
+        band = self._windows[self.starts[rows] + (low - 2), : high - low + 2]
+        found = np.flatnonzero(_starts_token(band))
+        index = found // band.shape[1]
         owners = rows[index]
-        places = self.starts[owners] + low + offsets
-        bits = np.where(offsets < high - low, ~np.uint32(0), np.uint32(0))
+        places = self.starts[owners] + (found - index * band.shape[1] + (low - 2))
+        bits = np.full(len(places), ~np.uint32(0))
         for offset, allowed in enumerate(_OPENING_BITS):
             bits &= allowed.take(self.text[offset:].take(places))
         opens = np.flatnonzero(bits)
         owners, places = owners[opens], places[opens]
-        is_in_line = self._are_in_first_line(owners, places, high)
+        is_in_line = places < self._ends[owners]
         return owners[is_in_line], places[is_in_line]
-
-    def _are_in_first_line(self, owners: Indexes, places: Indexes, high: int) -> NDArray[np.bool_]:
-        starts = self.starts[owners]
-        breaks = self._windows[starts, :high] == _LINE_FEED
-        breaks[:, -1] = True
-        return np.less_equal(places - starts, breaks.argmax(axis=1))
 
     def shapes_at(self, places: Indexes) -> Shapes:
         """The shapes that start at these places, each cut where no spelling could go on."""
@@ -151,9 +155,15 @@ def _translated(matrix: Bytes, table: bytes) -> Bytes:
     return np.frombuffer(matrix.tobytes().translate(table), np.uint8).reshape(matrix.shape)
 
 
-def _ends_colour(text: Bytes) -> NDArray[np.bool_]:
-    """For each byte but the first: whether it may end a terminal's colour code, as in `[32m`."""
-    return np.logical_and(text[1:] == ord("m"), text[:-1] - np.uint8(ord("0")) < 10)
+def _starts_token(band: Bytes) -> Mask:
+    """Where a token starts with a byte that a timestamp may. Two columns only give the context."""
+    text, kinds = band.ravel(), _translated(band, _KINDS).ravel()
+    follows_colour_code = (text[1:-1] == ord("m")) & (text[:-2] - np.uint8(ord("0")) < 10)
+    is_free = ((kinds[1:-1] & _JOINS) == 0) | follows_colour_code
+    starts = np.zeros(band.shape, np.bool_)
+    starts.ravel()[2:] = is_free & (kinds[2:] >= _MAY_OPEN)
+    starts[:, 0] = starts[:, 1] = False
+    return starts
 
 
 def _distinct(matrix: Bytes) -> Shapes:

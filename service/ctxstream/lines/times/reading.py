@@ -63,14 +63,21 @@ def choose_stamps(heads: Heads, arrived_us: Numbers, order: DateOrder | None) ->
         if not len(rows := np.flatnonzero(~chosen.has_clock)):
             break
         owners, places = heads.openings(rows, low, high)
-        if not len(places):
-            continue
-        found = _read_in_any_order(heads, owners, places, arrived_us[owners], order)
-        is_time = found.us != NO_TIME
-        _choose_first(chosen, found, owners, is_time & (chosen.us[owners] == NO_TIME))
-        is_better = is_time & found.has_clock & ~found.is_number & ~chosen.has_clock[owners]
-        _choose_first(chosen, found, owners, is_better)
+        # An entry's first opening is nearly always its time, and then its others need no reading.
+        is_first = np.diff(owners, prepend=-1) != 0
+        for turn in (is_first, ~is_first):
+            if len(some := np.flatnonzero(turn & ~chosen.has_clock[owners])):
+                whose = owners[some]
+                found = _read_in_any_order(heads, whose, places[some], arrived_us[whose], order)
+                _choose(chosen, found, whose)
     return chosen
+
+
+def _choose(chosen: Stamps, found: Stamps, owners: Indexes) -> None:
+    is_time = found.us != NO_TIME
+    _choose_first(chosen, found, owners, is_time & (chosen.us[owners] == NO_TIME))
+    is_better = is_time & found.has_clock & ~found.is_number & ~chosen.has_clock[owners]
+    _choose_first(chosen, found, owners, is_better)
 
 
 def _choose_first(chosen: Stamps, found: Stamps, owners: Indexes, is_eligible: Mask) -> None:
@@ -106,4 +113,6 @@ def read_stamps(
         before = heads.shapes_before(owners[doubtful], places[doubtful])
         settings = np.array([setting_of(shape) for shape in before.distinct])[before.which]
         us[doubtful[settings < needs[doubtful]]] = NO_TIME
-    return Stamps(places.copy(), us, *map(layouts.flags, Stamps._fields[2:]))
+    return Stamps(
+        places.copy(), us, *map(layouts.flags, ("is_ambiguous", "has_clock", "is_number"))
+    )

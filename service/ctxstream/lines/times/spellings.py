@@ -64,8 +64,7 @@ class Layout(NamedTuple):
 
     columns: tuple[int, ...] = (ABSENT,) * sum(FIELD_DIGITS.values())
     """The offset of each digit of each of `FIELD_DIGITS`, or ABSENT for a 0."""
-    length: int = 0
-    """In bytes. 0 if there is no timestamp."""
+    is_timestamp: bool = False
     year: Year = Year.FULL
     named_month: int = 0
     half_day: int = 0
@@ -84,8 +83,11 @@ _NO_LAYOUT = Layout()
 
 _NAME = rf"(?P<name>{'|'.join(sorted(_MONTH_NUMBERS, key=len, reverse=True))})"
 _DAY = r"(?P<day>00?)(?:st|nd|rd|th)?"
+# Dots and dashes part a clock only where it cannot be an IP address or a part of a MAC address.
+_DOT = r"(?<=00)(?!(?<=[ \t,]00)\.00\.00\.0{1,3}(?!0))\.(?=00\.00(?!0))"
+_DASH = r"(?:(?<=[T_]00)|(?<=0000-00-00[- ]00))-(?=00-00(?!0))"
 _CLOCK = (
-    r"(?P<hour>00?)(?P<colon>:|[.-](?=00[.-]00(?!0)))(?P<minute>00|0(?=:0))"
+    rf"(?P<hour>00?)(?P<colon>:|{_DOT}|{_DASH})(?P<minute>00|0(?=:0))"
     r"(?:(?P=colon)(?P<second>00?)"
     r"(?:\.(?P<fraction>0+)|,(?P<comma_fraction>0{1,9})(?!\.?0)|:(?P<millis>0{1,3})(?!0))?)?"
 )
@@ -163,22 +165,54 @@ _SPELLINGS = (
 _Fields = dict[str, range]
 
 
+class _Found(NamedTuple):
+    """A match, without what follows it, which may be different on each line."""
+
+    spelling: int
+    text: str
+    spans: tuple[tuple[int, int], ...]
+
+    @property
+    def fields(self) -> _Fields:
+        groups = _SPELLINGS[self.spelling].pattern.groupindex
+        return {name: span for name, n in groups.items() if (span := range(*self.spans[n]))}
+
+    @property
+    def words(self) -> dict[str, str]:
+        return {name: self.text[span.start : span.stop] for name, span in self.fields.items()}
+
+
 @lru_cache(maxsize=4096)
 def layout_of(shape: bytes, order: DateOrder | None) -> Layout:
     """The layout of the timestamp that `shape` starts with. None is its spelling's usual order."""
-    found = _match(shape)
-    if found is None:
-        return _NO_LAYOUT
-    spelling, match = found
-    words = {name: text for name, text in match.groupdict().items() if text is not None}
-    fields = {name: range(*match.span(name)) for name in words}
+    found = _find(shape)
+    return _layout(found, order) if found else _NO_LAYOUT
+
+
+def usual_order(shape: bytes) -> DateOrder | None:
+    """The order in which a date of this shape is most often meant. None if it has only one."""
+    found = _find(shape)
+    return next(iter(_orders(found.words)), None) if found else None
+
+
+def _find(shape: bytes) -> _Found | None:
+    text = shape.decode("latin-1")
+    for number, spelling in enumerate(_SPELLINGS):
+        if match := spelling.pattern.match(text):
+            return _Found(number, match[0], match.regs)
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _layout(found: _Found, order: DateOrder | None) -> Layout:
+    spelling, fields, words = _SPELLINGS[found.spelling], found.fields, found.words
     if orders := _orders(words):
         if order and order not in orders:
             return Layout(is_ambiguous=True)
         fields |= _in_order(fields, order or orders[0])
     return Layout(
         columns=_columns(fields),
-        length=match.end(),
+        is_timestamp=True,
         year=_kind_of_year(fields),
         named_month=_MONTH_NUMBERS.get(words.get("name", ""), 0),
         half_day=("", "AM", "PM").index(words.get("half", "").upper()),
@@ -190,21 +224,6 @@ def layout_of(shape: bytes, order: DateOrder | None) -> Layout:
         needs=_setting_for_date(words) if _is_marked_date_alone(words) else spelling.needs,
         is_ambiguous=bool(orders),
     )
-
-
-def usual_order(shape: bytes) -> DateOrder | None:
-    """The order in which a date of this shape is most often meant. None if it has only one."""
-    found = _match(shape)
-    words = found[1].groupdict() if found else {}
-    return next(iter(_orders({name: text for name, text in words.items() if text})), None)
-
-
-def _match(shape: bytes) -> tuple[_Spelling, re.Match[str]] | None:
-    text = shape.decode("latin-1")
-    for spelling in _SPELLINGS:
-        if match := spelling.pattern.match(text):
-            return spelling, match
-    return None
 
 
 def _orders(words: dict[str, str]) -> tuple[DateOrder, ...]:

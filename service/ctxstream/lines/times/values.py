@@ -62,7 +62,7 @@ class Layouts:
         if min(offsets) == max(offsets):
             return text[offsets[0] :].take(places) & np.uint8(15)
         each = np.array(offsets).take(self._which)
-        return (text.take(places + each) & np.uint8(15)) * (each != ABSENT)
+        return np.where(each == ABSENT, np.uint8(0), text.take(places + each) & np.uint8(15))
 
 
 def times_at(
@@ -82,7 +82,7 @@ def times_at(
         us = np.where(layouts.flags("is_epoch"), fields["epoch"] * SECOND_US + clock_us, us)
         is_plausible = (us >= _EARLIEST_NUMBER_US) & (us <= arrived_us + 366 * DAY_US)
         is_valid &= is_plausible | ~layouts.flags("is_number")
-    return np.where(is_valid & layouts.flags("length"), us, NO_TIME)
+    return np.where(is_valid & layouts.flags("is_timestamp"), us, NO_TIME)
 
 
 def _clock(fields: dict[str, Numbers], layouts: Layouts) -> tuple[Numbers, Mask]:
