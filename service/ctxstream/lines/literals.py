@@ -1,7 +1,7 @@
 """Tells data from syntax in the stored text of records and rows, which has no quotes.
 
 A value may hold `, level: error`, `; city: x`, a bracket or a line break. The parsers note such
-bytes in `Passage.literals`, and the marked text has a stand-in for each. Earlier releases noted
+ranges in `Passage.literals`, and the marked text has stand-ins there. Earlier releases noted
 nothing, so for their rows it is guessed.
 """
 
@@ -9,7 +9,7 @@ import re
 from collections import Counter
 
 from ctxstream.lines.entries import Syntax
-from ctxstream.model.passage import BREAK_BEFORE, Passage
+from ctxstream.model.passage import FROM_BEFORE, Passage
 
 FIRST_PARSER_WITH_LITERALS = 4
 
@@ -22,14 +22,14 @@ _SEMICOLON_IN_CELL = re.compile(rb";(?= )(?! %b)" % _LABEL)
 
 
 def marked_text(passage: Passage, syntax: Syntax, is_from_earlier_release: bool) -> bytes:
-    """The content as UTF-8, with a stand-in for each byte of a value that looks like syntax."""
+    """The content as UTF-8, with stand-ins for the bytes of values that look like syntax."""
     text = passage.content.encode()
     if passage.literals:
         marked = bytearray(text)
-        stand_in = _STAND_IN[0]
-        for offset in passage.literals:
-            if offset != BREAK_BEFORE:
-                marked[offset] = stand_in
+        offsets = iter(passage.literals)
+        for offset in offsets:
+            start, end = 0 if offset == FROM_BEFORE else offset, next(offsets)
+            marked[start:end] = _STAND_IN * (end - start)
         return bytes(marked)
     if is_from_earlier_release and syntax == "rows":
         text = _SEMICOLON_IN_CELL.sub(_STAND_IN, text)
@@ -40,7 +40,7 @@ def marked_text(passage: Passage, syntax: Syntax, is_from_earlier_release: bool)
 def starts_within_value(passage: Passage, syntax: Syntax, is_from_earlier_release: bool) -> bool:
     """Whether the line break before this passage is inside a cell, or the CR inside a string."""
     if passage.literals:
-        return passage.literals[0] == BREAK_BEFORE
+        return passage.literals[0] == FROM_BEFORE
     if not is_from_earlier_release or syntax != "rows" or passage.sheet or passage.line == 1:
         return False
     text = passage.content.encode()
@@ -71,6 +71,14 @@ def _is_one_row_a_line(text: bytes) -> bool:
 
 
 def _row_labels(text: bytes) -> tuple[bytes, ...]:
-    """What a row may start with: the commonest label of a line, or a later column's."""
-    commonest = [label for label, _ in Counter(_FIRST_LABEL.findall(text)).most_common(1)]
-    return (*commonest, *set(_LATER_LABEL.findall(text)))
+    """What a row may start with: the first column's label, or a later one's if cells are empty.
+
+    Nothing if the table seems to have no header, though a cell may look like a label.
+    """
+    later = _LATER_LABEL.findall(text)
+    lines = [line for line in text.split(b"\n") if _LATER_LABEL.search(line)]
+    firsts = _FIRST_LABEL.findall(b"\n".join(lines)) or _FIRST_LABEL.findall(text)
+    is_end_of_one_row = len(lines) == 1 and len(later) == text.count(b"; ")
+    if not (later and (firsts or is_end_of_one_row)):
+        return ()
+    return (*(label for label, _ in Counter(firsts).most_common(1)), *set(later))

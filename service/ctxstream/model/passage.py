@@ -9,8 +9,8 @@ import orjson
 MAX_PASSAGE_BYTES = 8 * 1024
 """The most UTF-8 bytes in a passage's content."""
 
-BREAK_BEFORE = -1
-"""In `Passage.literals`, the line break just before the passage."""
+FROM_BEFORE = -1
+"""In `Passage.literals`, the start of a range that began in an earlier passage."""
 
 Role = Literal["user", "assistant", "system"]
 Kind = Literal["document", "chat", "event"]
@@ -82,9 +82,9 @@ class Passage:
     annotations: Any = None
 
     literals: list[int] | None = None
-    """In records and rows: the offsets in `content`, as UTF-8, of data that looks like syntax.
+    """In records and rows: the ranges of `content` that are data, though they look like syntax.
 
-    They ascend. See lines/literals.py.
+    Each one's start and then its end, in bytes of UTF-8. See lines/literals.py.
     """
 
     @property

@@ -91,7 +91,7 @@ def test_json_lines_are_readable_and_stray_lines_are_kept():
         '\n[WARN] "not" JSON\n'
     )
     content = 'm: a "b" c:d,e 熔\ufffd, id: 123456789012345678901, p: [C:\\n]\n\n[WARN] "not" JSON'
-    assert read(source, "jsonl") == [Passage(content, line=1, end_line=3, literals=[12, 55])]
+    assert read(source, "jsonl") == [Passage(content, line=1, end_line=3)]
 
 
 def test_records_may_end_in_a_comma_or_a_lone_carriage_return():

@@ -1,19 +1,14 @@
 """Writes a table's rows as `column: value` pairs, for CSV and spreadsheets alike."""
 
-import re
 from itertools import compress, zip_longest
 from operator import add
 
 from ctxstream.formats.csv.header import Header
 from ctxstream.formats.csv.rows import Cells
-from ctxstream.formats.text.tagged import TAG_CHARACTER
+from ctxstream.formats.text.tagged import as_data, without_tags
 from ctxstream.formats.titles import shortened
 
 _MAX_LABEL_CHARS = 64
-_COLON_BEFORE_SPACE = re.compile(r":(?=[\0-\x20\x85\u2028\u2029])")
-"""Control characters may become spaces later."""
-_CELL_END = "\udcfe"
-"""No cell has a lone surrogate."""
 
 
 class RowLabeller:
@@ -24,51 +19,61 @@ class RowLabeller:
         self._has_row_names = has_row_names
         self._rows_read = 0
         self._labels: list[str] = []
-        self._unnamed: list[int] = []
+        self._unnamed: list[bool] = []
+        """For each column, if any has no name."""
 
     @property
     def awaits_header(self) -> bool:
         return self._header is not None
 
     def text(self, cells: Cells) -> str:
-        return self.tagged_text(cells).replace(TAG_CHARACTER, "")
+        return without_tags(self.tagged_text(cells))
 
     def tagged_text(self, cells: Cells) -> str:
-        """With a tag before what would be taken for the end of a label, a cell or the row."""
+        """With tags round the cells that seem to hold a label, or the end of a cell or a row."""
         cells = list(map(str.strip, cells))
-        labels = self._labels
-        for index in self._unnamed:
-            if index >= len(cells):
-                break
-            if ":" in cells[index]:
-                cells[index] = _with_colons_tagged(cells[index])
-        pairs = list(compress(map(add, labels, cells), cells))  # without the empty cells
-        if len(cells) > len(labels):
-            further = filter(None, cells[len(labels) :])
-            has_colon = _COLON_BEFORE_SPACE.search("!".join(cells[len(labels) :]))
-            pairs += map(_with_colons_tagged, further) if has_colon else further
+        labels, text = self._labels, ""
+        if labels:
+            labelled = map(add, labels, cells)
+            pairs = list(labelled if all(cells) else compress(labelled, cells))
+            text = "; ".join(pairs)
+            if (
+                text.count(";") >= len(pairs)
+                or "\n" in text
+                or "\r" in text
+                or (self._unnamed and any(map(_may_hold_label, compress(cells, self._unnamed))))
+            ):
+                text = "; ".join(compress(map(_tagged_pair, labels, cells), cells))
+        if len(cells) > len(labels) and (rest := "; ".join(filter(None, cells[len(labels) :]))):
+            rest = as_data(rest) if _may_hold_label(rest) else rest
+            text = f"{text}; {rest}" if text else rest
         if self._header:
             self._count_row(self._header, cells)
-        text = "; ".join(pairs)
-        if text.count(";") < len(pairs) and "\n" not in text and "\r" not in text:
-            return text
-        text = _CELL_END.join(pairs)
-        for mark in ";\n\r":
-            text = text.replace(mark, TAG_CHARACTER + mark)
-        return text.replace(_CELL_END, "; ")
+        return text
 
     def _count_row(self, header: Header, cells: Cells) -> None:
         if self._rows_read == header.row:
             names = zip_longest(cells, header.upper_names, fillvalue="")
             labels = [""] * self._has_row_names + [label_of(own or upper) for own, upper in names]
-            self._labels = [label and _with_colons_tagged(label[:-2]) + ": " for label in labels]
-            self._unnamed = [index for index, label in enumerate(labels) if not label]
+            self._labels = list(map(_tagged_label, labels))
+            self._unnamed = [] if all(labels) else [not label for label in labels]
             self._header = None
         self._rows_read += 1
 
 
-def _with_colons_tagged(text: str) -> str:
-    return _COLON_BEFORE_SPACE.sub(TAG_CHARACTER + ":", text)
+def _may_hold_label(text: str) -> bool:
+    """A control character may be a line break, or become a space."""
+    return ": " in text or not text.isprintable()
+
+
+def _tagged_pair(label: str, cell: str) -> str:
+    is_like_syntax = ";" in cell or "\n" in cell or "\r" in cell
+    return label + (as_data(cell) if is_like_syntax or (not label and ":" in cell) else cell)
+
+
+def _tagged_label(label: str) -> str:
+    name = label.removesuffix(": ")
+    return as_data(name) + ": " if ";" in name or _may_hold_label(name) else label
 
 
 def label_of(name: str) -> str:

@@ -1,6 +1,7 @@
 """CSV and TSV: each row as `column: value` pairs, packed and cut like text."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 
 from ctxstream.errors import BadContent, CtxstreamError, TooLarge
 from ctxstream.formats.csv.labels import RowLabeller
@@ -8,7 +9,7 @@ from ctxstream.formats.csv.layout import SAMPLE_BYTES, Layout, find_layout
 from ctxstream.formats.csv.rows import Row, may_lack_quoting, read_rows
 from ctxstream.formats.protocol import Parser, ParserSetup
 from ctxstream.formats.text.parser import TextParser
-from ctxstream.formats.text.tagged import TaggedTextParser, encoded
+from ctxstream.formats.text.tagged import TAG_ERRORS, TaggedTextParser
 from ctxstream.model.passage import Passage
 
 _MAX_ROW_BYTES = 4 * 1024 * 1024
@@ -55,41 +56,48 @@ class CsvParser:
         texts = [self._take_blank_lines()]
         try:
             for row in self._take_whole_rows(self._layout.separator, at_end):
-                text = self._labeller.tagged_text(row.cells)
-                breaks = "".join(row.lines).count("\n")
+                text = self._labeller.tagged_text(row.cells).encode("utf-8", TAG_ERRORS)
+                if len(row.lines) == 1 and row.lines[0][-1] == "\n":
+                    breaks, ending = 1, b"\n"
+                else:
+                    breaks = "".join(row.lines).count("\n")
+                    ending = b"\n" * (breaks - text.count(b"\n")) or b"\r"
                 self._line += breaks
-                texts.append(text + ("\n" * (breaks - text.count("\n")) or "\r"))
+                texts.append(text + ending)
         except CtxstreamError:
-            yield from self._text.feed(encoded("".join(texts)))
+            yield from self._text.feed(b"".join(texts))
             yield from self._text.close()
             raise
         # Try again only once the held bytes have grown by half, so a long row takes linear time.
         self._wanted_bytes = min(len(self._held) * 3 // 2, self._max_row_bytes + 1)
-        yield from self._text.feed(encoded("".join(texts)))
+        yield from self._text.feed(b"".join(texts))
 
-    def _take_blank_lines(self) -> str:
+    def _take_blank_lines(self) -> bytes:
         """Consume leading blank lines in one step: a small gzip body can hold millions of them."""
         if self._labeller.awaits_header:
-            return ""
+            return b""
         blank = self._held[: len(self._held) - len(self._held.lstrip())]
         blank = blank[: blank.rfind(b"\n", 0, self._max_row_bytes) + 1]
         if blank.count(b"\r") != blank.count(b"\r\n"):
-            return ""
+            return b""
         del self._held[: len(blank)]
         breaks = blank.count(b"\n")
         self._line += breaks
-        return "\n" * breaks
+        return b"\n" * breaks
 
     def _take_whole_rows(self, separator: str, at_end: bool) -> Iterator[Row]:
-        """Yield each complete row, and remove it from the held bytes."""
+        """Yield the complete rows, and then remove them from the held bytes."""
         lines = bytes(self._held).splitlines(keepends=True)
         if lines and not at_end and not lines[-1].endswith(b"\n"):
             lines.pop()
+        ends = list(accumulate(map(len, lines), initial=0))
+        taken = 0
         for row in read_rows(list(map(bytes.decode, lines)), separator):
-            size_bytes = len("".join(row.lines).encode())
-            if size_bytes > self._max_row_bytes or (row.quoting == "open" and not at_end):
+            last = taken + len(row.lines)
+            is_unfinished = row.quoting == "open" and not at_end
+            if is_unfinished or ends[last] - ends[taken] > self._max_row_bytes:
                 break
-            del self._held[:size_bytes]
+            taken = last
             if row.quoting == "sound":
                 yield row
             elif may_lack_quoting(separator):
@@ -97,6 +105,7 @@ class CsvParser:
             else:
                 self._held.clear()
                 raise self._misquoted(row)
+        del self._held[: ends[taken]]
         if len(self._held) > self._max_row_bytes:
             raise TooLarge(
                 "too_large",

@@ -51,10 +51,13 @@ def may_lack_quoting(separator: str) -> bool:
 
 
 def _is_well_quoted(lines: list[str], separator: str) -> bool:
-    padding = re.compile(rf'(?<=") ++(?={re.escape(separator)}|\r|$)')
-    unpadded = (padding.sub("", line) for line in lines)
+    unpadded = (_padding(separator).sub("", line) if '" ' in line else line for line in lines)
     try:
         next(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         return False
     return True
+
+
+def _padding(separator: str) -> re.Pattern[str]:
+    return re.compile(rf'(?<=") ++(?={re.escape(separator)}|\r|$)')

@@ -8,8 +8,7 @@ from ctxstream.formats.json.records import tagged_records
 from ctxstream.formats.protocol import LineParser, ParserSetup
 from ctxstream.formats.text.boundaries import TARGET_BYTES
 from ctxstream.formats.text.data_uris import FilteredLineParser
-from ctxstream.formats.text.parser import TextParser
-from ctxstream.formats.text.tagged import TaggedTextParser
+from ctxstream.formats.text.tagged import cut_tagged
 from ctxstream.model.passage import Passage
 
 
@@ -70,9 +69,7 @@ class JsonLinesParser:
                     raise self._too_long()
                 if journal.may_have_bytes(pack):
                     lines = [journal.decoded_line(line) for line in lines]
-                text = TaggedTextParser(TextParser(self.line))
-                yield from text.feed(tagged_records(lines))
-                yield from text.close()
+                yield from cut_tagged(tagged_records(lines), self.line)
                 self.line += len(lines) - 1
                 start = end
         finally:

@@ -6,6 +6,8 @@ within a string is tagged: see text/tagged.py.
 
 import json
 import re
+from itertools import groupby
+from typing import cast
 
 import orjson
 
@@ -16,68 +18,75 @@ from ctxstream.text.words import without_terminal_codes
 _STEP_BYTES = 64 * 1024
 _MAX_CHECKED_CHARS = 1024 * 1024
 """Parsing takes much memory, so a longer line counts as JSON if it starts and ends like JSON."""
-_SHALLOW_BYTES = 1200
-"""No line this short is nested deeper than `json` can parse, which is less deep than orjson."""
+_SAFE_DEPTH = 600
+"""`json` can parse this deep a value. orjson takes deeper ones, which count as text."""
 
-_TAGGED_MARKS = [(bytes([mark]), TAG + bytes([mark])) for mark in b",{}[]"]
-_COLON_BEFORE_SPACE = re.compile(rb":(?![!#-\[\]-~])")
-"""Or before what may become one: an escape, or the string's end."""
-_ESCAPED_MARK = re.compile(rb"\\u00(0[3ad]|2c|3a|[57][bd])", re.IGNORECASE)
-_SHORT_ESCAPES = {0x0A: b"\\n", 0x0D: b"\\r", 0x03: b"\3\5"}
+_RETURN, _BRACE, _BACKSLASH = b"\r}\\"
+_LIKE_SYNTAX = re.compile(
+    rb'([,:{}\[\]\\](?:(?<=[{}\[\]])|(?<=\\)(?:r|u00[0-7])|(?<=[,:])(?![\1\2!#-\[\]-~]))[^"]*+)'
+)
+"""A string from its first bracket, CR, escape that may be one, or mark that may end a word."""
 _FROM_STAND_INS = bytes.maketrans(b"\1\2", b'\\"')
 
+_starts_as_usual = re.compile(rb'\{"[^ \\]').match
 _check = json.JSONDecoder(parse_int=str, parse_float=str).decode
 _unescape = json.JSONDecoder(strict=False).decode
 
 
 def tagged_records(lines: list[bytes]) -> bytes:
     """The lines with line feeds between them. Any that is not JSON stays as it is."""
+    members = list(map(_usual_members, lines))
+    if None not in members:
+        return _unquoted(b"\n".join(cast(list[bytes], members)))
     parts: list[bytes] = []
-    run: list[bytes] = []
-    for line in lines:
-        if (members := _plain_members(line)) is not None:
-            run.append(members)
-            continue
-        if run:
-            parts.append(_unquoted(b"\n".join(run)))
-            run.clear()
-        text = without_terminal_codes(line.decode("utf-8", "replace"))
-        # A lone CR ends a JSON value too, though it does not count as a line.
-        parts.append(b"\r".join(map(_readable, text.split("\r"))))
-    if run:
-        parts.append(_unquoted(b"\n".join(run)))
+    for is_usual, run in groupby(
+        zip(members, lines, strict=True), key=lambda pair: pair[0] is not None
+    ):
+        if is_usual:
+            parts.append(_unquoted(b"\n".join(own or b"" for own, _ in run)))
+        else:
+            parts += (_readable_line(line) for _, line in run)
     return b"\n".join(parts)
 
 
-def _plain_members(line: bytes) -> bytes | None:
-    """What is between the braces, if the line is a short object in the usual spelling."""
-    if not line:
-        return line
-    if line[-1] == 0x0D:
-        members = None if line[-2:] == b"\r\r" else _plain_members(line[:-1])
-        return None if members is None else members + b"\r"
-    is_object = line[0] == 0x7B and line[-1] == 0x7D and 2 < len(line) <= _SHALLOW_BYTES
-    if not is_object or line[1] != 0x22 or line[2] in b" \\" or 0x0D in line:
+def _usual_members(line: bytes) -> bytes | None:
+    """What is between the braces, if the line is empty or an object in the usual spelling."""
+    if not _starts_as_usual(line):
+        return None if line else line
+    if len(line) > _SAFE_DEPTH * 2 and not _is_safe_for_orjson(line):
         return None
     try:
         orjson.loads(line)
     except orjson.JSONDecodeError:
         return None
-    return line[1:-1].rstrip()
+    if _RETURN not in line:
+        return line[1:-1].rstrip() if line[-1] == _BRACE else None
+    if line.find(_RETURN) == len(line) - 1 and line[-2] == _BRACE:
+        return line[1:-2].rstrip() + b"\r"
+    return None
+
+
+def _is_safe_for_orjson(line: bytes) -> bool:
+    return len(line) <= _STEP_BYTES and line.count(b"{") + line.count(b"[") <= _SAFE_DEPTH
+
+
+def _readable_line(line: bytes) -> bytes:
+    text = without_terminal_codes(line.decode("utf-8", "replace"))
+    # A lone CR ends a JSON value too, though it does not count as a line.
+    return b"\r".join(map(_readable, text.split("\r"))) if "\r" in text else _readable(text)
 
 
 def _readable(text: str) -> bytes:
     value = text.strip().removeprefix("\ufeff").removesuffix(",")
     if _is_json(value):
-        is_object = value.startswith("{")
-        members = (value[1:-1].strip() if is_object else value).encode()
-        # A first key that starts with a space would make the record look like an indented line.
-        tag = TAG if is_object and members.startswith((b'" ', b'"\\')) else b""
         try:
-            return _unquoted(tag + members)
+            record = _unquoted((value[1:-1].strip() if value[0] == "{" else value).encode())
         except ValueError:
             pass
-    return text.encode().replace(b": ", b":" + TAG + b" ")  # so that it has no keys
+        else:  # a first key that starts with a space must not look like an indented line
+            is_indented = value[0] == "{" and record[:1].isspace()
+            return TAG + record[:1] + TAG + record[1:] if is_indented else record
+    return text.encode().replace(b": ", b":" + TAG + b" " + TAG)  # so that it has no keys
 
 
 def _is_json(text: str) -> bool:
@@ -85,7 +94,7 @@ def _is_json(text: str) -> bool:
         return False
     if len(text) > _MAX_CHECKED_CHARS:
         return text.endswith(("}", "]", '"'))
-    if len(text) <= _SHALLOW_BYTES:
+    if len(text) <= _SAFE_DEPTH * 2:
         try:
             orjson.loads(text)
             return True
@@ -100,39 +109,39 @@ def _is_json(text: str) -> bool:
 
 def _unquoted(value: bytes) -> bytes:
     """Valid JSON has no control characters but white space, so they serve as stand-ins here."""
-    if b"\\" not in value:
+    if _BACKSLASH not in value:
         return _without_quotes(value)
     value = value.replace(b"\\\\", b"\1").replace(b'\\"', b"\2")
-    if b"\\" in value:
-        value = _ESCAPED_MARK.sub(_unescaped_mark, value)
-        value = value.replace(b"\\n", b" ").replace(b"\\r", TAG + b"\\r")
+    value = value.replace(b"\\n", b" ")
+    if _BACKSLASH in value and b"\\u000" in value:
+        value = value.replace(b"\\u000a", b" ").replace(b"\\u000A", b" ")
+        value = value.replace(b"\\u0003", b"\3\5")
     value = _without_quotes(value)
-    if b"\\" not in value and b"\3" not in value:
+    if _BACKSLASH not in value and 3 not in value:
         return value.translate(_FROM_STAND_INS)
     value = value.replace(b"\1", b"\\\\").replace(b"\2", b'\\"').replace(TAG, b"\3\4")
-    value = without_surrogates(_unescape(f'"{value.decode()}"')).encode()
-    return value.replace(b"\3\4", TAG).replace(b"\3\5", b"\3") if b"\3" in value else value
-
-
-def _unescaped_mark(escape: re.Match[bytes]) -> bytes:
-    code = int(escape[1], 16)
-    return _SHORT_ESCAPES.get(code) or bytes([code])
+    text: str = _unescape(f'"{value.decode()}"')
+    try:
+        value = text.encode()
+    except UnicodeEncodeError:
+        value = without_surrogates(text).encode()
+    value = value.replace(b"\3\4", TAG)
+    return value.replace(b"\3\5", b"\3") if 3 in value else value
 
 
 def _without_quotes(value: bytes) -> bytes:
-    """Put one space after each colon and comma outside strings, and tag the marks within them."""
-    pieces, in_string = [], 0
-    for start in range(0, len(value), _STEP_BYTES):
-        parts = value[start : start + _STEP_BYTES].split(b'"')
+    """Put a space after each colon and comma outside strings, and tags within the strings."""
+    pieces = []
+    start = in_string = 0
+    while start < len(value):
+        end = value.find(b'"', start + _STEP_BYTES) + 1 or len(value)
+        parts = value[start:end].split(b'"')
         if between := parts[in_string::2]:
             spaced = b'"'.join(between).replace(b":", b": ").replace(b",", b", ")
             parts[in_string::2] = spaced.replace(b"  ", b" ").split(b'"')
-        strings = b'"'.join(parts[1 - in_string :: 2])
-        tagged = _COLON_BEFORE_SPACE.sub(TAG + b":", strings)
-        for mark, tagged_mark in _TAGGED_MARKS:
-            tagged = tagged.replace(mark, tagged_mark)
-        if len(tagged) > len(strings):
-            parts[1 - in_string :: 2] = tagged.split(b'"')
+        strings = _LIKE_SYNTAX.split(b'"'.join(parts[1 - in_string :: 2]))
+        if len(strings) > 1:
+            parts[1 - in_string :: 2] = TAG.join(strings).split(b'"')
         pieces.append(b"".join(parts))
-        in_string = (in_string + len(parts) - 1) % 2
+        start, in_string = end, (in_string + len(parts) - 1) % 2
     return b"".join(pieces)

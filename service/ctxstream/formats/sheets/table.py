@@ -10,13 +10,13 @@ from ctxstream.formats.csv.labels import RowLabeller
 from ctxstream.formats.csv.layout import SAMPLE_BYTES
 from ctxstream.formats.csv.rows import Cells
 from ctxstream.formats.text.parser import TextParser
-from ctxstream.formats.text.tagged import TAG_CHARACTER, TaggedTextParser, encoded
+from ctxstream.formats.text.tagged import TaggedTextParser, encoded
 from ctxstream.formats.titles import HeadingTrail
 from ctxstream.model.passage import Passage
 
 _STEP_CHARS = 64 * 1024
 _MAX_SAMPLE_ROWS = 200
-_BREAKS = re.compile(f"(?:{TAG_CHARACTER}?[\0-\x08\n-\x1a\x1c-\x1f\x85\u2028\u2029])+")
+_BREAKS = re.compile("[\0-\x08\n-\x1a\x1c-\x1f\x85\u2028\u2029]+")
 """Line breaks and other control characters, except the tab and the start of a colour code."""
 
 NumberedRow = tuple[int, Cells]

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,13 @@ from ctxstream.lines.fields.objects import as_text, elements
 
 _MAX_KEY_CHARS = 256
 _MAX_SHOWN_CHARS = 80
-_MAX_INT_DIGITS = 18
 _CONDITION = re.compile(
     r"""\s*+(?:"([^"]*+)"\s*+|'([^']*+)'\s*+|((?:[^=<>!]|!(?!=))*))(!=|<=|>=|=|<|>)(.*)""",
     re.DOTALL,
 )
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
-_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+_Comparison = Callable[[Any, Any], bool]
+_ORDERINGS: dict[str, _Comparison] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -35,39 +36,40 @@ _UNORDERED = ("", "null")
 class Condition:
     key: str
     sign: str
-    operand: str | int | Decimal
+    operand: str | Decimal
     """A number, or text as `_comparable` gives it."""
     is_quoted: bool = False
 
     def admits(self, values: Sequence[object]) -> Mask:
         """None is an absent field, which passes no condition."""
-        verdicts: dict[object, bool] = {None: False}
-
-        def passes(value: object) -> bool:
-            if type(value) is str:  # other types cannot be remembered: as keys, True is 1
-                verdicts[value] = verdict = self._matches(value) != is_negated
-                return verdict
-            return any(self._matches(as_text(each)) for each in elements(value)) != is_negated
-
-        is_negated = self.sign == "!="
-        passed = [
-            verdicts[value]
-            if (value is None or type(value) is str) and value in verdicts
-            else passes(value)
-            for value in values
-        ]
+        matches, is_negated = self._test(), self.sign == "!="
+        verdicts: dict[str, bool] = {}
+        passed = []
+        for value in values:
+            if value is None:
+                passed.append(False)
+            elif type(value) is not str:
+                passed.append(any(map(matches, map(as_text, elements(value)))) != is_negated)
+            elif value in verdicts:
+                passed.append(verdicts[value])
+            else:
+                verdicts[value] = verdict = matches(value) != is_negated
+                passed.append(verdict)
         return np.array(passed, np.bool_)
 
-    def _matches(self, text: str) -> bool:
-        """For `!=`, whether it is equal."""
-        value: str | int | Decimal | None
-        if isinstance(self.operand, str):
-            value = _comparable(text, self.is_quoted)
-            if value in _UNORDERED and self.sign in _ORDERINGS:
-                return False
-        elif (value := number_in(text)) is None:
-            return False
-        return _ORDERINGS.get(self.sign, operator.eq)(value, self.operand)
+    def _test(self) -> Callable[[str], bool]:
+        """For `!=`, it tells whether a value is equal."""
+        compare = _ORDERINGS.get(self.sign, operator.eq)
+        if isinstance(self.operand, Decimal):
+            return partial(_compares_as_number, compare, self.operand, float(self.operand))
+        operand, keeps_case = self.operand, self.is_quoted
+        left_out = _UNORDERED if self.sign in _ORDERINGS else ()
+
+        def compares_as_text(text: str) -> bool:
+            value = _comparable(text, keeps_case)
+            return value not in left_out and compare(value, operand)
+
+        return compares_as_text
 
 
 def parse_condition(text: str) -> Condition:
@@ -86,18 +88,25 @@ def parse_condition(text: str) -> Condition:
         raise _malformed(text, f"has the unknown comparison {sign}{value[0]}")
     if value[0] == '"' and value.count('"') == 1:
         raise _malformed(text, "has a quote that is never closed")
-    number = number_in(value)
+    number = _number_in(value)
     return Condition(key, sign, _comparable(value, keeps_case=False) if number is None else number)
 
 
-def number_in(text: str) -> int | Decimal | None:
+def _number_in(text: str) -> Decimal | None:
     """The exact number that the whole text spells."""
-    if text.isdigit() and text.isascii() and len(text) <= _MAX_INT_DIGITS:
-        return int(text)
     try:
         return Decimal(text) if _NUMBER.fullmatch(text.strip()) else None
     except InvalidOperation:  # an exponent of twenty digits
         return None
+
+
+def _compares_as_number(compare: _Comparison, operand: Decimal, rounded: float, text: str) -> bool:
+    """Floats are quicker, and two that differ are in the order of their exact numbers."""
+    is_plain = text.isascii() and text.replace(".", "", 1).isdigit()
+    if is_plain and (value := float(text)) != rounded:
+        return compare(value, rounded)
+    number = _number_in(text)
+    return number is not None and compare(number, operand)
 
 
 def _comparable(text: str, keeps_case: bool) -> str:
