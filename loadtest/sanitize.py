@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 import click
 
 import ctxstream.text.compiled
+from tests.lines.patterns.shape_checks import check_shapes
 from tests.text.scanner_checks import check
 
 _SOURCE = Path(ctxstream.text.compiled.__file__).with_name("extension.pyx")
@@ -43,6 +44,7 @@ def run_checks(library: Path, seeds: range) -> None:
     for seed in seeds:
         library.with_name("seed").write_text(str(seed))  # a sanitizer ends the process at once
         check(compiled, seed)
+        check_shapes(compiled, seed)
 
 
 @click.command(help=__doc__)

@@ -19,7 +19,10 @@ OUTCOMES = frozenset(
 LEVEL_LETTERS = frozenset("VDIWEF")
 
 UNSPACED_OUTCOMES = tuple(
-    "成功 失败 失敗 错误 錯誤 异常 異常 警告 超时 开始 開始 结束 終了 启动 停止 拒绝 不 未 无 エラー".split()
+    """
+    成功 失败 失敗 错误 錯誤 异常 異常 警告 超时 开始 開始 结束 終了
+    启动 停止 拒绝 不 未 无 エラー
+    """.split()
 )
 
 FLAGS = frozenset("true false yes null none nil".split())
@@ -55,3 +58,7 @@ CALENDAR = frozenset(
     Monday Tuesday Wednesday Thursday Friday Saturday Sunday
     """.split()
 )
+
+URL_SCHEMES = frozenset("http https ws wss ftp".split())
+
+PREPOSITIONS = frozenset("as by for from of on to".split())

@@ -8,8 +8,9 @@ import re
 from array import array
 from collections.abc import Iterable
 
-VALUE = b"\0"
-CUT = b"\1"
+from ctxstream.lines.patterns import tokens
+
+VALUE, CUT = tokens.VALUE.encode(), tokens.CUT.encode()
 
 MAX_SHAPE_BYTES = 1024
 MAX_WORD_BYTES = 120
@@ -24,7 +25,8 @@ _WIDE = rb"(?:[\xe0-\xff][\x80-\xbf]*)+"  # these scripts may put no space aroun
 WORD = re.compile(rb"%b|%b" % (_WIDE, _NARROW))
 _TOKEN = re.compile(
     rb"(?P<colour>\x1b\[[0-9;]*m)|(?P<space>[\0- ])|(?P<wide>%b)|(?P<narrow>(?:-(?=\d))?%b)"
-    rb"""|(?P<path>[/\\][\w\x80-\xdf./\\][^\0- "'<>()\[\]{},;|\xe0-\xff]*)|.""" % (_WIDE, _NARROW)
+    rb"""|(?P<path>[/\\][\w\x80-\xdf./\\][^\0- "'<>()\[\]{},;|?\xe0-\xff]*(?:\?[^\0- "]*)?)|."""
+    % (_WIDE, _NARROW)
 )
 _DIGIT = re.compile(rb"\d")
 _HEX_LETTERS = re.compile(rb"[a-fA-F]+")
@@ -131,10 +133,12 @@ def _is_value(token: re.Match[bytes], is_joined: bool) -> bool:
     word, line = token[0], token.string
     if _DIGIT.search(word):
         return not _HTTP_STATUS.fullmatch(line, *token.span())
+    if word in _CALENDAR:
+        return True
     if _HEX_LETTERS.fullmatch(word):
         opens_address = len(word) == 2 and line[token.end() : token.end() + 4 : 3] == b"::"
         return len(word) >= 8 or opens_address or (is_joined and len(word) <= 4)
-    return len(word) > MAX_WORD_BYTES or word in _CALENDAR
+    return len(word) > MAX_WORD_BYTES
 
 
 def _exception_type(entry: bytes) -> bytes:

@@ -1,4 +1,8 @@
-"""Patterns from shapes: words.py reads them, templates.py joins them, wording.py writes the text."""
+"""How do shapes become patterns?
+
+Each shape is read as a template, the templates lose their variables, and those that are left are
+worded. Every step judges all templates at once, so the order of the entries does not matter.
+"""
 
 from typing import NamedTuple
 
@@ -6,12 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
+from ctxstream.lines.patterns import columns, siblings
 from ctxstream.lines.patterns.shapes import Shapes
-from ctxstream.lines.patterns.templates import Template, generalised
+from ctxstream.lines.patterns.templates import Template, merged
 from ctxstream.lines.patterns.wording import wording
 from ctxstream.lines.patterns.words import words_of
 
 _ID_CHARS = 12
+_STEPS = (
+    columns.without_varying_fields,
+    siblings.without_varying_words,
+    columns.without_unique_words,
+    columns.without_free_text,
+)
 
 
 class Pattern(NamedTuple):
@@ -26,12 +37,14 @@ def mine(shapes: Shapes, counts: NDArray[np.int64]) -> list[Pattern]:
 
     `counts` has the number of entries of each shape.
     """
-    templates = (
+    templates = merged(
         Template.of(words_of(shapes.row(number)[0].decode(errors="ignore")), number, count)
         for number, count in zip(range(len(shapes)), counts.tolist(), strict=True)
     )
+    for step in _STEPS:
+        templates = step(templates)
     members: dict[str, list[int]] = {}
-    for template in generalised(templates):
+    for template in templates:
         members.setdefault(" ".join(template.words), []).extend(template.shapes)
     patterns: dict[str, Pattern] = {}
     for words in sorted(members):

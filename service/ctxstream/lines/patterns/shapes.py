@@ -1,19 +1,22 @@
 """Shapes: entries with what obviously varies masked. A long log has few, so they are mined."""
 
 from collections import Counter
-from contextlib import suppress
 
 import numpy as np
 
 from ctxstream.lines.entries import Entries, Indexes
-from ctxstream.lines.patterns.masking import WORD, ShapeTable
+from ctxstream.lines.patterns.masking import WORD
 
-with suppress(ImportError):
-    from ctxstream.text.compiled.extension import ShapeTable
+try:
+    from ctxstream.text.compiled import extension
+
+    ShapeTable = extension.ShapeTable
+except (ImportError, AttributeError):  # not built, or built from an older source
+    from ctxstream.lines.patterns.masking import ShapeTable
 
 MAX_SHAPES = 16_000
 MAX_WORDS = 128
-_MEAN_SHAPE_BYTES = 96
+_MEAN_SHAPE_BYTES = 64
 """Longer shapes reach the bound sooner."""
 
 _COARSE_WORDS = (MAX_WORDS, 8, 2)

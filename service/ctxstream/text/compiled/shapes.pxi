@@ -25,7 +25,7 @@ for _byte in range(256):
         | IS_DIGIT * (_byte in b"0123456789")
         | IS_NOT_HEX * (_byte not in b"abcdefABCDEF")
         | IS_CONNECTOR * (_byte in b"-./\\@$+~#%")
-        | IS_IN_PATH * (SPACE < _byte < 0xE0 and _byte not in b"\"'<>()[]{},;|")
+        | IS_IN_PATH * (SPACE < _byte < 0xE0 and _byte not in b"\"'<>()[]{},;|?")
         | IS_IN_TYPE * (_is_ascii_letter or _byte in b".$")
     )
 
@@ -80,14 +80,14 @@ cdef inline bint is_value(
             and memcmp(word.start - 10, b"HTTP/", 5) == 0
             and are_digits(word.start, 3)
         )
-    if not roles & IS_NOT_HEX:
-        if size == 2 and end - word.end >= 4 and word.end[0] == c':' and word.end[3] == c':':
-            return True
-        return size >= 8 or (is_joined and size <= 4)
     if size == 3 and word.start[0] < c'a' and word.start[1] >= c'a':
         for index in range(19):
             if memcmp(word.start, CALENDAR + 3 * index, 3) == 0:
                 return True
+    if not roles & IS_NOT_HEX:
+        if size == 2 and end - word.end >= 4 and word.end[0] == c':' and word.end[3] == c':':
+            return True
+        return size >= 8 or (is_joined and size <= 4)
     return size > MAX_SHAPE_WORD_BYTES
 
 
@@ -274,6 +274,9 @@ cdef class ShapeTable:
             elif starts_path(token.start, end):
                 while at < end and ROLES[at[0]] & IS_IN_PATH:
                     at += 1
+                if at < end and at[0] == c'?':
+                    while at < end and at[0] > SPACE and at[0] != c'"':
+                        at += 1
                 token.end, varies = at, True
             else:
                 shape[size] = byte
