@@ -13,6 +13,7 @@ _TRACEBACK = b"Traceback ("
 _LINKS = (_TRACEBACK, b"Caused by", b"During handling of", b"The above exception")
 """How the lines begin that lead from a message to a stack trace, or from one trace to the next."""
 _LINK_HEADS = np.frombuffer(b"".join(link[:4] for link in _LINKS), np.uint32)
+_STARTS_A_LINK = np.isin(np.arange(256), [link[0] for link in _LINKS])
 
 _NAME_END = r"(?::\s|:?\r?$| \[| \(0x)"
 _EXCEPTION = (
@@ -87,8 +88,11 @@ def _indentation(text: bytes, data: NDArray[np.uint8], starts: Indexes) -> tuple
 
 
 def _has_link_head(data: NDArray[np.uint8], starts: Indexes) -> Mask:
-    heads = data.take(starts[:, None] + np.arange(4), mode="clip").view(np.uint32)
-    return np.asarray((heads == _LINK_HEADS).any(axis=1))
+    is_link: Mask = _STARTS_A_LINK[data[starts]]
+    lines = np.flatnonzero(is_link)
+    heads = data.take(starts[lines, None] + np.arange(4), mode="clip").view(np.uint32)
+    is_link[lines] = (heads == _LINK_HEADS).any(axis=1)
+    return is_link
 
 
 def _continuing(text: bytes, starts: Indexes, is_indented: Mask, is_link: Mask) -> Mask:
