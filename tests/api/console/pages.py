@@ -46,6 +46,13 @@ class Console:
         self.branch_names = self.branches.locator(".name")
         self.selected = page.get_by_role("treeitem", selected=True).locator(".name")
         self.lines = page.locator("#lines > div")
+        self.summary = page.locator("#summary")
+        self.unit = page.get_by_role("group", name="Show hits as").locator("[aria-pressed=true]")
+        self.entries = page.locator("#entries > li")
+        self.numbers = self.entries.locator(".number")
+        self.patterns = page.locator("#patterns > li")
+        self.bars = page.get_by_role("list", name="Matches over time").get_by_role("button")
+        self.chips = page.locator(".chip:visible")
 
     async def open(self, url, **view):
         await self.page.goto(f"{url}/#{urlencode({'session': 's', **view})}")
@@ -71,6 +78,14 @@ class Console:
     async def go_to(self, node):
         field = self.page.get_by_role("textbox", name="Go to")
         await field.fill(node)
+        await field.press("Enter")
+
+    async def order(self, label):
+        await self.page.get_by_label("Order").select_option(label=label)
+
+    async def where(self, condition):
+        field = self.page.get_by_label("Condition on a field")
+        await field.fill(condition)
         await field.press("Enter")
 
     async def copied(self):

@@ -15,12 +15,12 @@ async def test_the_ranking_reorders_while_a_file_uploads(api, console, expect):
         await console.open(url)
         await console.query.fill("whale")
         await expect(console.page.get_by_text("Nothing to search yet")).to_be_visible()
-        await console.pick("voyage.log", LOG)
+        await console.pick("voyage.txt", LOG)
 
         await expect(console.snippets).to_contain_text(["a whale far off"])
         await expect(console.hits).to_have_count(1)
         await expect(console.state).to_have_text("live")
-        await expect(console.page.get_by_role("progressbar", name="voyage.log")).to_be_visible()
+        await expect(console.page.get_by_role("progressbar", name="voyage.txt")).to_be_visible()
         await expect(console.documents).to_contain_text(["open"])
         await console.query.press("ArrowDown")
 
@@ -37,7 +37,7 @@ async def test_the_ranking_reorders_while_a_file_uploads(api, console, expect):
 async def test_a_cancelled_upload_makes_way_for_the_next(serve, console, expect):
     api = await serve(stream={"idle_timeout_s": 0.2})
     async with relay(api.url, HOLD.encode()) as (url, _):
-        await console.open(url, q="squid")
+        await console.open(url, q="squid", by="passage")
         await console.pick("a.log", LOG)
         await console.pick("b.log", "squid")
         await expect(console.documents).to_contain_text(["a.log"])

@@ -30,10 +30,13 @@ export const sessionPath = (session) => `v1/sessions/${encodeURIComponent(sessio
 export const documentPath = (session, name) =>
   `${sessionPath(session)}/documents/${encodeURIComponent(name)}`;
 
-export async function get(path, parameters) {
-  const response = await send("GET", path, parameters);
+export async function get(path, parameters, signal) {
+  const response = await send("GET", path, parameters, signal);
   return response.json().catch(unreachable);
 }
+
+export const search = (session, options, signal) =>
+  get(`${sessionPath(session)}/search`, options, signal);
 
 /** Resolves to the document's receipt, or to null if there is none. */
 export async function findDocument(session, name) {
@@ -55,14 +58,18 @@ export async function* watch(session, parameters, signal) {
   const response = await send("GET", `${sessionPath(session)}/watch`, parameters, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
-  while (true) {
-    const { value, done } = await reader.read().catch(unreachable);
-    if (done) unreachable();
-    const lines = (unread + value).split("\n");
-    unread = lines.pop();
-    for (const line of lines) {
-      if (line.startsWith("data: ")) yield JSON.parse(line.slice("data: ".length));
+  try {
+    while (true) {
+      const { value, done } = await reader.read().catch(unreachable);
+      if (done) unreachable();
+      const lines = (unread + value).split("\n");
+      unread = lines.pop();
+      for (const line of lines) {
+        if (line.startsWith("data: ")) yield JSON.parse(line.slice("data: ".length));
+      }
     }
+  } finally {
+    reader.cancel().catch(() => {}); // it rejects if the connection has broken already
   }
 }
 
@@ -95,7 +102,8 @@ async function send(method, path, parameters, signal) {
 }
 
 function url(path, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value));
+  const pairs = ([name, value]) => [value].flat().filter(Boolean).map((each) => [name, each]);
+  const query = new URLSearchParams(Object.entries(parameters).flatMap(pairs));
   return query.size ? `${path}?${query}` : path;
 }
 

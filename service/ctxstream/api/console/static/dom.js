@@ -22,6 +22,11 @@ export const say = (selector, text) => fill(document, { [selector]: text });
 
 export const announce = (text) => say("#announcer", text);
 
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Whether a click on `target` only ends a selection of text. */
+export const isCopying = (target) => !target.closest("button") && !getSelection().isCollapsed;
+
 export function setBadge(badge, state) {
   badge.textContent = badge.dataset.state = state;
 }
@@ -41,6 +46,19 @@ export function marked(text, highlights) {
   return [...nodes, slice(done, points.length)];
 }
 
+export const shifted = (ranges, by) => ranges.map(([start, end]) => [start + by, end + by]);
+
+/** The lines of a text, each with its own highlights. */
+export function linesOf(whole, highlights) {
+  let start = 0;
+  return whole.replace(/\n$/, "").split("\n").map((text) => {
+    const length = Array.from(text).length;
+    const own = shifted(highlights, -start).filter(([from, to]) => to > 0 && from < length);
+    start += length + 1;
+    return { text, highlights: own };
+  });
+}
+
 /**
  * Makes a list's rows those of `items`. A row lives as long as its key, so that the focus and a
  * click survive an update. If the focused row goes, the focus passes to the one in its place.
@@ -56,7 +74,8 @@ export function showRows(list, items, { key, create, update }) {
     update(row, item, index);
     return row;
   });
-  for (const row of before) if (!rows.includes(row)) row.remove();
+  const kept = new Set(rows);
+  for (const row of before) if (!kept.has(row)) row.remove();
   rows.forEach((row, index) => {
     if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
   });

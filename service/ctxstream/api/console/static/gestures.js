@@ -40,7 +40,7 @@ export function acceptKeys() {
 
 function destination({ key, target }) {
   if (key === "/" && !target.matches("input")) return $("#q");
-  const stops = [$("#q"), ...document.querySelectorAll("#hits .open")];
+  const stops = [$("#q"), ...document.querySelectorAll("#results .open")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
   return step && stops.includes(target) ? stops[stops.indexOf(target) + step] : null;
 }

@@ -1,6 +1,6 @@
 // Recognising a layer, and finding where it is in its design.
 
-import { get, sessionPath } from "./api.js";
+import { search } from "./api.js";
 
 const FIGMA_LINK = /^\s*(?:https?:\/\/)?(?:\w+\.)?figma\.com\/\S*[?&]node-id=\S+\s*$/;
 const FIGMA_ID = /^I?\d+[-:]\d+(?:;I?\d+[-:]\d+)*$/;
@@ -24,7 +24,7 @@ export function figmaId(given) {
 /** Resolves to a node's own hit, with its ancestors, or to nothing if there is none. */
 export async function findNode({ session, document }, node) {
   const options = { document, under: node, descendants: "false", related: "tree", k: 1 };
-  return (await get(`${sessionPath(session)}/search`, options)).hits[0];
+  return (await search(session, options)).hits[0];
 }
 
 /** The ids from the top of the tree down to a node, as far as a search knows them. */

@@ -1,18 +1,20 @@
-// Ties the parts together round the view: what is being looked at, which the URL's fragment keeps.
+// Ties the parts together round the view.
 
 import { access, token } from "./api.js";
-import { $, fill, say } from "./dom.js";
+import { acceptControls, showControls } from "./controls.js";
+import { $, say } from "./dom.js";
 import { acceptSearchWithin } from "./explorer.js";
 import { acceptDrops, acceptKeys } from "./gestures.js";
+import { acceptNarrowing } from "./histogram.js";
 import { isFigmaLink } from "./layers.js";
 import { documentListing, sessionListing } from "./library.js";
+import { acceptPatternChoice } from "./pattern_rows.js";
 import { follow, stopFollowing } from "./results.js";
 import { Uploads } from "./uploads.js";
+import { DEFAULT_VIEW, NO_NODE, UNFILTERED, fragmentOf, viewOf } from "./view.js";
 
-// `under` is a node of the chosen document, and `within` is its name.
-const NO_NODE = { under: "", within: "" };
-const DEFAULT_VIEW = { session: "default", q: "", document: "", ...NO_NODE, order: "score", k: "10" };
 const TYPING_MS = 150;
+const PATTERN_CHARS = 200; // in the URL, as a label
 const POLL_MS = { busy: 500, idle: 5000 };
 
 const view = { ...DEFAULT_VIEW };
@@ -32,36 +34,26 @@ let refreshDueAt = Infinity;
 let outage = "";
 
 function openSession(session) {
-  change({ session, document: "" });
+  change({ session, ...UNFILTERED, by: "auto", follow: "" });
 }
 
 function change(changes) {
   const needsLists = !("q" in changes);
   Object.assign(view, "document" in changes ? NO_NODE : {}, changes);
-  history.replaceState(null, "", `#${fragment()}`);
+  history.replaceState(null, "", `#${fragmentOf(view)}`);
   document.title = `${view.session} · ctxstream`;
-  fill(document, {
-    "#session-name": view.session,
-    "#clear-filter": `Only in ${view.document}`,
-    "#clear-within": `Within ${view.within || view.under}`,
-  });
-  $("#clear-within").hidden = !view.under;
-  $("#clear-filter").hidden = !view.document;
+  say("#session-name", view.session);
+  showControls();
   say("#problem", outage);
   if (!document.hidden) follow(view, refreshSoon);
   if (needsLists) refresh();
 }
 
-function fragment() {
-  const isChosen = ([name, value]) => name === "session" || value !== DEFAULT_VIEW[name];
-  return new URLSearchParams(Object.entries(view).filter(isChosen));
-}
-
 /** With no session in the URL it opens the default one, or else the first that there is. */
 async function restore() {
   const given = new URLSearchParams(location.hash.slice(1));
-  for (const name in view) view[name] = given.get(name) || DEFAULT_VIEW[name];
-  for (const name of ["q", "order", "k"]) $(`#${name}`).value = view[name];
+  Object.assign(view, viewOf(given));
+  $("#q").value = view.q;
   $("#forget-token").hidden = !token.get();
   if (!given.get("session")) {
     if ((await sessions.load())?.status === 401) return;
@@ -94,7 +86,7 @@ function refreshWithin(delayMs) {
 
 function search() {
   clearTimeout(typingTimer);
-  change({ q: $("#q").value, order: $("#order").value, k: $("#k").value });
+  change({ q: $("#q").value });
 }
 
 function upload(files) {
@@ -117,19 +109,16 @@ function onSubmit(form, action) {
 }
 
 onSubmit("#search", search);
-$("#order").onchange = $("#k").onchange = search;
 $("#q").oninput = () => {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(search, TYPING_MS);
 };
-$("#clear-filter").onclick = () => {
-  change({ document: "" });
-  $("#q").focus();
-};
-$("#clear-within").onclick = () => {
-  change(NO_NODE);
-  $("#q").focus();
-};
+acceptControls(view, change);
+acceptNarrowing(change);
+acceptPatternChoice(({ pattern_id, pattern }) => {
+  change({ by: "line", pattern_id, pattern: Array.from(pattern).slice(0, PATTERN_CHARS).join("") });
+  $("#clear-pattern").focus();
+});
 acceptSearchWithin((scope) => {
   if (isFigmaLink($("#q").value)) $("#q").value = view.q = "";
   change(scope);

@@ -1,7 +1,7 @@
 // A hit in its surroundings.
 
 import { get, sessionPath } from "./api.js";
-import { $, element, fill, fromTemplate, marked, say, showRows } from "./dom.js";
+import { $, element, fill, fromTemplate, linesOf, marked, say, shifted, showRows } from "./dom.js";
 import { findNode } from "./layers.js";
 import { heading, place } from "./words.js";
 
@@ -10,14 +10,17 @@ const MAX_PASSAGES = 60;
 const list = $("#passages");
 const scroller = $("#reader-text");
 let hit = null;
+/** The lines of the hit, if it is an entry and not a whole passage. */
+let entry = null;
 let passages = [];
 let latestRequest = 0;
 
 $("#earlier").onclick = () => extend("before", passages[0]);
 $("#later").onclick = () => extend("after", passages.at(-1));
 
-export async function openReader(chosen) {
+export async function openReader(chosen, { isEntry = false } = {}) {
   hit = chosen;
+  entry = isEntry ? linesOf(hit.snippet, hit.highlights) : null;
   latestRequest++;
   say("#reader-title", hit.document);
   show([]);
@@ -29,7 +32,7 @@ export async function openReader(chosen) {
 /** After a change, a node's passage may have another id, or the same id and other text. */
 export async function refreshReader({ document }, hits) {
   const node = hit?.location.node_id;
-  if (!$("#reader").open || !node || document !== hit.document) return;
+  if (!$("#reader").open || !node || entry || document !== hit.document) return;
   const request = ++latestRequest;
   const ofNode = hits.filter((each) => each.document === document && each.location.node_id === node);
   const ranked = ofNode.find((each) => each.passage_id === hit.passage_id) ?? ofNode[0];
@@ -50,7 +53,8 @@ async function showSurroundings() {
   $("#earlier").hidden = at < STEP;
   $("#later").hidden = found.length - at <= STEP;
   show(found);
-  ($("mark", list) ?? $("[aria-current]", list)).scrollIntoView({ block: "center" });
+  const target = $(".chosen", list) ?? $("mark", list) ?? $("[aria-current]", list);
+  target.scrollIntoView({ block: "center" });
 }
 
 async function extend(side, edge) {
@@ -92,22 +96,31 @@ function create(passage) {
     ".place": place(passage),
     ".meta": Object.keys(passage.meta).length ? JSON.stringify(passage.meta) : "",
   });
-  $(".content", row).append(...lines(passage, isHit ? highlightsIn(passage.content) : []));
+  $(".content", row).append(...lines(passage, isHit));
   return row;
 }
 
 /** Lines are numbered where they are the source's own, which those taken from HTML are not. */
-function lines({ content, location: { line, end_line } }, highlights) {
-  const texts = content.replace(/\n$/, "").split("\n");
-  const isNumbered = end_line - line === texts.length - 1;
-  let start = 0;
-  return texts.map((text, index) => {
-    const row = element("div", ...marked(text, shifted(highlights, -start)));
+function lines({ content, location: { line, end_line } }, isHit) {
+  const own = linesOf(content, isHit && !entry ? highlightsIn(content) : []);
+  const isNumbered = end_line - line === own.length - 1;
+  const entryAt = entry && entryStart(own, isNumbered && line, isHit);
+  return own.map(({ text, highlights }, index) => {
+    const ofEntry = entry?.[index - entryAt];
+    const isChosen = ofEntry !== undefined && text.startsWith(ofEntry.text);
+    const row = element("div", ...marked(text, isChosen ? ofEntry.highlights : highlights));
     row.dir = "auto";
+    row.classList.toggle("chosen", isChosen);
     if (isNumbered) row.dataset.line = line + index;
-    start += Array.from(text).length + 1;
     return row;
   });
+}
+
+/** The index in a passage's lines at which the entry starts. It may have started in an earlier one. */
+function entryStart(own, firstNumber, isHit) {
+  if (firstNumber && hit.location.line) return hit.location.line - firstNumber;
+  const at = isHit ? own.findIndex(({ text }) => text === entry[0].text) : -1;
+  return at < 0 ? Infinity : at;
 }
 
 /** The hit's highlights, moved from its snippet to the passage that the snippet was cut from. */
@@ -118,5 +131,3 @@ function highlightsIn(content) {
   if (at < 0) return [];
   return shifted(hit.highlights, Array.from(content.slice(0, at)).length - opening.length);
 }
-
-const shifted = (ranges, by) => ranges.map(([start, end]) => [start + by, end + by]);

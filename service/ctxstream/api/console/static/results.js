@@ -1,16 +1,20 @@
-// The top-K of the current query, kept current by a watch.
+// The hits of the current query, kept current by one watch.
 
 import { ApiError, watch } from "./api.js";
-import { $, announce, fill, fromTemplate, marked, say, setBadge, showRows, sliding } from "./dom.js";
-import { openExplorer, refreshExplorer } from "./explorer.js";
-import { isFigmaLink, isLayer } from "./layers.js";
+import { keepCondition, showUnit, takeBackCondition } from "./controls.js";
+import { $, announce, fill, pause, say, setBadge } from "./dom.js";
+import { refreshExplorer } from "./explorer.js";
+import { expectMatches, hideHistogram, showHistogram } from "./histogram.js";
 import { showNotes } from "./notes.js";
-import { openReader, refreshReader } from "./reader.js";
-import { count, heading, place, source } from "./words.js";
+import { clearPages, expectPages, showFirstPage } from "./paging.js";
+import { showPassages, shownPassages } from "./passage_rows.js";
+import { refreshReader } from "./reader.js";
+import { MAX_TAIL_ROWS, expectTail, extendTail, hideTail, rejoinTail } from "./tail.js";
+import { asksForNothing, matchOptions, searchOptions } from "./view.js";
+import { count } from "./words.js";
 
 const RETRY_MS = 2000;
-const list = $("#hits");
-const hitOf = new WeakMap();
+const SKIP_MS = 500;
 let watching = new AbortController();
 
 export function stopFollowing() {
@@ -22,111 +26,128 @@ export async function follow(view, onReceipt) {
   stopFollowing();
   const { signal } = (watching = new AbortController());
   const [session, options] = [view.session, searchOptions(view)];
-  if (!options.q && !options.under && options.order === "score") return showInvitation();
+  const asked = { session, options, signal, passageCount: Number(view.k), isTail: Boolean(view.follow) };
+  expectMatches(session, matchOptions(view));
+  expectPages(asked);
+  expectTail(asked);
+  if (asksForNothing(options)) return showInvitation(options);
+  showBusy(true);
   while (!signal.aborted) {
     try {
-      for await (const event of watch(session, options, signal)) {
-        if (signal.aborted) return;
-        if (event.event === "ranking") showRanking(event);
-        if (event.event === "receipt") {
-          refreshReader(event, [...list.children].map((row) => hitOf.get(row)));
-          refreshExplorer(event);
-          onReceipt();
-        }
-        if (event.event === "error") say("#search-problem", event.error.message);
-      }
+      await readWatch(asked, onReceipt);
+      await pause(SKIP_MS);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (signal.aborted) return;
-      if (!error.mayPass) return showRefusal(error);
+      if (!error.mayPass) return takeBackCondition(error) || showRefusal(error);
+      showBusy(false);
       setBadge($("#ranking-state"), "reconnecting");
       say("#search-problem", error.status ? error.message : ""); // else the page says it already
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await pause(RETRY_MS);
     }
   }
 }
 
-/** A link to a layer finds that layer, where its words would find other links. */
-function searchOptions({ q, document, under, order, k }) {
-  if (isFigmaLink(q)) return { under: q.trim(), descendants: "false", document, order, k };
-  return { q: q.trim() && q, under, document, order, k };
+/**
+ * A watch of the newest lines replays all of a burst. This returns once that has been more than the
+ * page keeps, since a new watch starts at the newest.
+ */
+async function readWatch(asked, onReceipt) {
+  const { session, options, signal, isTail } = asked;
+  let [isFirst, burst] = [true, 0];
+  for await (const event of watch(session, options, signal)) {
+    if (signal.aborted) return;
+    if (event.event === "ranking") {
+      if (isTail && isFirst) await rejoinTail(event);
+      else if (isTail) extendTail(event);
+      if (signal.aborted) return;
+      showRanking(event, asked);
+      burst = !isFirst && event.new_hits === options.k ? burst + options.k : 0;
+      if (burst >= (isTail ? MAX_TAIL_ROWS : options.k)) return;
+      isFirst = false;
+    }
+    if (event.event === "receipt") {
+      refreshReader(event, shownPassages());
+      refreshExplorer(event);
+      onReceipt();
+    }
+    if (event.event === "error") {
+      showBusy(false);
+      say("#search-problem", event.error.message);
+    }
+  }
 }
 
-function showInvitation() {
-  show([], "", "");
+function showInvitation({ by }) {
+  showNothing();
+  showUnit(by);
   showEmpty(
     "Search a file while it uploads",
     "Type a query, then drop files anywhere on this page: PDFs, Office files, logs, Markdown, " +
-      "JSON, CSV, mail, Figma exports, or archives of them.",
+      "JSON, CSV, mail, Figma exports, or archives of them. Lines, Patterns and Follow need no query.",
   );
 }
 
 function showRefusal(error) {
-  show([], "", "");
+  showNothing();
   $("#empty").hidden = true;
   if (error.status !== 401) say("#search-problem", error.message);
 }
 
-function showRanking({ hits, matches, passages, final, complete, notes }) {
+function showRanking(ranking, { options, passageCount, isTail }) {
+  const { hits, passages, final, complete, notes, by = "passage" } = ranking;
+  keepCondition();
   if (!passages) {
-    show([], "", "", notes);
+    showNothing(notes);
+    showUnit(options.by);
     return showEmpty("Nothing to search yet", "Drop a file here, and hits appear as it uploads.");
   }
-  const summary = `${count(matches, "match", "matches")} in ${count(passages, "passage")}`;
-  show(hits, final ? (complete ? "final" : "incomplete") : "live", summary, notes);
-  if (final) announce(summary);
-  if (notes.some(({ code }) => code.startsWith("unknown_"))) $("#empty").hidden = true;
-  else if (!hits.length) {
-    showEmpty("No passage matches", "Try other words. Text that arrives later is searched too.");
+  const summary = summaryOf(ranking);
+  showStanding(final && !isTail ? (complete ? "final" : "incomplete") : "live", summary, notes);
+  showUnit(by);
+  showPassages(by === "passage" ? hits.slice(0, passageCount) : []);
+  if (by === "passage" || isTail) {
+    clearPages();
+    hideHistogram();
+  } else {
+    showFirstPage(ranking);
+    showHistogram(ranking);
   }
+  if (final && !isTail) announce(summary);
+  const isExplained = notes.some(({ code }) => code.startsWith("unknown_"));
+  $("#empty").hidden = hits.length > 0 || isExplained || isTail;
+  const advice = options.q ? "Try other words." : "Try fewer filters.";
+  const title = `No ${by === "passage" ? by : "line"} matches`;
+  if (!hits.length) showEmpty(title, `${advice} Text that arrives later is searched too.`);
 }
 
-function show(hits, state, summary, notes = []) {
+function summaryOf({ by, matches, passages, patterns }) {
+  if (by === "pattern") return `${count(matches, "line")} in ${count(patterns, "pattern")}`;
+  if (by === "line") return count(matches, "line");
+  return `${count(matches, "match", "matches")} in ${count(passages, "passage")}`;
+}
+
+function showNothing(notes = []) {
+  showStanding("", "", notes);
+  showPassages([]);
+  clearPages();
+  hideHistogram();
+  hideTail();
+  $("#empty").hidden = false;
+}
+
+function showStanding(state, summary, notes) {
+  showBusy(false);
   showNotes($("#notes"), notes);
   setBadge($("#ranking-state"), state);
   fill(document, { "#summary": summary, "#search-problem": "" });
-  $("#empty").hidden = hits.length > 0;
-  sliding(list, () => showRows(list, hits, { key: (hit) => hit.passage_id, create, update }));
+}
+
+function showBusy(isBusy) {
+  $("#results").ariaBusy = isBusy ? "true" : null;
+  $("#searching").hidden = !isBusy;
 }
 
 function showEmpty(title, advice) {
   fill(document, { "#empty-title": title, "#empty-advice": advice });
-}
-
-function create() {
-  const row = fromTemplate("hit");
-  row.onclick = ({ target }) => {
-    if (!target.closest("button") && !getSelection().isCollapsed) return; // text is being copied
-    if (target.closest(".read")) return readLayer(hitOf.get(row));
-    $("button", row).focus();
-    openReader(hitOf.get(row));
-  };
-  return row;
-}
-
-function readLayer(hit) {
-  const node = hit.location.node_id;
-  openExplorer(hit, { title: hit.title || node, place: { node } });
-}
-
-function update(row, hit, index) {
-  const shown = hitOf.get(row);
-  hitOf.set(row, hit);
-  fill(row, {
-    ".rank": `${index + 1}`,
-    ".source": source(hit),
-    ".place": place(hit),
-    ".score": hit.score ? hit.score.toFixed(2) : "",
-    ".title": heading(hit),
-    ".badge": hit.hidden ? "hidden" : "",
-  });
-  $(".layer", row).hidden = !isLayer(hit);
-  $(".read", row).ariaLabel = `Read layer ${hit.title}`;
-  if (shown?.snippet === hit.snippet && `${shown.highlights}` === `${hit.highlights}`) return;
-  $(".snippet", row).replaceChildren(...marked(hit.snippet, hit.highlights).map(withoutBlankLines));
-}
-
-function withoutBlankLines(piece, index) {
-  if (typeof piece !== "string") return piece;
-  return (index ? piece : piece.trimStart()).replace(/\n\s*\n/g, "\n");
 }

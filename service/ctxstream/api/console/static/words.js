@@ -56,3 +56,14 @@ export function standing({ state, reason, passages, bytes, missing, pending, ski
     pending && `a new version is ${pending.state === "open" ? "arriving" : "unfinished"}`,
   );
 }
+
+/** What an entry's line number counts in: its document, or a file or sheet in that. */
+export function lineSource({ document, file_path, location: { member, sheet } }) {
+  return [document, file_path ?? member, sheet].filter(Boolean).join(" › ");
+}
+
+/** To follow `lineSource`, as in grep's `app.log:12`. */
+export function lineNumber({ location: { line, page }, chunk_id }) {
+  if (line) return `:${line}`;
+  return page ? `, page ${page}` : Number.isInteger(chunk_id) ? `, chunk ${chunk_id}` : "";
+}

@@ -1,0 +1,102 @@
+// The controls that shape a search: what a hit is, the order, following, and the filters.
+
+import { $, element, fill, say, showRows } from "./dom.js";
+import { range } from "./times.js";
+import { ANY_TIME, NO_NODE, NO_PATTERN, orderOf, ordersOf, unitOf } from "./view.js";
+
+const units = [...document.querySelectorAll("#units button")];
+const field = $("#where");
+let view, change;
+/** The condition that was added last, until the server has taken it. */
+let untried = null;
+
+/** `onChange` gets the parts of the view that are to change. */
+export function acceptControls(shared, onChange) {
+  [view, change] = [shared, onChange];
+  for (const button of units) {
+    const by = button.value;
+    button.onclick = () => change({ by, follow: "", ...(by === "line" ? {} : NO_PATTERN) });
+  }
+  $("#follow").onclick = () => change({ by: "line", follow: view.follow ? "" : "true" });
+  $("#order").onchange = () => change({ order: $("#order").value });
+  $("#k").onchange = () => change({ k: $("#k").value });
+  $("#clear-filter").onclick = () => clear({ document: "" });
+  $("#clear-within").onclick = () => clear(NO_NODE);
+  $("#clear-pattern").onclick = () => clear(NO_PATTERN);
+  $("#clear-times").onclick = () => clear(ANY_TIME);
+  $("#where-form").onsubmit = addCondition;
+  field.oninput = () => say("#where-problem", "");
+}
+
+export function showControls() {
+  if (unitOf(view) !== "auto") showUnit(unitOf(view));
+  $("#follow").ariaPressed = Boolean(view.follow);
+  $("#k").value = view.k;
+  showOrders();
+  showChip("#clear-filter", view.document && `Only in ${view.document}`);
+  showChip("#clear-within", view.under && `Within ${view.within || view.under}`);
+  showChip("#clear-pattern", view.pattern_id && `Pattern ${view.pattern || view.pattern_id}`);
+  showChip("#clear-times", range(view.since, view.until));
+  showRows($("#conditions"), view.where, { key: (text) => text, create: conditionChip, update() {} });
+}
+
+/** Shows what the hits are, which is nothing if the server has yet to choose. */
+export function showUnit(unit) {
+  for (const button of units) button.ariaPressed = button.value === unit;
+  $("#k").hidden = unit === "line" || unit === "pattern";
+}
+
+export function keepCondition() {
+  untried = null;
+}
+
+/** Puts a new condition that was refused back in its field. Returns whether there was one. */
+export function takeBackCondition(error) {
+  const condition = untried;
+  untried = null;
+  if (error.status !== 400 || !view.where.includes(condition)) return false;
+  field.value ||= condition;
+  change(without(condition));
+  say("#where-problem", error.message);
+  return true;
+}
+
+function addCondition(event) {
+  event.preventDefault();
+  const condition = field.value.trim();
+  field.value = "";
+  say("#where-problem", "");
+  if (!condition || view.where.includes(condition)) return;
+  untried = condition;
+  change({ where: [...view.where, condition] });
+}
+
+const without = (condition) => ({ where: view.where.filter((each) => each !== condition) });
+
+function clear(changes) {
+  change(changes);
+  $("#q").focus();
+}
+
+function showOrders() {
+  const [menu, orders] = [$("#order"), ordersOf(view)];
+  showRows(menu, Object.entries(orders), {
+    key: ([, label]) => label,
+    create: ([value, label]) => new Option(label, value),
+    update() {},
+  });
+  menu.value = orderOf(view);
+  menu.hidden = Boolean(view.follow);
+}
+
+function showChip(selector, text) {
+  fill(document, { [selector]: text });
+  Object.assign($(selector), { hidden: !text, title: text });
+}
+
+function conditionChip(condition) {
+  const chip = element("button", condition);
+  Object.assign(chip, { className: "chip clipped", title: condition });
+  chip.onclick = () => clear(without(condition));
+  return element("li", chip);
+}
