@@ -13,7 +13,22 @@ from tests.lines.fields.stored import entries_in, passing, spaced
 
 PARTS = [
     *(", level: error", "level: ", ", ", ": ", ",", ":", "{", "}", "[", "]", "{id: 7}", '"', "\\"),
-    *("\n", "\t", " ", "\\n", "\3\4", "a", "é", "熔", "📿", "\u2028", "x" * 70, "two words " * 9),
+    *(
+        "\n",
+        "\r\n",
+        "\r",
+        "\t",
+        " ",
+        "\\n",
+        "\3\4",
+        "a",
+        "é",
+        "熔",
+        "📿",
+        "\u2028",
+        "x" * 70,
+        "two words " * 9,
+    ),
 ]
 KEYS = ["level", "id", "user", "user.id", "a, level", "level: x", "{", "]", "a:", "b,", " c", "é"]
 SPELLINGS = [(",", ":"), (", ", ": "), (" ,\t", "  :   ")]

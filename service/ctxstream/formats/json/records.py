@@ -109,8 +109,9 @@ def _is_json(text: str) -> bool:
 
 def _unquoted(value: bytes) -> bytes:
     """Valid JSON has no control characters but white space, so they serve as stand-ins here."""
-    if _BACKSLASH not in value:
-        return _without_quotes(value)
+    plain = value.replace(b"\\n", b" ") if _BACKSLASH in value else value
+    if _BACKSLASH not in plain:
+        return _without_quotes(plain)
     value = value.replace(b"\\\\", b"\1").replace(b'\\"', b"\2")
     value = value.replace(b"\\n", b" ")
     if _BACKSLASH in value and b"\\u000" in value:

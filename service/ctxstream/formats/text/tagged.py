@@ -100,7 +100,9 @@ def _note_literals(passages: list[Passage], tagged: bytes, is_within_value: bool
     end = 0
     for passage in passages:
         content = passage.content.encode()
-        start = end if text.startswith(content, end) else _start_of(content, text, end)
+        start = end + text.startswith(b"\n", end)
+        if not text.startswith(content, start):
+            start = _start_of(content, text, end)
         if start < 0:  # it was cut within a terminal code, of which it has kept a part
             continue
         end = start + len(content)

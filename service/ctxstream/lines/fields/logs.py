@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
-import numpy as np
 import orjson
 
 from ctxstream.lines.entries import Entries
@@ -27,6 +26,7 @@ _MAX_OBJECT_STARTS = 8
 _NEVER_ESCAPED = re.compile(r"[\w @$-]+", re.ASCII)
 _LARGEST_EXACT_FLOAT = 2.0**53
 
+_Object = dict[str, Any]
 _parse_exactly = json.JSONDecoder(parse_int=str, parse_float=str, strict=False).decode
 
 
@@ -107,7 +107,7 @@ def _is_rounded(value: object) -> bool:
     return isinstance(value, float) and abs(value) >= _LARGEST_EXACT_FLOAT
 
 
-def _object_ending(line: bytes, is_exact: bool = False) -> dict[str, Any] | None:
+def _object_ending(line: bytes, is_exact: bool = False) -> _Object | None:
     if line.startswith(b"{") and (whole := _parsed(line, is_exact)) is not None:
         return whole
     if line.rstrip().endswith(b"}"):
@@ -117,16 +117,13 @@ def _object_ending(line: bytes, is_exact: bool = False) -> dict[str, Any] | None
     return None
 
 
-def _parsed(text: bytes, is_exact: bool) -> dict[str, Any] | None:
-    fields: dict[str, Any]
+def _parsed(text: bytes, is_exact: bool) -> _Object | None:
     if not is_exact:
         try:
-            fields = orjson.loads(text)
-            return fields
+            return cast(_Object, orjson.loads(text))
         except orjson.JSONDecodeError:
             pass  # `json` is slower, but also takes NaN, huge numbers and lone surrogates
     try:
-        fields = _parse_exactly(text.decode())
+        return cast(_Object, _parse_exactly(text.decode()))
     except (ValueError, RecursionError):
         return None
-    return fields

@@ -53,7 +53,7 @@ class Nesting:
 
     def are_within(self, values: Spans, opener: bytes) -> Mask:
         """Which values start with this bracket and end with its partner."""
-        is_within = (self._marked[values.starts] == opener[0]) & (values.ends > values.starts)
+        is_within: Mask = (self._marked[values.starts] == opener[0]) & (values.ends > values.starts)
         if is_within.any():
             is_within &= self._next(self._closers, values.starts + 1) == values.ends - 1
         return is_within

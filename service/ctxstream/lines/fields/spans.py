@@ -70,7 +70,7 @@ def occurrences(text: bytes, needle: bytes) -> Indexes:
 
 def firsts(ascending: Indexes) -> Mask:
     """True for the first of each run of equal numbers."""
-    return np.diff(ascending, prepend=-1) != 0
+    return np.diff(ascending, prepend=-1).astype(np.bool_)
 
 
 def are_data(marked: Bytes, places: Indexes, name: bytes, marks: tuple[bytes, ...]) -> Mask:

@@ -13,8 +13,7 @@ from ctxstream.lines.fields.objects import keys_of, value_at
 Given = Sequence[Mapping[str, object] | None]
 """For each of some entries' passages, the fields that its entries have besides their text."""
 
-LAYER_KEYS = ("type", "page", "component", "hidden")
-
+_LAYER_KEYS = ("type", "page", "component", "hidden")
 _READERS = {"text": logs.values, "records": records.values, "rows": rows.values}
 _KEY_READERS = {"text": logs.keys, "records": records.keys, "rows": rows.keys}
 _SAMPLED_ENTRIES = 40
@@ -26,7 +25,8 @@ _BYTES_PER_COPY = 200
 def values_of(entries: Entries, key: str, given: Given = ()) -> list[object]:
     """None where the field is absent. Text gives strings, or a list of them for an array."""
     read = _READERS.get(entries.syntax)
-    values = read(_compact(entries), key) if read and len(entries) else [None] * len(entries)
+    absent: list[object] = [None] * len(entries)
+    values = read(_compact(entries), key) if read and absent else absent
     if not any(given):
         return values
     known = [value_at(fields, key) if fields else None for fields in given]
@@ -45,7 +45,7 @@ def some_keys(entries: Entries, given: Given = ()) -> list[str]:
 def _keys(entries: Entries, given: Given) -> Iterator[str]:
     read = _KEY_READERS.get(entries.syntax)
     if entries.syntax == "layers" and len(entries):
-        yield from LAYER_KEYS
+        yield from _LAYER_KEYS
     for start, end, owner in zip(entries.starts, entries.ends, entries.owners, strict=True):
         if given:
             yield from islice(keys_of(given[owner] or {}), _MAX_KEYS)
