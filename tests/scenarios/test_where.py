@@ -189,7 +189,7 @@ async def test_layers_are_filtered_by_type_page_and_hidden(api, are_children_fir
 
 @needs_shared
 async def test_layers_of_a_real_design_are_filtered(api):
-    data = (SHARED / "data" / "figma" / "figmagic.json").read_bytes()
+    data = (SHARED / "data" / "figma" / "govuk-footer.subtree.json").read_bytes()
     await api.store(data, "a.json")
 
-    await assert_layers_pass_as_in(api, json.loads(data)["document"])
+    await assert_layers_pass_as_in(api, json.loads(data))

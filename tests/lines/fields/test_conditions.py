@@ -40,7 +40,11 @@ SIGNS = {
         ("a>=500", ["500", "1e3", 503, ["1", "600"]], ["60", "abc", "inf", "5_000", "900ms"]),
         ("a<5", ["-7", ".5", 0], ["", "null", "NaN", False, "1e99999999999999999999"]),
         ("a>=2024-03-01", ["2024-03-01T00:00:00Z", "2025-01-01"], ["2024-02-29", "null"]),
-        ("a<2024-03-01", ["2024-02-29 23:59"], ["2024-03-01", ""]),
+        ("a<2024-03-01", ["2024-02-29 23:59"], ["2024-03-01", "", "01/02/2025"]),
+        ("a>2024-03-01T10:00", ["2024-03-01 11:00"], ["2024-03-01T09:00", "45000"]),
+        ("a<m", ["Ada", "1"], ["Zoe", "M", "", "null"]),
+        ("a=ok", ["ＯＫ"], ["ok."]),
+        ("a>100", ["１２０"], ["1,200", "11²"]),
     ],
 )
 def test_values_that_pass(condition, passing, failing):
@@ -49,6 +53,20 @@ def test_values_that_pass(condition, passing, failing):
     admitted = parse_condition(condition).admits(values).tolist()
 
     assert admitted == ([True] * len(passing) + [False] * (len(failing) + 1)) * 2
+
+
+@pytest.mark.parametrize(
+    ("condition", "values", "skipped"),
+    [
+        ("a>5", [None, "0", "n/a", 7, "1,200"], "1,200"),
+        ("a>5", ["0", "null"], None),
+        ("a=5", ["1,200"], None),
+        ("a>=2024-03", ["2024-01-01", "3/4/2024"], "3/4/2024"),
+        ("a>m", ["x1"], None),
+    ],
+)
+def test_an_ordering_tells_of_a_value_that_it_could_not_read(condition, values, skipped):
+    assert parse_condition(condition).first_skipped(values) == skipped
 
 
 numbers = st.builds(

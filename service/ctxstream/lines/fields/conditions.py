@@ -17,11 +17,15 @@ from ctxstream.lines.fields.objects import as_text, elements
 
 _MAX_KEY_CHARS = 256
 _MAX_SHOWN_CHARS = 80
+_SAMPLED_VALUES = 50
 _CONDITION = re.compile(
     r"""\s*+(?:"([^"]*+)"\s*+|'([^']*+)'\s*+|((?:[^=<>!]|!(?!=))*))(!=|<=|>=|=|<|>)(.*)""",
     re.DOTALL,
 )
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
+_DIGIT = re.compile("[0-9]")
+_WIDE_DIGIT = re.compile("[０-９]")
+_ISO_DATE = re.compile(r"[0-9]{4}-[0-9]{2}(?![0-9])")
 _Comparison = Callable[[Any, Any], bool]
 _ORDERINGS: dict[str, _Comparison] = {
     "<": operator.lt,
@@ -57,19 +61,34 @@ class Condition:
                 passed.append(verdict)
         return np.array(passed, np.bool_)
 
+    def first_skipped(self, values: Sequence[object]) -> str | None:
+        """A value such as `1,200` or `3/4/2024`, which an ordering of numbers or dates left out.
+
+        Only the first few values are looked at.
+        """
+        if self.sign not in _ORDERINGS:
+            return None
+        is_number = isinstance(self.operand, Decimal)
+        if not (is_number or _ISO_DATE.match(str(self.operand))):
+            return None
+        read = _number_in if is_number else _ISO_DATE.match
+        texts = (value for value in values[:_SAMPLED_VALUES] if isinstance(value, str))
+        return next((text for text in texts if _DIGIT.search(text) and read(text) is None), None)
+
     def _test(self) -> Callable[[str], bool]:
         """For `!=`, it tells whether a value is equal."""
-        compare = _ORDERINGS.get(self.sign, operator.eq)
-        if isinstance(self.operand, Decimal):
-            return partial(_compares_as_number, compare, self.operand, float(self.operand))
         operand, keeps_case = self.operand, self.is_quoted
-        left_out = _UNORDERED if self.sign in _ORDERINGS else ()
-
-        def compares_as_text(text: str) -> bool:
-            value = _comparable(text, keeps_case)
-            return value not in left_out and compare(value, operand)
-
-        return compares_as_text
+        compare = _ORDERINGS.get(self.sign, operator.eq)
+        if isinstance(operand, Decimal):
+            return partial(_compares_as_number, compare, operand, float(operand))
+        if self.sign not in _ORDERINGS:
+            return lambda text: _comparable(text, keeps_case) == operand
+        if _ISO_DATE.match(operand):
+            date = _as_date(operand)
+            return lambda text: bool(_ISO_DATE.match(text)) and compare(_as_date(text), date)
+        return lambda text: (
+            (value := _comparable(text, keeps_case)) not in _UNORDERED and compare(value, operand)
+        )
 
 
 def parse_condition(text: str) -> Condition:
@@ -94,6 +113,7 @@ def parse_condition(text: str) -> Condition:
 
 def _number_in(text: str) -> Decimal | None:
     """The exact number that the whole text spells."""
+    text = unicodedata.normalize("NFKC", text) if _WIDE_DIGIT.search(text) else text
     try:
         return Decimal(text) if _NUMBER.fullmatch(text.strip()) else None
     except InvalidOperation:  # an exponent of twenty digits
@@ -109,10 +129,15 @@ def _compares_as_number(compare: _Comparison, operand: Decimal, rounded: float, 
     return number is not None and compare(number, operand)
 
 
+def _as_date(text: str) -> str:
+    """A `T` or a space may come before the time."""
+    return text.upper().replace("T", " ")
+
+
 def _comparable(text: str, keeps_case: bool) -> str:
     """Stored text does not keep every line break and outer space, so none of them counts."""
-    text = " ".join(text.split())
-    return unicodedata.normalize("NFC", text if keeps_case else text.casefold())
+    text = unicodedata.normalize("NFC" if keeps_case else "NFKC", text)
+    return " ".join((text if keeps_case else text.casefold()).split())
 
 
 def _malformed(text: str, fault: str) -> BadRequest:

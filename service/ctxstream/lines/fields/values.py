@@ -17,6 +17,7 @@ _LAYER_KEYS = ("type", "page", "component", "hidden")
 _READERS = {"text": logs.values, "records": records.values, "rows": rows.values}
 _KEY_READERS = {"text": logs.keys, "records": records.keys, "rows": rows.keys}
 _SAMPLED_ENTRIES = 40
+_SAMPLED_BYTES = 16 * 1024
 _MAX_KEYS = 100
 _BYTES_PER_COPY = 200
 """Copying an entry out of a text takes as long as searching this much of the text."""
@@ -50,7 +51,8 @@ def _keys(entries: Entries, given: Given) -> Iterator[str]:
         if given:
             yield from islice(keys_of(given[owner] or {}), _MAX_KEYS)
         if read:
-            yield from islice(read(entries.text[start:end], entries.marked[start:end]), _MAX_KEYS)
+            head = slice(start, min(end, start + _SAMPLED_BYTES))
+            yield from islice(read(entries.text[head], entries.marked[head]), _MAX_KEYS)
 
 
 def _compact(entries: Entries) -> Entries:
