@@ -43,9 +43,10 @@ async def on_terminal(cli, arguments, until):
 async def test_push_search_read_list_and_remove(cli, api):
     cli.write("app.log", "fine\ndisk full\n")
     out = (await cli("push", "./app.log", "-s", "s", "-q", "disk")).ok
-    assert out.startswith("./app.log: complete, 1 passage, 15 B\n\n./app.log:2  ")
+    assert out.startswith("./app.log: complete, 1 passage, 15 B\n\n./app.log:2:disk full\n")
     assert (await cli("search", "disk", "-s", "s", "--json")).json == await api.search("disk")
 
+    out = (await cli("search", "disk", "-s", "s", "--by", "passage")).ok
     passage_id = re.search(r"passage (\S+)\)", out)[1]
     assert (await cli("read", passage_id, "-s", "s")).ok.endswith("\nfine\ndisk full\n")
     assert (await cli("ls")).ok.split()[4:] == ["1", "1", "15", "B", "s"]

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 
-from ctxstream.cli.display.results import show_ranking
+from ctxstream.cli.display.results import Results
 from tests.client.design import DESIGN, design, label, layer
 
 
@@ -114,5 +114,7 @@ async def test_a_ranking_from_a_server_without_notes_is_shown(api, capsys):
     await api.put("disk full")
     ranking = await api.search("disk")
     del ranking["notes"]
-    show_ranking(ranking, as_json=False)
+    results = Results()
+    results.add(ranking)
+    results.end()
     assert "disk full" in capsys.readouterr().out

@@ -16,7 +16,9 @@ LOG = "starting\ncc -Wall -Werror=shadow --force x.c\nall well\nERROR disk full 
 
 async def test_hit_names_the_line_of_its_match_and_nothing_is_left(shell):
     shell.write("app.log.gz", gzip.compress(LOG.encode()))
-    out = (await shell("sift", "app.log.gz", "disk full")).ok
+    by_line = (await shell("sift", "app.log.gz", "disk full")).ok
+    assert by_line == "app.log.gz:4:ERROR disk full on /var\n"
+    out = (await shell("sift", "app.log.gz", "disk full", "--by", "passage")).ok
     assert out.startswith("app.log.gz:4  ")
     assert "  3- all well\n  4: ERROR disk full on /var\n" in out
     assert "\x1b" not in out

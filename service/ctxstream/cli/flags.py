@@ -32,7 +32,7 @@ class QueryCommand(click.Command):
                 if (value := next(rest, None)) is None:
                     return super().parse_args(ctx, args)
                 flags += [arg, value]
-            elif re.fullmatch(r"-k\d+", arg) or arg.partition("=")[0] in options:
+            elif re.fullmatch(r"-[kC]\d+", arg) or arg.partition("=")[0] in options:
                 flags.append(arg)
             else:
                 words.append(arg)
@@ -77,7 +77,10 @@ session = click.option(
 blend = click.option("--blend", is_flag=True, help="Weigh documents, the latest events and chat.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, as the HTTP API does.")
 top_k = click.option(
-    "-k", type=click.IntRange(1, 1000), metavar="N", help="How many hits. [default: 10]"
+    "-k",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="How many hits. [default: 10; a screen of patterns]",
 )
 reading = _together(
     click.option(
@@ -93,14 +96,45 @@ reading = _together(
         help="What to do with bytes that do not decode. [default: strict]",
     ),
 )
+every_page = click.option(
+    "--all", "is_all", is_flag=True, help="Print every match, not the first k."
+)
+by_line = _together(
+    click.option(
+        "--by",
+        type=click.Choice(["passage", "line", "pattern", "auto"]),
+        help="What a hit is. auto is line for logs and tables. [default: auto; passage in --json]",
+    ),
+    click.option(
+        "--order",
+        metavar="ORDER",
+        help="score, newest, oldest, time, meta.KEY or -meta.KEY; by pattern also count or rarest."
+        " [default: score; by pattern, count]",
+    ),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="CONDITION",
+        help="Such as level=error or 'status>=500'. If repeated, all must hold.",
+    ),
+    click.option("--since", metavar="TIME", help="From this time on: ISO 8601, or such as 15m."),
+    click.option("--until", metavar="TIME", help="Before this time."),
+    click.option("--pattern-id", metavar="ID", help="Only the lines of this pattern."),
+    click.option(
+        *("-C", "--context-lines"), type=int, metavar="N", help="Lines to print round each match."
+    ),
+    click.option("--histogram", is_flag=True, help="Also count the matches over time."),
+)
 ranking = _together(
     top_k,
     click.option(
         "--under", multiple=True, metavar="ID", help="Only within this node id or JSON pointer."
     ),
-    click.option("--order", metavar="score|newest|meta.KEY", help="[default: score]"),
+    by_line,
     click.option("--max-chars", type=int, metavar="N", help="A cap on the text returned."),
-    click.option("--snippet-chars", type=int, metavar="N", help="Text a hit. [default: 300]"),
+    click.option(
+        "--snippet-chars", type=int, metavar="N", help="Text a hit. [default: 300; by line, 8192]"
+    ),
     click.option("--related", type=click.Choice(["near", "tree"]), help="Add passages round hits."),
     click.option("--mode", metavar="NAME", help="A preset of search options."),
     click.option("--expand", is_flag=True, help="Add terms from the top hits to the query."),
@@ -110,7 +144,7 @@ ranking = _together(
     click.option("--title-weight", type=float, help="The worth of a title match. [default: 0.75]"),
 )
 filters = _together(
-    click.option("--document", multiple=True, metavar="NAME", help="Only this document."),
+    click.option("--document", multiple=True, metavar="NAME", help="Only this document, or glob."),
     click.option("--role", metavar="user|assistant|system", help="Only chunks with this role."),
     click.option(
         "--meta",

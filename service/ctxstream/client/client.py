@@ -16,7 +16,7 @@ from ctxstream.client.pieces import as_pieces
 from ctxstream.client.proxy.events import run_with_events
 from ctxstream.client.proxy.probes import Probes
 from ctxstream.client.proxy.strategy import ProxiedUpload
-from ctxstream.client.queries import Queries, SearchOptions
+from ctxstream.client.queries import By, Queries, SearchOptions
 from ctxstream.client.sources import Uploadable, default_name, open_source
 from ctxstream.client.transport import Transport
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
@@ -57,6 +57,7 @@ class Client(Queries):
         document: str | None = None,
         q: str | None = None,
         k: int | None = None,
+        by: By | None = None,
         format: str | None = None,
         encoding: str | None = None,
         errors: DecodeErrors | None = None,
@@ -76,6 +77,7 @@ class Client(Queries):
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)
         _check_piece_bytes(piece_bytes, append)
+        searching = SearchOptions(k=k, by=by, mode=mode)
         is_file = bool(append or piece_bytes or format or encoding or errors)
         async with AsyncExitStack() as stack:
             async with self._transport.unless_closed():  # opening waits for the first item
@@ -88,28 +90,33 @@ class Client(Queries):
                 opened, format = as_pieces(opened, piece_bytes), format or "auto"
                 stack.push_async_callback(opened.close)
             reading = {"format": format, "encoding": encoding, "errors": errors}
-            options = {"q": q, "k": k, "mode": mode, **reading}
+            options = {"q": q, **searching, **reading}
             if await self._probes.is_proxied():
                 upload = ProxiedUpload(
                     self._transport, self._probes, path, name, opened, options, append
                 )
-                watch = None if q is None else self.watch(q, session=session, k=k, mode=mode)
+                watch = None if q is None else self.watch(q, session=session, **searching)
                 receipt = await run_with_events(upload.run, watch, on_event)
             else:
                 kind: type[Upload] = Append if append else FileUpload
                 kind = ChunkUpload if opened.holds_chunks else kind
                 receipt = await kind(self._transport, path, opened, options, on_event).run()
         if q is not None and receipt["ranking"] is None:  # the reply that held it was lost
-            receipt["ranking"] = await self.search(q, session=session, k=k, mode=mode)
+            receipt["ranking"] = await self.search(q, session=session, **searching)
         return receipt
 
     async def watch(
-        self, q: str | None = None, *, session: str = "default", **options: Unpack[SearchOptions]
+        self,
+        q: str | None = None,
+        *,
+        session: str = "default",
+        on_reconnect: Callable[[], object] | None = None,
+        **options: Unpack[SearchOptions],
     ) -> AsyncGenerator[Event]:
         """The current ranking, and then every ranking and receipt, until the caller stops.
 
         Once it has begun it reconnects for as long as it takes, and then starts with the current
-        ranking again.
+        ranking again. `on_reconnect` is called before each such attempt.
         """
         transport, path = self._transport, session_path(session, "watch")
         backoff = Backoff(transport.retry_s)
@@ -126,6 +133,8 @@ class Client(Queries):
                 raise connection_lost(transport.url)
             except Interruption as interruption:
                 await backoff.wait(interruption)
+            if on_reconnect:
+                on_reconnect()
 
     async def put_node(
         self,

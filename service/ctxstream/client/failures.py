@@ -24,6 +24,8 @@ _BY_STATUS = {
 }
 _TRANSIENT_STATUSES = (408, 429, 502, 503, 504)
 _PERMANENT_CODES = ("search_timeout", "rerank_model_unavailable", "store_refused")
+_SLOW_PATHS = ("/v1/admin/", "/v1/search")
+"""A backup, a check, a rebuild or a scan that outlasts a proxy's timeout would do so again."""
 _TRANSIENT_EVENT_CODES = (
     *("overloaded", "stalled", "shutting_down", "out_of_step", "contended"),
     *("write_failed", "writer_stopped", "store_unavailable"),
@@ -92,8 +94,7 @@ def failure_of(url: str, reply: Reply) -> CtxstreamError | Interruption:
         error = kind(detail["code"], detail["message"])
     except (ValueError, LookupError, TypeError):
         error = _foreign_error_page(url, reply.status, reply.reason)
-    # A backup, check or rebuild that outlasts the proxy's timeout would do so again.
-    is_too_slow = reply.status == 504 and "/v1/admin/" in reply.request_path
+    is_too_slow = reply.status == 504 and any(path in reply.request_path for path in _SLOW_PATHS)
     if reply.status not in _TRANSIENT_STATUSES or error.code in _PERMANENT_CODES or is_too_slow:
         return error
     return Interruption(error, float(reply.retry_after) if reply.retry_after.isdecimal() else 0)

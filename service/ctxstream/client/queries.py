@@ -17,6 +17,8 @@ from ctxstream.model.replies import (
     SessionState,
 )
 
+By = Literal["passage", "line", "pattern", "auto"]
+
 
 class SearchOptions(TypedDict, total=False):
     """The options of `POST /v1/search`. None stands for the server's default."""
@@ -34,6 +36,13 @@ class SearchOptions(TypedDict, total=False):
     descendants: bool | None
     passage_id: str | Sequence[str] | None
     context_ref: str | None
+    by: By | None
+    where: str | Sequence[str] | None
+    since: str | None
+    until: str | None
+    pattern_id: str | None
+    context_lines: int | None
+    histogram: bool | None
     order: str | None
     max_chars: int | None
     snippet_chars: int | None

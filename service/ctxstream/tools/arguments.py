@@ -9,6 +9,7 @@ from ctxstream.formats.registry import APPENDING_FORMATS
 from ctxstream.model.file import DecodeErrors
 from ctxstream.request.options import (
     DEFAULT_READ_CHARS,
+    By,
     FormatName,
     K,
     NodeName,
@@ -40,6 +41,7 @@ class IngestArguments(Options):
     document: Text | None = Field(None, description="Its name. Default: the path, or a fresh one.")
     q: Text | None = Field(None, description="Search the session for this in the same call.")
     k: K = 10
+    by: By = "passage"
     append: bool = Field(
         False,
         description=f"Add all of this to a {' or '.join(APPENDING_FORMATS)} document."

@@ -20,7 +20,7 @@ Progress = Callable[[int, int], Awaitable[None]]
 """Called with the bytes read so far, and the total."""
 
 _REPORT_INTERVAL_S = 0.2
-_UPLOAD_OPTIONS = {"q", "k", "append", "format", "encoding", "errors", "mode"}
+_UPLOAD_OPTIONS = {"q", "k", "by", "append", "format", "encoding", "errors", "mode"}
 _CONTENT_ERRORS = (
     "bad_document",
     "bad_encoding",
@@ -51,7 +51,8 @@ async def ingest(
         return best_that_fits(
             arguments.max_chars, [only(noted(body, receipt, warnings))], fallback_text
         )
-    again = partial(backend.search, session=[session], q=arguments.q, mode=arguments.mode)
+    searching = arguments.model_dump(include={"q", "by", "mode"}, exclude_unset=True)
+    again = partial(backend.search, session=[session], **searching)
     return await Page(arguments.max_chars, session, receipt, on_file).fit(receipt["ranking"], again)
 
 
@@ -90,7 +91,7 @@ async def _put_node(
         raise TooLarge("node_too_large", "That is too large for a node. Ingest it without node.")
     session, query = (
         arguments.session,
-        arguments.model_dump(include={"q", "k", "mode"}, exclude_unset=True),
+        arguments.model_dump(include={"q", "k", "by", "mode"}, exclude_unset=True),
     )
     search = partial(backend.search, session=[session], **query)
     if arguments.q:

@@ -4,19 +4,22 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from ctxstream.errors import CtxstreamError
-from ctxstream.model.replies import Location, Note, OutlineEntry, Ranking, Receipt
+from ctxstream.model.replies import Hit, Location, Note, OutlineEntry, Ranking, Receipt
 from ctxstream.tools.arguments import DEFAULT_SESSION, LOWEST_MAX_CHARS
 from ctxstream.tools.budget import clipped, data_chars, text_chars
+from ctxstream.tools.rows import has_lines
 from ctxstream.tools.wording import counted, quoted
 
 INCOMPLETE = "A document is still incomplete, so text may be missing; list shows which."
 INCOMPLETE_IN_BRIEF = "A document is incomplete."
 LARGE_META = "Large meta was left out; read gives it."
+BARE_PATTERNS = "Examples were left out to fit max_chars."
 OTHER_WORDS = "Try other words, a prefix* or fewer filters."
 NO_TEXT = "There is no text here."
 NO_OUTLINE = Note(code="no_outline", message="This is its start: it has no outline.")
 
 _MAX_ERROR_CHARS = 1000
+_LINES_ROUND = 10
 # The service's messages speak of uploads and routes. These add the step in the tools' own terms.
 _NEXT_STEPS = {
     "unknown_session": "Call ingest first, or list to see the sessions.",
@@ -57,12 +60,32 @@ def on_ranking(ranking: Ranking, session: str | None, is_cut: bool, is_ingest: b
         return [*notes, OTHER_WORDS]
     if cursor := ranking["next_cursor"]:
         cause = "Hits were left out to fit max_chars" if is_cut else "More matches"
-        step = "call search with this q and" if is_ingest else "search again with"
+        by = f", by={quoted(ranking['by'])}" if "by" in ranking else ""
+        step = f"call search with this q{by} and" if is_ingest else "search again with"
         notes.append(f"{cause}: {step} cursor={quoted(cursor)}.")
+    if ranking.get("by") == "pattern":
+        return [*notes, _on_patterns(ranking["hits"])]
+    if "by" in ranking:
+        return [*notes, _on_lines(ranking["hits"], session)]
     notes.append(f"Full text: read(passage_id{_where(session)}).")
     if places := _places_in(hit["location"] for hit in ranking["hits"]):
         notes.append(f"More of it: read(document, {places}{_where(session)}).")
     return notes
+
+
+def _on_patterns(hits: Sequence[Hit]) -> str:
+    example = f'by="line", pattern_id={quoted(hits[0]["pattern_id"])}'
+    return f"A pattern's lines: search with the same q and filters, and {example}."
+
+
+def _on_lines(hits: Sequence[Hit], session: str | None) -> str:
+    """It shows by the first hit how to read round any."""
+    location, call = hits[0]["location"], "passage_id"
+    if has_lines(hits[0]) and hits[0]["chunk_id"] is None:
+        parts = "".join(f"{name}, " for name in ("member", "sheet") if name in location)
+        first, last = max(location["line"] - _LINES_ROUND, 1), location["end_line"] + _LINES_ROUND
+        call = f'document, {parts}lines="{first}-{last}"'
+    return f"Round a line: context_lines, or read({call}{_where(session)})."
 
 
 def on_entries(entries: Iterable[OutlineEntry], session: str) -> list[str]:

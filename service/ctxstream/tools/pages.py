@@ -6,7 +6,7 @@ from functools import partial
 
 from ctxstream.model.replies import Hit, Ranking, Receipt
 from ctxstream.ranking.sources import aggregate
-from ctxstream.tools import notes, wording
+from ctxstream.tools import line_wording, notes, wording
 from ctxstream.tools.arguments import HIGHEST_MAX_CHARS
 from ctxstream.tools.budget import (
     Candidates,
@@ -23,8 +23,10 @@ from ctxstream.tools.shortening import (
     BULKY_META_CHARS,
     FEWEST_CHARS,
     MAX_LABEL_CHARS,
+    bare_pattern,
     fields_cut,
     short_hit,
+    with_context,
 )
 
 Search = Callable[..., Awaitable[Ranking]]
@@ -32,6 +34,8 @@ Search = Callable[..., Awaitable[Ranking]]
 
 _BRIEF_BELOW_CHARS = 100
 """Before a snippet is cut shorter than this, the heading and the longer notes are dropped."""
+_CURSOR_CHARS: dict[str | None, int] = {"line": 96, "pattern": 8}
+"""Enough for a cursor. An estimate that is too low costs one more search, which may be a scan."""
 _NOTE_CHARS = range(FEWEST_CHARS, MAX_LABEL_CHARS + 1)
 """The lengths to which the service's notes are clipped, once all else is at its shortest."""
 
@@ -63,13 +67,22 @@ class Page:
         return page._one_hit(ranking) if hits else page._no_hits(ranking)
 
     def _all_hits(self, ranking: Ranking) -> Answer:
-        """If the data is too long, large `meta` and the end of a long query are left out of it."""
+        """Data that is too long loses large `meta`, a long query's end and patterns' examples."""
         whole = self._answer(ranking)
         if data_chars(whole.data) <= self.max_chars:
             return whole
+        if ranking.get("by") == "pattern":
+            return self._without_examples(whole)
         hits = [_without_large_meta(hit) for hit in ranking["hits"]]
         lean = self._answer(_with_hits(ranking, hits, MAX_LABEL_CHARS)).data
         return Answer(whole.text, with_notes(lean, [notes.LARGE_META] * (hits != ranking["hits"])))
+
+    def _without_examples(self, answer: Answer) -> Answer:
+        ranking = answer.data["ranking"] if self.receipt else answer.data
+        hits = [bare_pattern(hit, self.session) for hit in ranking["hits"]]
+        bare = {**ranking, "query": clipped(ranking["query"], MAX_LABEL_CHARS), "hits": hits}
+        data = {**answer.data, "ranking": bare} if self.receipt else bare
+        return Answer(answer.text, with_notes(data, [notes.BARE_PATTERNS]))
 
     def _first_hits(self, ranking: Ranking, count: int) -> Answer:
         """A mock answer with the first hits, only to be measured: its cursor and ref are fake."""
@@ -78,13 +91,16 @@ class Page:
             **ranking,
             "hits": hits,
             "sources": aggregate(hits),
-            "next_cursor": ranking["next_cursor"] or "…",
+            "next_cursor": ranking["next_cursor"] or "…" * _CURSOR_CHARS.get(ranking.get("by"), 1),
             "context_ref": ref[: len(ref) * count // len(ranking["hits"])],
         }
         return self._all_hits(part)
 
     def _no_hits(self, ranking: Ranking) -> Answer:
-        body, hints = wording.ranking_text(ranking, None), [*_warnings(ranking), notes.OTHER_WORDS]
+        body, hints = (
+            line_wording.ranking_text(ranking, None),
+            [*_warnings(ranking), notes.OTHER_WORDS],
+        )
         lean = _with_hits(ranking, [], FEWEST_CHARS)
         preferred = [
             only(self._all_hits(ranking)),
@@ -98,15 +114,20 @@ class Page:
         (hit,) = ranking["hits"]
         related = hit.get("related", [])
         whole = self._all_hits(ranking)
-        advice = self._advice(chars_needed(whole))
+        advice = self._advice(chars_needed(self._answer(ranking) if "pattern" in hit else whole))
         cursor = ranking["next_cursor"]
         brief_notes = [*_warnings(ranking), *([notes.next_page(cursor)] if cursor else [])]
-        ref = f"context_ref={wording.quoted(ranking['context_ref'])}"
+        refs = [] if "by" in ranking else [f"context_ref={wording.quoted(ranking['context_ref'])}"]
+        context_lines = max(len(hit.get("before", ())), len(hit.get("after", ())))
 
         def with_related(count: int) -> Answer:
             part = _with_hits(ranking, [{**hit, "related": related[:count]}], MAX_LABEL_CHARS)
             left_out = notes.left_out(len(related) - count, "related passage")
             return self._answer(part, f"{left_out} {advice}")
+
+        def with_less_context(lines: int) -> Answer:
+            part = _with_hits(ranking, [with_context(hit, lines)], MAX_LABEL_CHARS)
+            return self._answer(part, f"{notes.cut(['context'])} {advice}")
 
         def shortened(chars: int) -> Answer:
             short = short_hit(hit, chars)
@@ -115,22 +136,26 @@ class Page:
 
         def brief(chars: int, note_chars: int = MAX_LABEL_CHARS) -> Answer:
             short = short_hit(hit, chars)
-            hints = [f"Cut: {advice}"] * (short != hit) + brief_notes
             part = _with_hits(ranking, [short], min(chars, MAX_LABEL_CHARS))
-            text, data = self._noted(wording.hit_text(short, self.session), part, hints, note_chars)
-            return Answer(f"{text}\n{ref}", data)
+            is_cut = part.pop("histogram", None) or short != hit
+            hints = [f"Cut: {advice}"] * bool(is_cut) + brief_notes
+            body = line_wording.hit_text(ranking, short, self.session)
+            answer = self._noted(body, part, hints, note_chars)
+            text, data = self._without_examples(answer) if "pattern" in hit else answer
+            return Answer("\n".join([text, *refs]), data)
 
         longest = max(len(hit["snippet"]), MAX_LABEL_CHARS)
         preferred = [
             only(whole),
             Candidates(range(len(related)), with_related),
+            Candidates(range(context_lines), with_less_context),
             Candidates(range(_BRIEF_BELOW_CHARS, longest + 1), shortened),
             only(brief(longest)),  # it has no "Cut" note, so it may fit where a cut one does not
             Candidates(range(FEWEST_CHARS, longest), brief),
             Candidates(_NOTE_CHARS, partial(brief, FEWEST_CHARS)),
         ]
-        body = wording.hit_text(short_hit(hit, FEWEST_CHARS), self.session)
-        fallback_text = self._fallback_text(ranking, body, [f"Cut: {advice}", *brief_notes, ref])
+        body = line_wording.hit_text(ranking, short_hit(hit, FEWEST_CHARS), self.session)
+        fallback_text = self._fallback_text(ranking, body, [f"Cut: {advice}", *brief_notes, *refs])
         return best_that_fits(self.max_chars, preferred, fallback_text)
 
     def _advice(self, needed: int) -> str:
@@ -141,7 +166,9 @@ class Page:
 
     def _answer(self, ranking: Ranking, *cuts: str) -> Answer:
         hints = notes.on_ranking(ranking, self.session, self.is_cut, self.receipt is not None)
-        return self._noted(wording.ranking_text(ranking, self.session), ranking, [*cuts, *hints])
+        return self._noted(
+            line_wording.ranking_text(ranking, self.session), ranking, [*cuts, *hints]
+        )
 
     def _noted(
         self, body: str, ranking: Ranking, hints: Sequence[str], note_chars: int = HIGHEST_MAX_CHARS

@@ -76,8 +76,9 @@ def _listed(tool: Tool, reads_files: bool) -> types.Tool:
         output_schema=tool.output_schema,
         annotations=types.ToolAnnotations(
             read_only_hint=tool.is_read_only,
-            destructive_hint=not tool.is_read_only,
-            idempotent_hint=tool.is_idempotent,
+            # MCP gives these two no meaning for a tool that only reads.
+            destructive_hint=None if tool.is_read_only else True,
+            idempotent_hint=None if tool.is_read_only else tool.is_idempotent,
             open_world_hint=False,
         ),
     )

@@ -14,6 +14,9 @@ from ctxstream.tools.pages import Page
 from ctxstream.tools.results import Answer
 
 _MIN_HIT_CHARS = 120
+_PATTERN_CHARS = 460
+"""With no k, it asks for as many patterns as are likely to fit. Too many cost a second scan."""
+_MOST_PATTERNS = 100
 _DEFAULT_K: int = SearchArguments.model_fields["k"].default
 
 
@@ -21,7 +24,10 @@ async def search(backend: Backend, arguments: SearchArguments) -> Answer:
     sessions = _sessions(arguments)
     again = partial(backend.search, session=sessions, **_options(arguments))
     most_hits = max(arguments.max_chars // _MIN_HIT_CHARS, _DEFAULT_K)
-    first = await (again(k=most_hits) if arguments.k > most_hits else again())
+    if arguments.by == "pattern" and "k" not in arguments.model_fields_set:
+        first = await again(k=min(max(arguments.max_chars // _PATTERN_CHARS, 1), _MOST_PATTERNS))
+    else:
+        first = await (again(k=most_hits) if arguments.k > most_hits else again())
     await _require_documents(backend, arguments, first)
     is_one = len(sessions) == 1 and not _spans_all_sessions(arguments)
     page = Page(arguments.max_chars, sessions[0] if is_one else None)
@@ -54,12 +60,15 @@ def _options(arguments: SearchArguments) -> dict[str, Any]:
 async def _require_documents(
     backend: Backend, arguments: SearchArguments, ranking: Ranking
 ) -> None:
-    """A mistyped name must not pass for a document in which nothing matches."""
+    """A mistyped name must not pass for a document in which nothing matches.
+
+    A glob that matches none gets a note from the engine.
+    """
     if _spans_all_sessions(arguments):
         return
     seen = {hit["document"] for hit in ranking["hits"]}
     for document in dict.fromkeys(arguments.document):
-        if document not in seen:
+        if document not in seen and "*" not in document:
             await _require_document(backend, document, _sessions(arguments))
 
 

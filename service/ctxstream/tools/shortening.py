@@ -1,11 +1,12 @@
 """A hit or a passage with its long fields cut. Ids and names of documents stay whole. No I/O."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields
 from ctxstream.text.snippets import make_snippet
 from ctxstream.tools.budget import clipped, data_chars, end_of
+from ctxstream.tools.rows import without_middle
 
 FEWEST_CHARS = 40
 """No snippet or content is cut shorter than this, since it would be useless."""
@@ -16,7 +17,7 @@ PassageT = TypeVar("PassageT", bound=PassageFields)
 
 
 def short_hit(hit: Hit, chars: int) -> Hit:
-    """The snippet is cut round its highlights, and related passages are left out."""
+    """The snippet is cut round its highlights, and related passages and context are left out."""
     text, keys = hit["snippet"], dict[str, int]()
     matches = [
         (start, end, keys.setdefault(text[start:end].casefold(), len(keys)), 1)
@@ -29,7 +30,35 @@ def short_hit(hit: Hit, chars: int) -> Hit:
         short["snippet_line"] += text.count("\n", 0, snippet.start)
     if "related" in short:
         short["related"] = []
+    if "before" in short:
+        short = with_context(short, 0)
+    if "pattern" in short:
+        short["pattern"] = without_middle(short["pattern"], chars)
     return short
+
+
+def with_context(hit: Hit, lines: int) -> Hit:
+    """With at most so many of the nearest lines on each side."""
+    return {**hit, "before": hit["before"][-lines:] if lines else [], "after": hit["after"][:lines]}
+
+
+def bare_pattern(hit: Hit, session: str | None) -> Hit:
+    """A hit by pattern without its example, unless that is its only entry.
+
+    Whole, few would fit an answer. `first` and `last` name their session unless it is `session`.
+    """
+    bare: dict[str, Any] = {
+        "pattern_id": hit["pattern_id"],
+        "count": hit["count"],
+        "pattern": without_middle(hit["pattern"]),
+    }
+    if hit["count"] == 1:
+        bare["snippet"] = without_middle(hit["snippet"])
+    for name, end in (("first", hit["first"]), ("last", hit["last"])):
+        bare[name] = {**end, "location": _short_location(end["location"], FEWEST_CHARS)}
+        if end["session"] == session:
+            del bare[name]["session"]
+    return cast(Hit, bare)
 
 
 def short_passage(passage: FullPassage, chars: int) -> FullPassage:

@@ -55,15 +55,15 @@ def ranking_text(ranking: Ranking, session: str | None) -> str:
     if not hits:
         found = "No more matches" if ranking["matches"] else "No matches"
         return f"{found} in {searched}."
-    heading = f"{len(hits)} of {counted(ranking['matches'], 'match')} in {searched}"
+    summary = f"{len(hits)} of {counted(ranking['matches'], 'match')} in {searched}"
     document = None
     if len(hits) > 1 and len({(hit["session"], hit["document"]) for hit in hits}) == 1:
         document = hits[0]["document"]
-        heading += f", these from {quoted(document)}"
+        summary += f", these from {quoted(document)}"
     if weights := ranking.get("weights"):
-        heading += f", weights {quoted(weights)}"
+        summary += f", weights {quoted(weights)}"
     ref = f"To search within these hits: context_ref={quoted(ranking['context_ref'])}."
-    return "\n\n".join([f"{heading}:", *(hit_text(hit, session, document) for hit in hits), ref])
+    return "\n\n".join([f"{summary}:", *(hit_text(hit, session, document) for hit in hits), ref])
 
 
 def passages_text(passages: Iterable[FullPassage], session: str) -> str:
@@ -102,7 +102,7 @@ def session_line(totals: SessionTotals) -> str:
 
 
 def hit_text(hit: Hit, session: str | None, document: str | None = None) -> str:
-    place = _heading(hit, session, document, _MAX_LABEL_CHARS)
+    place = heading(hit, session, document, _MAX_LABEL_CHARS)
     if (line := hit.get("snippet_line")) and line != hit["location"].get("line"):
         place += f" (shown from line {line})"
     related = (
@@ -119,11 +119,11 @@ def _passage(
     extras = (
         f"{key}: {quoted(fields[key])}" for key in ("annotations", "syntax_tree") if key in fields
     )
-    heading = _heading(passage, session, document, label_chars)
-    return "\n".join([heading, passage["content"].rstrip(), *extras])
+    place = heading(passage, session, document, label_chars)
+    return "\n".join([place, passage["content"].rstrip(), *extras])
 
 
-def _heading(
+def heading(
     passage: PassageFields, session: str | None, document: str | None, label_chars: int
 ) -> str:
     location, chunk_id = passage["location"], passage["chunk_id"]

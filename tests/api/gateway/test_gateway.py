@@ -341,3 +341,18 @@ async def test_files_may_be_live_and_in_their_own_formats(api):
     ends = [(e["document"], e["state"]) for e in events if e["event"] == "receipt"]
     assert dict(ends) == {"a.md": "complete", "b.json": "partial"}
     assert [e["error"]["code"] for e in events if e["event"] == "error"] == ["bad_document"]
+
+
+async def test_a_search_by_pattern_has_its_totals_beside_the_hits(api):
+    await api.put("2024-05-01T10:00:00Z disk 1 full\n" * 3, "a.log", "default")
+    found = (await invoke(api, "search", by="pattern", histogram=True)).ok
+    assert (found["by"], found["patterns"], found["result"][0]["count"]) == ("pattern", 1, 3)
+    assert sum(found["histogram"]["counts"]) == 3
+
+
+async def test_by_beside_a_context_ranks_by_line_and_an_authors_name_stays_in_meta(api):
+    context = {"content": "disk one\ndisk two"}
+    ranking = (await execute(api, context=context, document="a", query="disk", by="line")).ok
+    assert ranking["ranking"]["matches"] == 2
+    ranking = (await execute(api, context=context, document="a", query="disk", by="Ada")).ok
+    assert [hit["meta"] for hit in ranking["ranking"]["hits"]] == [{"by": "Ada"}]

@@ -176,3 +176,10 @@ async def test_archive_without_a_name_goes_in_whole(client, kind):
     receipt = await client.upload(source_of(kind, data), q="700")
 
     assert (receipt["format"], receipt["ranking"]["matches"]) == ("zip", 1)
+
+
+@pytest.mark.parametrize("kind", ["file", "stream", "chunks"])
+async def test_ranking_by_line_comes_with_the_last_batch(client, small_batches, kind):
+    data = b"".join(b"entry %d %s\n" % (n, b"odd" if n % 2 else b"even") for n in range(9000))
+    receipt = await client.upload(source_of(kind, data), document="a.log", q="odd", by="line")
+    assert (receipt["ranking"]["by"], receipt["ranking"]["matches"]) == ("line", 4500)

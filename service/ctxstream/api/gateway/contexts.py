@@ -1,10 +1,10 @@
 """Translating the objects that are sent to /mcp/tool/execute into chunks. No I/O.
 
 An object is `{"context": {…}, …}` or a bare chunk. Beside a chunk's fields it may hold options
-of the upload: `session`, `document`, `q`, `k` and `mode`.
+of the upload: `session`, `document`, `q`, `k`, `by` and `mode`.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -17,6 +17,7 @@ from ctxstream.model.document import Address
 from ctxstream.model.file import DecodeErrors
 from ctxstream.request.modes import mode_named
 from ctxstream.request.options import (
+    By,
     ChunkOptions,
     K,
     ModeOptions,
@@ -30,6 +31,7 @@ from ctxstream.tools.arguments import DEFAULT_SESSION, fresh_name
 _OPTIONS_IN_CHUNK = ("session", "document", "query", "q")
 _OPTIONS_BESIDE_CONTEXT = (*_OPTIONS_IN_CHUNK, "limit", "k", "document_from")
 _NO_PART_OF_AN_EVENT = ("chunk_id", "is_last", "weight", "content")
+_VALUES_OF_BY = get_args(ChunkOptions.model_fields["by"].annotation)
 
 
 class ExecuteOptions(ModeOptions):
@@ -40,6 +42,7 @@ class ExecuteOptions(ModeOptions):
     query: Text | None = Field(None, description="The same as `q`.")
     k: K = 10
     limit: K | None = Field(None, description="The same as `k`.")
+    by: By = "passage"
     live: bool = Field(False, description="Answer with events while the upload runs.")
     replace: bool = Field(False, description="Start a new version.")
     generation: Text | None = Field(None, description="Write to this version or not at all.")
@@ -88,7 +91,9 @@ class Contexts:
             )
         chunk, in_object = _chunk_and_options(first)
         given = merged(with_our_names(self._given), in_object)
-        self._given = {"session": DEFAULT_SESSION, "mode": "full", **given}
+        # `full` adds related passages, which lines and patterns do not have.
+        mode = "full" if given.get("by", "passage") == "passage" else "stream"
+        self._given = {"session": DEFAULT_SESSION, "mode": mode, **given}
         self._options = options = parse_options(ExecuteOptions, self._given)
         self.selection = selection_in([chunk], options.mode)
         if options.document and (options.document_from or has_files(chunk)):
@@ -204,8 +209,10 @@ def _chunk_and_options(fields: Json) -> tuple[Json, Json]:
     outer = dict(fields)
     inner = dict(outer.pop("context")) if has_context else {}
     modes = [mode for place in (outer, inner) for mode in take_modes(place)]
+    # Any other `by`, such as an author's name, belongs to the chunk's meta.
+    by = ("by",) if outer.get("by") in _VALUES_OF_BY else ()
     options = merged(
-        _take(outer, _OPTIONS_BESIDE_CONTEXT if has_context else _OPTIONS_IN_CHUNK),
+        _take(outer, (*_OPTIONS_BESIDE_CONTEXT, *by) if has_context else _OPTIONS_IN_CHUNK),
         _take(inner, _OPTIONS_IN_CHUNK),
         *({"mode": mode} for mode in modes),
     )

@@ -9,6 +9,7 @@ from ctxstream.api.gateway.arguments import Json, merged, selection_in, take_mod
 from ctxstream.api.gateway.contexts import ExecuteOptions
 from ctxstream.api.gateway.executing import Receipts, execute
 from ctxstream.api.http.call import MODE_HEADER, Call, Route
+from ctxstream.api.http.connection import while_connected
 from ctxstream.api.http.responses import JSON_LINES
 from ctxstream.api.mcp.backend import ServiceBackend
 from ctxstream.errors import BadRequest
@@ -22,6 +23,10 @@ from ctxstream.tools.searching import whole_ranking
 _JSON = "application/json"
 _ALIASES = {"sqlite-search": "search", "search_api_docs": "search"}
 _DEFAULT_MODES = {"ingest": "stream", "search": "fts5-bm25"}
+_BESIDE_HITS = (
+    *("context_ref", "next_cursor", "matches", "complete", "weights", "notes"),
+    *("by", "patterns", "histogram"),
+)
 
 
 class _Request(ModeOptions):
@@ -80,7 +85,7 @@ async def invoke(call: Call, options: ModeOptions) -> Json:
         arguments = _arguments(request.name, request.input, request, options.mode, limit=3)
         if not isinstance(arguments, SearchArguments):
             return {"result": (await run_tool(ServiceBackend(call.service), arguments)).data}
-    ranking = await whole_ranking(ServiceBackend(call.service), arguments)
+    ranking = await _search(call, arguments)
     hits = [{**hit, "highlight": highlight(hit)} for hit in ranking["hits"]]
     return {"result": hits, **_beside_hits(ranking)}
 
@@ -97,8 +102,13 @@ async def call_tool(call: Call, options: ModeOptions) -> Json:
         arguments = _arguments(request.tool_id, request.arguments, request, options.mode, limit=5)
         if not isinstance(arguments, SearchArguments):
             return {"tool_result": (await run_tool(ServiceBackend(call.service), arguments)).data}
-    ranking = await whole_ranking(ServiceBackend(call.service), arguments)
+    ranking = await _search(call, arguments)
     return {"tool_result": {"results": ranking["hits"], **_beside_hits(ranking)}}
+
+
+async def _search(call: Call, arguments: SearchArguments) -> Ranking:
+    searching = whole_ranking(ServiceBackend(call.service), arguments)
+    return await while_connected(call.request, searching)
 
 
 def highlight(hit: Hit) -> str:
@@ -141,8 +151,7 @@ def _arguments(name: str, given: Json, request: _Request, mode: str | None, limi
 
 
 def _beside_hits(ranking: Ranking) -> Json:
-    kept = ("context_ref", "next_cursor", "matches", "complete", "weights", "notes")
-    return {key: value for key, value in ranking.items() if key in kept}
+    return {key: value for key, value in ranking.items() if key in _BESIDE_HITS}
 
 
 ROUTES = [

@@ -22,8 +22,7 @@ async def mcp(call: Call, options: ModeOptions) -> web.StreamResponse:
     backend = ServiceBackend(call.service)
 
     async def run(tool: Tool, given: Mapping[str, Any], progress: Progress) -> Answer:
-        # As on every other route, work that has begun is finished though the client has left.
-        return await asyncio.shield(run_tool(backend, tool.parse(given, options.mode), progress))
+        return await run_tool(backend, tool.parse(given, options.mode), progress)
 
     async with call.tool_call_body() as body:
         if not _load_sdk.cache_info().currsize:

@@ -1,12 +1,11 @@
-"""`ctxstream search` and `watch`."""
+"""`ctxstream search` and `watch`. The watch itself is in watching.py."""
 
-from contextlib import aclosing
-from typing import Any, cast
+from functools import partial
+from typing import Any
 
 import click
 
 from ctxstream.cli import flags
-from ctxstream.cli.display.terminal import show, show_json, tell
 from ctxstream.cli.running import asynchronous, connect, connect_for_queries
 
 
@@ -24,12 +23,14 @@ from ctxstream.cli.running import asynchronous, connect, connect_for_queries
 @flags.blend
 @flags.filters
 @click.option("--cursor", metavar="CURSOR", help="The next_cursor of an earlier --json answer.")
+@flags.every_page
 @flags.as_json
 @flags.server
 @asynchronous
 async def search(
     query: str | None,
     sessions: tuple[str, ...],
+    is_all: bool,
     as_json: bool,
     url: str | None,
     token: str | None,
@@ -38,21 +39,25 @@ async def search(
     """Search what has been pushed.
 
     Words are alternatives. "A phrase" and +word are required, -word is excluded, and word* is a
-    prefix.
+    prefix. In logs and tables a hit is a line, printed as grep does.
 
     \b
       ctxstream search "connection timeout"
       ctxstream search '"disk full" -debug' -s web -s db -k 3
-      ctxstream search error --document app.log --order newest --json
+      ctxstream search error --document 'web/*.log' --since 15m --order time -C 2 --all
+      ctxstream search --where level=error --by pattern
     """
-    from ctxstream.cli.display.results import show_ranking
+    from ctxstream.cli.commands.querying import first_page, search_options, show_pages
+    from ctxstream.cli.display.results import Results
 
-    if query is None and not flags.given(options):
-        raise click.UsageError("Missing argument 'QUERY'.")
+    searching = search_options(query, options, as_json=as_json, is_all=is_all)
     async with connect_for_queries(url, token) as client:
-        ranking = await client.search(query, session=sessions, **flags.given(options))
-    named = {*sessions, *(hit["session"] for hit in ranking["hits"])}
-    show_ranking(ranking, as_json=as_json, with_sessions=len(named) > 1)
+        ask = partial(client.search, session=sessions)
+        first, searching = await first_page(ask, searching)
+        named = {*sessions, *(hit["session"] for hit in first["hits"])}
+        with_sessions = len(named) > 1 or (is_all and options["all_sessions"])
+        results = None if as_json else Results(with_sessions=with_sessions)
+        await show_pages(first, partial(ask, **searching) if is_all else None, results)
 
 
 @click.command(cls=flags.QueryCommand)
@@ -75,37 +80,16 @@ async def watch(
     """Follow a query's top hits as data arrives, until Ctrl-C.
 
     A terminal shows them in place. A pipe gets each hit as it enters the top, or with --json
-    every event. The session need not exist yet.
+    every event. By line with --order newest, it prints each new line once, as `tail -f | grep`
+    does. The session need not exist yet.
 
     \b
       ctxstream watch "disk full" -s logs
-      ctxstream watch error --order newest -k 20
+      ctxstream watch error --order newest
     """
-    from ctxstream.cli.display import layout
-    from ctxstream.cli.display.progress import ProgressView, drawn
-    from ctxstream.cli.display.results import tell_notes
-    from ctxstream.model.replies import Note, Ranking
+    from ctxstream.cli.commands.querying import search_options
+    from ctxstream.cli.commands.watching import Watch
 
-    if query is None and not flags.given(options):
-        raise click.UsageError("Missing argument 'QUERY'.")
-    progress = ProgressView(f"Watching {session}: {query or ''}")
-    shown: set[str] = set()
-    told: list[Note] = []
-    async with (
-        connect(url, token) as client,
-        aclosing(client.watch(query, session=session, **flags.given(options))) as events,
-    ):
-        with drawn(progress, as_json=as_json, stays=True) as is_drawn:
-            async for event in events:
-                progress.take(event)
-                if as_json:
-                    show_json(event)
-                elif event["event"] == "error":
-                    tell(event["error"]["message"])
-                elif event["event"] == "ranking":
-                    tell_notes([note for note in event.get("notes", ()) if note not in told])
-                    told = event.get("notes", [])
-                    new = [hit for hit in event["hits"] if hit["passage_id"] not in shown]
-                    shown = {hit["passage_id"] for hit in event["hits"]}
-                    if new and not is_drawn:
-                        show(layout.ranking_text(cast(Ranking, {**event, "hits": new})) + "\n")
+    searching = search_options(query, options, as_json=as_json)
+    async with connect(url, token) as client:
+        await Watch(client, session, searching, as_json).run()

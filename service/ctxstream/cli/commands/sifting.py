@@ -2,15 +2,17 @@
 
 import asyncio
 import gc
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 from ctxstream.cli.commands.inputs import Input
 from ctxstream.cli.display.progress import ProgressView
 from ctxstream.client.sources import Source, open_source
-from ctxstream.engine.service import Body, Mailbox, open_service
+from ctxstream.engine.service import Body, Mailbox, Service, open_service
+from ctxstream.errors import NotFound
 from ctxstream.model.document import Address
 from ctxstream.model.replies import Ranking, Receipt
 from ctxstream.request.options import FileOptions, SearchOptions, parse_options
@@ -21,28 +23,40 @@ _NO_TIMEOUT_S = 1e6
 """Nothing is indexed, so a search of a large file takes as long as reading much of it again."""
 
 
-async def sift_file(
-    file: Input,
-    reading: Mapping[str, Any],
-    searching: Mapping[str, Any],
-    progress: ProgressView | None,
-) -> tuple[Receipt, Ranking]:
-    search = parse_options(SearchOptions, searching)
-    rolling = {"live": True, "q": search.q or None, "k": search.k} if progress else {}
-    options = parse_options(FileOptions, {**reading, **rolling})
+@asynccontextmanager
+async def open_scratch() -> AsyncIterator["Scratch"]:
     gc.set_threshold(50_000)  # reference counts free all that an upload makes
     with TemporaryDirectory(prefix="ctxstream-") as folder:
-        store, limits = {"db": str(Path(folder, "sift.db"))}, {"search_timeout_s": _NO_TIMEOUT_S}
+        store = {"db": str(Path(folder, "sift.db"))}
+        limits = dict.fromkeys(("search_timeout_s", "scan_timeout_s"), _NO_TIMEOUT_S)
         settings = load_settings(None, {"store": store, "limits": limits})
-        async with (
-            open_service(settings, "sift", is_scratch=True) as opened,
-            open_source(file.source) as source,
-        ):
-            service = opened.with_local_rights()
-            body = Body(_Reader(source).read)
-            async with service.send_file(Address(_SESSION, file.name), options, body) as upload:
+        async with open_service(settings, "sift", is_scratch=True) as opened:
+            yield Scratch(opened.with_local_rights())
+
+
+class Scratch:
+    """The one session of a temporary engine."""
+
+    def __init__(self, service: Service) -> None:
+        self._service = service
+
+    async def check(self, searching: Mapping[str, Any]) -> None:
+        """Raise for a bad option now, and not once the file has been read."""
+        with suppress(NotFound):  # the session is yet to come
+            await self.search(**searching)
+
+    async def read(
+        self, file: Input, options: Mapping[str, Any], progress: ProgressView | None
+    ) -> Receipt:
+        wanted = parse_options(FileOptions, {**options, "live": progress is not None})
+        async with open_source(file.source) as source:
+            address, body = Address(_SESSION, file.name), Body(_Reader(source).read)
+            async with self._service.send_file(address, wanted, body) as upload:
                 receipt, _ = await asyncio.gather(upload.run(), _relay(upload.events, progress))
-            return receipt, await service.search([_SESSION], search)
+        return cast(Receipt, receipt)
+
+    async def search(self, **options: Any) -> Ranking:
+        return await self._service.search([_SESSION], parse_options(SearchOptions, options))
 
 
 class _Reader:

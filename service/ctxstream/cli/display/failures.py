@@ -1,8 +1,14 @@
 """Error messages reworded to name flags, where the server's name HTTP parameters and headers."""
 
 import re
+from collections.abc import Callable, Mapping, Sequence
 
 from ctxstream.errors import CtxstreamError
+
+
+def _as_flag(found: re.Match[str]) -> str:
+    return _flag(found[1])
+
 
 _START_OVER = (r" Pieces cannot be changed, so start over with replace=true\.", "")
 _READING = [
@@ -19,13 +25,23 @@ _APPENDING = [
     )
 ]
 _PARENT = [(r"\b(give|with) parent_id\b", r"\1 --parent-id")]
-_REWORDINGS = {
+_REWORDINGS: Mapping[str, Sequence[tuple[str, str | Callable[[re.Match[str]], str]]]] = {
     "bad_parameter": [
-        (r"(?<![-\w])(lines|page|cell|node|order)=(?=\w)", r"--\1 "),
+        (r"(?<![-\w])(lines|page|cell|node|order|by)=(?=\w)", r"--\1 "),
         (r"(?<![-\w])(lines|page|cell|sheet|member|node)=", r"--\1"),
         (r"one of lines, page, cell and node", "one of --lines, --page, --cell and --node"),
+        (r"^(\w+)(?= is for --by| cannot go with)", _as_flag),
+        (r"^since is later than until", "--since is later than --until"),
+        (r"^q is missing", "The query is missing"),
+        (
+            r"^--order: String should .*",
+            "--order: Use score, newest, oldest, time, meta.KEY, -meta.KEY, count or rarest.",
+        ),
         (r"^depth counts", "--depth counts"),
         (r"^rerank and blend (.*) Send ", r"--rerank and --blend \1 Use "),
+    ],
+    "unknown_parameter": [
+        (r"^Unknown parameter: (.*?)\. .*", r"The server is of an earlier release, which lacks \1.")
     ],
     "bad_cursor": [(r"the next_cursor of the part before.*", "--cursor as the last read gave it.")],
     "children_cut": [

@@ -1,22 +1,19 @@
 """Replies as lines for people to read. All text from documents passes through `harmless`."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from ctxstream.cli.display.terminal import harmless, harmless_text, styled
 from ctxstream.model.places import names_of, places_in
-from ctxstream.model.replies import FullPassage, Hit, OutlineEntry, PassageFields, Ranking, Receipt
-
-
-class _Line(NamedTuple):
-    number: int | None
-    text: str
-    highlights: list[tuple[int, int]]
-
-    @property
-    def matched_chars(self) -> int:
-        """The total length of its distinct highlighted words."""
-        return sum(map(len, {self.text[start:end].lower() for start, end in self.highlights}))
+from ctxstream.model.replies import (
+    FullPassage,
+    Hit,
+    Location,
+    OutlineEntry,
+    PassageFields,
+    Ranking,
+    Receipt,
+)
+from ctxstream.tools.rows import Row, snippet_rows
 
 
 def ranking_text(ranking: Ranking, *, with_ids: bool = True, with_sessions: bool = False) -> str:
@@ -28,24 +25,32 @@ def ranking_rows(ranking: Ranking) -> list[str]:
     """One line for each hit, for the view that is redrawn in place."""
     rows = []
     for hit in ranking["hits"]:
+        if "pattern" in hit:
+            rows.append(f"{hit['count']:>9,}  {harmless(hit['pattern'])}")
+            continue
         line = _best_line(hit)
         start = max(line.highlights[0][0] - 24, 0) if line.highlights else 0
-        place = _location(hit, line.number)
+        place = place_text(hit, line.number)
         place = place if len(place) <= 32 else f"…{place[-31:]}"
         heading = harmless(hit["title"].rpartition(" > ")[2])
         heading = heading if len(heading) <= 24 else f"{heading[:23]}…"
         title = styled(f"{heading}  ", bold=True) if heading else ""
         title += styled("(hidden)  ", dim=True) if hit.get("hidden") else ""
-        text = ("…" if start else "") + _highlighted(line, start).replace("\t", " ").lstrip()
+        text = ("…" if start else "") + highlighted(line, start).replace("\t", " ").lstrip()
         rows.append(f"{hit['score']:6.2f}  {styled(place, fg='magenta')}  {title}{text}")
     return rows
 
 
-def ranking_summary(ranking: Ranking) -> str:
-    searched = counted(ranking["passages"], "passage")
-    summary = f"{len(ranking['hits']):,} of {counted(ranking['matches'], 'match')} in {searched}"
-    if not ranking["hits"]:
-        summary = f"No matches in {searched}"
+def ranking_summary(ranking: Ranking, shown: int = 0) -> str:
+    """`shown` counts the hits, if they came on several pages."""
+    shown, matches = shown or len(ranking["hits"]), counted(ranking["matches"], "match")
+    searched = "" if "by" in ranking else f" in {counted(ranking['passages'], 'passage')}"
+    if not shown:
+        summary = f"No matches{searched}"
+    elif "patterns" in ranking:
+        summary = f"{shown:,} of {counted(ranking['patterns'], 'pattern')} in {matches}"
+    else:
+        summary = f"{shown:,} of {matches}{searched}"
     if not ranking["final"]:
         return f"{summary} so far."
     return f"{summary}." if ranking["complete"] else f"{summary}; not every document is complete."
@@ -112,11 +117,11 @@ def _hit_lines(hit: Hit, with_ids: bool, with_sessions: bool) -> Iterator[str]:
     notes += [f"session {hit['session']}"] if with_sessions else []
     notes += [f"passage {hit['passage_id']}"] if with_ids else []
     yield _heading(hit, _best_line(hit).number, ", ".join(notes))
-    lines = [line for line in _snippet_lines(hit) if line.text.strip()]
+    lines = [line for line in snippet_rows(hit) if line.text.strip()]
     width = max((len(str(line.number)) for line in lines), default=0)
     for line in lines:
         gutter = f"{line.number:>{width}}{':' if line.highlights else '-'} " if line.number else ""
-        yield f"  {styled(gutter, fg='green')}{_highlighted(line)}"
+        yield f"  {styled(gutter, fg='green')}{highlighted(line)}"
     for other in hit.get("related", ()):
         yield f"  {other['relation']}: " + passage_text(other).replace("\n", "\n    ")
 
@@ -124,18 +129,24 @@ def _hit_lines(hit: Hit, with_ids: bool, with_sessions: bool) -> Iterator[str]:
 def _heading(passage: PassageFields, line: int | None, note: str) -> str:
     shown = (passage.get("file_path"), *map(passage["location"].get, ("member", "sheet")))
     title = " > ".join(name for name in names_of(passage) if name not in shown)
-    parts = [styled(_location(passage, line), fg="magenta")]
+    parts = [styled(place_text(passage, line), fg="magenta")]
     parts += [styled(harmless(title), bold=True)] if title else []
     note = f"hidden, {note}" if passage.get("hidden") else note
     return "  ".join([*parts, styled(f"({harmless(note)})", dim=True)])
 
 
-def _location(passage: PassageFields, line: int | None) -> str:
-    location, place = passage["location"], passage.get("file_path") or passage["document"]
+def file_text(name: str, location: Location) -> str:
+    """A document's name, with the member and the sheet."""
     if "member" in location:
-        place += f"/{location['member']}"
+        name += f"/{location['member']}"
     if "sheet" in location:
-        place += f"[{location['sheet']}]"
+        name += f"[{location['sheet']}]"
+    return harmless(name)
+
+
+def place_text(passage: PassageFields, line: int | None) -> str:
+    location = passage["location"]
+    place = file_text(passage.get("file_path") or passage["document"], location)
     if numbered := places_in(location, ("page", "cell")):
         place += f" {numbered[0]}"
     elif "time" in location:
@@ -153,24 +164,16 @@ def _location(passage: PassageFields, line: int | None) -> str:
     return harmless(place)
 
 
-def _snippet_lines(hit: Hit) -> Iterator[_Line]:
-    first, start = hit.get("snippet_line"), 0
-    for index, text in enumerate(hit["snippet"].split("\n")):
-        end = start + len(text.removesuffix("\r"))
-        within = [
-            (max(low, start) - start, min(high, end) - start)
-            for low, high in hit["highlights"]
-            if low < end and high > start
-        ]
-        yield _Line(first + index if first else None, text[: end - start], within)
-        start += len(text) + 1
+def _best_line(hit: Hit) -> Row:
+    return max(snippet_rows(hit), key=_matched_chars)
 
 
-def _best_line(hit: Hit) -> _Line:
-    return max(_snippet_lines(hit), key=lambda line: line.matched_chars)
+def _matched_chars(line: Row) -> int:
+    """The total length of its distinct highlighted words."""
+    return sum(map(len, {line.text[start:end].lower() for start, end in line.highlights}))
 
 
-def _highlighted(line: _Line, position: int = 0) -> str:
+def highlighted(line: Row, position: int = 0) -> str:
     text, parts = harmless_text(line.text), []
     for start, end in line.highlights:
         parts += [text[position:start], styled(text[start:end], fg="red", bold=True)]

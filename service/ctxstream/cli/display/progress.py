@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, cast
 
-from ctxstream.cli.display import layout
+from ctxstream.cli.display import layout, lines
 from ctxstream.cli.display.terminal import harmless, is_interactive
 from ctxstream.model.replies import Event, Ranking
 
@@ -54,6 +54,8 @@ class ProgressView:
         grid.add_row(*top)
         ranking = self.ranking
         rows = [layout.ranking_summary(ranking), *layout.ranking_rows(ranking)] if ranking else []
+        if ranking and (histogram := ranking.get("histogram")):
+            rows += ["", *lines.histogram_rows(histogram)]
         return Group(grid, *(Text.from_ansi(r, no_wrap=True, overflow="ellipsis") for r in rows))
 
 

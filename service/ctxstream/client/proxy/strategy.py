@@ -19,6 +19,7 @@ from ctxstream.client.proxy.uploads import (
 )
 from ctxstream.client.sources import Source
 from ctxstream.client.transport import Transport
+from ctxstream.client.uploads import NO_QUERY
 from ctxstream.errors import NotFound
 from ctxstream.formats.recognition import HEAD_BYTES, format_of, shows_whole_file
 from ctxstream.formats.registry import APPENDING_FORMATS, choose_spec
@@ -96,7 +97,7 @@ class ProxiedUpload:
             options = self.options
             # Only the first batch needs the query, to have it checked, and the last, to rank it.
             if generation and not is_last:
-                options = {**options, "q": None, "k": None}
+                options = {**options, **NO_QUERY}
             kind = PolledAppend if self.is_append or generation else PolledFile
             receipt = await kind(self.transport, self.path, part, options, on_ack, generation).run()
             if is_last:

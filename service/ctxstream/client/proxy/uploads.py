@@ -9,7 +9,15 @@ from typing import NamedTuple, cast
 from ctxstream.client.failures import Interruption, connection_lost
 from ctxstream.client.proxy.probes import open_body
 from ctxstream.client.sources import Source
-from ctxstream.client.uploads import QUIET_S, Append, Attempt, ChunkUpload, FileUpload, Upload
+from ctxstream.client.uploads import (
+    NO_QUERY,
+    QUIET_S,
+    Append,
+    Attempt,
+    ChunkUpload,
+    FileUpload,
+    Upload,
+)
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.replies import Event, Receipt
 
@@ -77,7 +85,7 @@ class BatchedChunks(ChunkUpload):
             params = {**attempt.params, "generation": self._generation}
             # Only the first batch needs the query, to have it checked, and the last, to rank it.
             if self._generation and not batch.is_last:
-                params |= {"q": None, "k": None}
+                params |= NO_QUERY
             receipt = await self._transport.receipt(
                 attempt.method, attempt.path, params, batch.data, attempt.headers
             )
