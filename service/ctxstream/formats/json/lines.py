@@ -56,6 +56,7 @@ class JsonLinesParser:
 
     def _pack(self, keep_bytes: int) -> Iterator[Passage]:
         data, start = self._lines, 0
+        is_journal = len(data) > keep_bytes and journal.may_have_bytes(data)
         try:
             while len(data) - start > keep_bytes:
                 end = _end_of_pack(data, start, self._pack_bytes)
@@ -67,7 +68,7 @@ class JsonLinesParser:
                 lines = pack.split(b"\n")
                 if len(lines[0]) > self._max_line_bytes:
                     raise self._too_long()
-                if journal.may_have_bytes(pack):
+                if is_journal:
                     lines = [journal.decoded_line(line) for line in lines]
                 yield from cut_tagged(tagged_records(lines), self.line)
                 self.line += len(lines) - 1

@@ -112,8 +112,9 @@ def _unquoted(value: bytes) -> bytes:
     plain = value.replace(b"\\n", b" ") if _BACKSLASH in value else value
     if _BACKSLASH not in plain:
         return _without_quotes(plain)
+    has_line_feeds = len(plain) < len(value)
     value = value.replace(b"\\\\", b"\1").replace(b'\\"', b"\2")
-    value = value.replace(b"\\n", b" ")
+    value = value.replace(b"\\n", b" ") if has_line_feeds else value
     if _BACKSLASH in value and b"\\u000" in value:
         value = value.replace(b"\\u000a", b" ").replace(b"\\u000A", b" ")
         value = value.replace(b"\\u0003", b"\3\5")

@@ -46,10 +46,15 @@ def cut_tagged(tagged: bytes, first_line: int) -> Iterable[Passage]:
     if len(tagged) > _STEP_BYTES:
         stepwise = TaggedTextParser(parser)
         return chain(stepwise.feed(tagged), stepwise.close())
-    text = tagged.replace(TAG, b"")
+    pieces = tagged.split(TAG) if TAG[0] in tagged else [tagged]
+    text = b"".join(pieces)
     passages = [*parser.feed(text), *parser.close()]
-    if len(text) < len(tagged):
-        _note_literals(passages, tagged, is_within_value=False)
+    if passages and (offsets := list(accumulate(map(len, pieces[:-1])))):
+        content = passages[0].content.encode()
+        if offsets[-1] <= len(content) and text.startswith(content):  # as is usual, and quicker
+            passages[0].literals = offsets
+        else:
+            _note_literals(passages, tagged, is_within_value=False)
     return passages
 
 
