@@ -80,6 +80,17 @@ async def test_of_a_flood_only_the_newest_rows_are_kept(api, console, expect, ro
     assert await rows.locator(".number").all_inner_texts() == places(range(5001 - KEPT_ROWS, 5001))
 
 
+async def test_a_burst_that_is_too_long_to_replay_is_skipped(api, console, expect, rows):
+    await append(api, requests([1]))
+    await console.open(api.url, follow="true")
+    await expect(rows).to_have_count(1)
+    async with console.page.expect_request("**/watch?*"):
+        await append(api, requests(range(2, 15_001)))
+    await expect(rows.last.locator(".number")).to_have_text(":15000")
+    shown = await rows.locator(".number").all_inner_texts()
+    assert shown == places(range(15_001 - len(shown), 15_001))
+
+
 @pytest.mark.parametrize("missed", [2, 300])
 async def test_a_reconnect_repeats_and_misses_nothing(spawn, http, console, expect, rows, missed):
     server = spawn()

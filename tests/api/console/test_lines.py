@@ -109,28 +109,28 @@ async def test_the_orders_go_by_score_arrival_and_time(api, console, expect):
 
 
 async def test_more_lines_come_on_request_until_all_are_there(api, console, expect):
-    await api.put(requests(range(1, 121)), "app.log")
+    await api.put(requests(range(1, 271)), "app.log")
     await console.open(api.url)
     await console.button("Lines").click()
-    for last in (50, 100):
+    for last in (50, 250):
         await expect(console.numbers).to_have_text(places(range(1, last + 1)))
         await console.button("More lines").click()
-    await expect(console.numbers).to_have_text(places(range(1, 121)))
-    await expect(console.entries.nth(100).locator(".open")).to_be_focused()
+    await expect(console.numbers).to_have_text(places(range(1, 271)))
+    await expect(console.entries.nth(250).locator(".open")).to_be_focused()
     await expect(console.button("More lines")).to_be_hidden()
 
 
 async def test_a_list_of_several_pages_holds_still_while_the_log_grows(api, console, expect):
-    await api.put(requests(range(1, 121)), "app.log")
+    await api.put(requests(range(1, 271)), "app.log")
     await console.open(api.url, order="newest")
     await console.button("More lines").click()
-    await expect(console.entries).to_have_count(100)
-    await api.put(requests(range(121, 126)), "app.log", append=True)
-    await expect(console.summary).to_have_text("125 lines")
+    await expect(console.entries).to_have_count(250)
+    await api.put(requests(range(271, 276)), "app.log", append=True)
+    await expect(console.summary).to_have_text("275 lines")
     await console.button("More lines").click()
-    await expect(console.numbers).to_have_text(places(range(120, 0, -1)))
+    await expect(console.numbers).to_have_text(places(range(270, 0, -1)))
     await console.button("Show the latest results").click()
-    await expect(console.numbers).to_have_text(places(range(125, 75, -1)))
+    await expect(console.numbers).to_have_text(places(range(275, 225, -1)))
 
 
 async def test_conditions_add_up_survive_a_reload_and_can_be_removed(api, console, expect):

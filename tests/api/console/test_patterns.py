@@ -50,6 +50,12 @@ async def test_a_pattern_opens_its_lines_as_a_filter_that_can_be_removed(api, co
     await expect(console.chips).to_have_count(0)
 
 
+async def test_a_pattern_that_is_gone_is_not_taken_for_no_matches(api, console, expect):
+    await console.open(api.url, pattern_id="gone")
+    await expect(console.notes).to_contain_text(["Choose Patterns"])
+    await expect(console.page.get_by_text("No line matches", exact=True)).to_be_hidden()
+
+
 async def test_more_patterns_come_on_request(api, console, expect):
     words = [a + b for a in "ghijklmn" for b in "opqrstuv"]
     await api.put("".join(f"{word} " * (n + 1) + "\n" for n, word in enumerate(words)), "b.log")
@@ -98,8 +104,9 @@ async def test_a_narrow_histogram_has_wider_bars_that_still_add_up(api, console,
     await expect(console.summary).to_have_text(f"{counts[3]} lines")
 
 
-async def test_the_histogram_follows_the_log(api, console, expect):
-    await console.open(api.url, q="disk whale")
+@pytest.mark.parametrize("view", [{}, {"by": "pattern"}, {"by": "line", "order": "newest"}])
+async def test_the_histogram_follows_the_log(api, console, expect, view):
+    await console.open(api.url, q="disk whale", **view)
     await expect(console.bars).to_have_count(2)
     await api.put(line(3000, "another whale"), "app.log", append=True)
     await expect(console.bars).to_have_count(3)

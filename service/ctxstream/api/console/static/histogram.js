@@ -1,5 +1,5 @@
-// The matches over time. It has a search of its own: hits need not wait for it, a change of order
-// does not repeat it, and asking for one would keep "auto" from choosing passages.
+// The matches over time. A watch by "auto" cannot ask for them, since it would then always come to
+// lines, so in that case they take a search of their own.
 
 import { ApiError, search } from "./api.js";
 import { barsOf, marksOf } from "./bars.js";
@@ -34,26 +34,26 @@ export function acceptNarrowing(narrow) {
   onNarrow = narrow;
 }
 
-/** Call before a search. Counting stops, unless the same lines will match. */
+/** Call before a search. */
 export function expectMatches(session, options) {
   const key = JSON.stringify([session, options]);
-  if (key === subject?.key) return;
+  if (key !== subject?.key) figure.ariaBusy = "true";
+  const counted = key === subject?.key && !subject.isBusy ? subject.counted : null;
   subject?.stop.abort();
-  subject = { key, session, options, stop: new AbortController() };
-  figure.ariaBusy = "true";
+  subject = { key, session, options, counted, stop: new AbortController() };
 }
 
 export function hideHistogram() {
-  subject?.stop.abort();
-  if (subject) subject = { ...subject, stop: new AbortController(), counted: null, isBusy: false };
+  subject.stop.abort();
+  subject = { ...subject, stop: new AbortController(), counted: null, isBusy: false };
   show(null);
 }
 
-/** Counts again if a ranking shows that there is need, one search at a time. */
-export async function showHistogram({ hits, matches, passages }) {
-  const own = subject;
-  const counted = `${matches} in ${passages}`;
+/** If the ranking has none, this counts whenever its totals change, one search at a time. */
+export async function showHistogram({ histogram: given, hits, matches, passages }) {
+  if (given !== undefined) return show(given);
   if (!matches) return hideHistogram();
+  const [own, counted] = [subject, `${matches} in ${passages}`];
   if (counted === own.counted) return;
   Object.assign(own, { counted, isStale: true });
   if (hits.some((hit) => hit.time)) figure.hidden = false; // so that the hits do not move later

@@ -6,6 +6,7 @@ import { $, say } from "./dom.js";
 import { entryKey, showLines } from "./line_rows.js";
 import { showPatterns } from "./pattern_rows.js";
 
+const MORE_ROWS = 200;
 const more = $("#more");
 const offer = $("#show-latest");
 let asked = null;
@@ -53,7 +54,8 @@ async function loadMore() {
   const rowCount = list.children.length;
   showLoading(true);
   try {
-    const page = await search(session, { ...options, by, cursor: next_cursor }, signal);
+    const paging = { by, k: MORE_ROWS, cursor: next_cursor, histogram: false };
+    const page = await search(session, { ...options, ...paging }, signal);
     if (signal.aborted || before !== pages) return;
     const hadFocus = document.activeElement === more;
     show([...before, page]);

@@ -9,12 +9,12 @@ import { showNotes } from "./notes.js";
 import { clearPages, expectPages, showFirstPage } from "./paging.js";
 import { showPassages, shownPassages } from "./passage_rows.js";
 import { refreshReader } from "./reader.js";
-import { MAX_TAIL_ROWS, expectTail, extendTail, hideTail, rejoinTail } from "./tail.js";
+import { expectTail, extendTail, hideTail, rejoinTail, skipTail } from "./tail.js";
 import { asksForNothing, matchOptions, searchOptions } from "./view.js";
 import { count } from "./words.js";
 
 const RETRY_MS = 2000;
-const SKIP_MS = 500;
+const MAX_REPLAYED_LINES = 10_000;
 let watching = new AbortController();
 
 export function stopFollowing() {
@@ -35,7 +35,9 @@ export async function follow(view, onReceipt) {
   while (!signal.aborted) {
     try {
       await readWatch(asked, onReceipt);
-      await pause(SKIP_MS);
+      if (signal.aborted) return;
+      showBusy(true);
+      skipTail();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (signal.aborted) return;
@@ -49,12 +51,12 @@ export async function follow(view, onReceipt) {
 }
 
 /**
- * A watch of the newest lines replays all of a burst. This returns once that has been more than the
- * page keeps, since a new watch starts at the newest.
+ * A watch of the newest lines replays all of a burst. This returns once that has gone on for too
+ * long, since a new watch starts at the newest.
  */
 async function readWatch(asked, onReceipt) {
   const { session, options, signal, isTail } = asked;
-  let [isFirst, burst] = [true, 0];
+  let [isFirst, wasFull, burst] = [true, false, 0];
   for await (const event of watch(session, options, signal)) {
     if (signal.aborted) return;
     if (event.event === "ranking") {
@@ -62,9 +64,11 @@ async function readWatch(asked, onReceipt) {
       else if (isTail) extendTail(event);
       if (signal.aborted) return;
       showRanking(event, asked);
-      burst = !isFirst && event.new_hits === options.k ? burst + options.k : 0;
-      if (burst >= (isTail ? MAX_TAIL_ROWS : options.k)) return;
-      isFirst = false;
+      // Within a burst, a ranking now and then is not full of new lines, but seldom two in a row.
+      const isFull = event.new_hits === options.k;
+      burst = isFull || wasFull ? burst + (event.new_hits ?? 0) : 0;
+      if (burst > MAX_REPLAYED_LINES) return;
+      [isFirst, wasFull] = [false, isFull];
     }
     if (event.event === "receipt") {
       refreshReader(event, shownPassages());

@@ -5,7 +5,7 @@ import { search } from "./api.js";
 import { $, say } from "./dom.js";
 import { entryKey, showLines } from "./line_rows.js";
 
-export const MAX_TAIL_ROWS = 1000;
+const MAX_TAIL_ROWS = 1000;
 const SLACK_PX = 4;
 const scroller = $("#tail-scroller");
 const back = $("#to-newest");
@@ -16,6 +16,7 @@ let rowsMade = 0;
 /** While the rows hold still: `rowsMade` when that began. */
 let heldAt = null;
 let startsAnew = false;
+let isSkipping = false;
 let frame;
 
 scroller.onscroll = () => {
@@ -45,9 +46,15 @@ export function hideTail() {
   draw();
 }
 
+/** The next watch's lines will replace these, so that no gap goes unseen. */
+export function skipTail() {
+  isSkipping = true;
+}
+
 /** Takes a watch's first ranking, and fetches what came between the last watch and that. */
 export async function rejoinTail(ranking) {
   if (startsAnew) [rows, heldAt, startsAnew] = [[], null, false];
+  if (isSkipping) [rows, isSkipping] = [[], false];
   const { session, options, signal } = asked;
   const known = new Set(rows.map((row) => row.entry));
   const isKnown = (hit) => known.has(entryKey(hit));

@@ -65,7 +65,8 @@ export function matchOptions({ q, document, under, where, since, until, pattern_
 export function searchOptions(view) {
   const by = unitOf(view);
   const fewest = view.follow ? FOLLOWED_ROWS : by === "passage" ? 0 : PAGE_ROWS;
-  return { ...matchOptions(view), by, order: orderOf(view), k: Math.max(view.k, fewest) };
+  const histogram = (by === "line" || by === "pattern") && !view.follow;
+  return { ...matchOptions(view), by, order: orderOf(view), k: Math.max(view.k, fewest), histogram };
 }
 
 export function asksForNothing({ q, under, where, since, until, by, order }) {
