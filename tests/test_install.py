@@ -80,7 +80,7 @@ def assert_works_outside_the_checkout(tmp_path):
     assert package.is_relative_to(tmp_path) and (package / "py.typed").exists()
 
     (tmp_path / "app.log").write_text("fine\ndisk full\n")
-    assert run(ctxstream, "sift", "app.log", "disk").startswith("app.log:2 ")
+    assert run(ctxstream, "sift", "app.log", "disk").startswith("app.log:2:disk")
 
     serve = [ctxstream, "serve", "--port", "0", "--db", "test.db"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -88,7 +88,7 @@ def assert_works_outside_the_checkout(tmp_path):
         try:
             url = server.stdout.readline().split()[-1]
             run(ctxstream, "push", "app.log", "--url", url)
-            assert run(ctxstream, "search", "disk", "--url", url).startswith("app.log:2 ")
+            assert run(ctxstream, "search", "disk", "--url", url).startswith("app.log:2:disk")
             with build_opener(ProxyHandler({})).open(url) as console:
                 assert console.headers.get_content_type() == "text/html"
         finally:

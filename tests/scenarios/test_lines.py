@@ -112,6 +112,35 @@ async def test_a_cursor_repeats_and_skips_nothing_while_the_log_grows(api):
         assert [line for line in seen if line in set(before)] == before
 
 
+async def test_later_pages_come_from_one_scan_until_its_listing_ends(api, monkeypatch):
+    monkeypatch.setattr("ctxstream.lines.lookahead.MAX_ENTRIES", 1000)
+    await api.store(log(["disk full " + "z" * 300, "disk", "fine"] * 1500), "a.log")
+    listings, list_candidates = [], api.engine.store.candidates
+    monkeypatch.setattr(
+        api.engine.store, "candidates", lambda wanted: listings.append(1) or list_candidates(wanted)
+    )
+    hits = await api.all_hits("disk full", by="line", k=250)
+    assert line_numbers(hits) == [*range(1, 4500, 3), *range(2, 4500, 3)]
+    assert len(listings) == 1 + 3
+
+
+async def test_a_cursor_reads_no_other_session_and_no_replaced_version(api):
+    await api.store("disk old\n" * 9, "a.log")
+    await api.store("fine\n", "a.log", session="t")
+    page = await api.search("disk", by="line", k=2)
+    page = await api.search("disk", by="line", k=2, cursor=page["next_cursor"])
+    later = {"by": "line", "k": 2, "cursor": page["next_cursor"]}
+    assert await api.snippets("disk", "t", **later) == []
+    await api.store("disk new\n", "a.log")
+    assert await api.snippets("disk", **later) == ["disk new"]
+
+
+async def test_a_line_of_a_megabyte_is_one_entry(api):
+    await api.store("first\nalpha " + "pad " * 250_000 + "omega\nlast\n", "a.log")
+    [hit] = await api.all_hits("+alpha +omega", by="line", context_lines=1)
+    assert (spans([hit]), hit["before"], hit["after"]) == ([(2, 2)], ["first"], ["last"])
+
+
 async def test_a_block_that_never_ends_is_cut_at_the_same_places_for_any_query(api):
     lines = [f"  item{n} common {'z' * 900}" for n in range(1400)]
     await api.store("\n".join(lines), "a.log")

@@ -1,5 +1,7 @@
 """Searching by pattern."""
 
+import random
+
 import pytest
 
 from tests.logs import java_trace, line_numbers, log, stamp
@@ -60,6 +62,25 @@ async def test_patterns_divide_the_matching_entries(api, system, options):
         listed += own
         del options["pattern_id"]
     assert sorted(listed) == sorted(line_numbers(await api.all_hits(by="line", k=1000, **options)))
+
+
+@needs_shared
+async def test_a_pattern_can_be_narrowed_to_a_range_of_time(api):
+    await api.store((SHARED / "data/logs/OpenStack.log").read_bytes(), "a.log")
+    for pattern in (await api.search(by="pattern", k=5))["hits"]:
+        own = {"by": "line", "pattern_id": pattern["pattern_id"]}
+        ranking = await api.search(**own, since=pattern["last"]["time"])
+        assert line_numbers(ranking["hits"])[-1:] == line_numbers([pattern["last"]])
+
+
+async def test_entries_too_varied_for_patterns_get_a_note_and_are_still_divided(api):
+    rng = random.Random(1)
+    words = ["".join(rng.choices("ghijklmnopqrstuvwxyz", k=6)) for _ in range(3000)]
+    await api.store("".join(" ".join(rng.sample(words, 4)) + "\n" for _ in range(40_000)), "a.log")
+    ranking = await api.search(by="pattern", k=1)
+    assert [note["code"] for note in ranking["notes"]] == ["coarse_patterns"]
+    [hit] = ranking["hits"]
+    assert (await api.search(by="line", pattern_id=hit["pattern_id"]))["matches"] == hit["count"]
 
 
 async def test_an_unknown_pattern_gets_a_note(api):

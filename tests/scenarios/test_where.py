@@ -193,3 +193,11 @@ async def test_layers_of_a_real_design_are_filtered(api):
     await api.store(data, "a.json")
 
     await assert_layers_pass_as_in(api, json.loads(data))
+
+
+async def test_values_that_an_ordering_cannot_compare_get_a_note(api):
+    await api.store('item,price\ndesk,"1,200"\nlamp,150\n', "a.csv")
+    ranking = await api.search(by="line", where="price>100")
+    [note] = ranking["notes"]
+    assert (ranking["matches"], note["code"]) == (1, "values_skipped")
+    assert "'1,200'" in note["message"]

@@ -97,3 +97,18 @@ async def test_unfinished_uploads_go_on(written, serve):
     assert (gap["state"], gap["duplicates"]) == ("complete", 1)
     assert await api.snippets("walrus", document="staged") == ["new walrus"]
     assert await api.snippets("line", document="a.log") == LOG.decode().splitlines()
+
+
+async def test_stored_documents_are_searched_by_line_pattern_and_field(written, serve):
+    api = await serve()
+
+    [line] = await api.all_hits("walrus", "other", by="line", document="a.md", context_lines=2)
+    [long] = await api.all_hits("walrus", by="line", document="split")
+    [pattern] = await api.all_hits("walrus", "turns", by="pattern")
+
+    assert (line["location"]["line"], line["before"]) == (5, ["## Feeding", ""])
+    assert long["snippet"].startswith("a long walrus a long")
+    assert pattern["count"] == 48
+    assert ids(await api.search("walrus", where="n>=1")) == [1]
+    layers = await api.all_hits(None, "other", by="line", where="type=text")
+    assert [hit["title"] for hit in layers] == ["Label"]

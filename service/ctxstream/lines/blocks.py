@@ -17,6 +17,8 @@ from ctxstream.model.passage import Passage, PassageId, StoredPassage
 LONG_BLOCK = 128
 """A block this long ends at the next passage whose number is a multiple of it. So its ends are the
 same from wherever it is entered, and a file that is all indented need not be held whole."""
+LONG_LINE = 1024
+"""The same, for a cut within a line."""
 _MAX_BLANK_LINES = 100
 _BREAKS_AS_STAND_INS = bytes.maketrans(b"\r\n", b"\f\f")
 
@@ -90,13 +92,18 @@ def blocks_of(passages: Iterable[StoredPassage], origins: Origins) -> Iterator[B
     for stored in passages:
         origin = origins[stored.id.version]
         run = run + 1 if block and _are_joined(block[-1], stored, origin) else 0
-        number = stored.id.place if origin.format else stored.id.part
-        if block and (not run or (run >= LONG_BLOCK and number % LONG_BLOCK == 0)):
+        if block and (not run or _is_due_to_end(block[-1], stored, run, origin)):
             yield block
             block = []
         block.append(stored)
     if block:
         yield block
+
+
+def _is_due_to_end(last: StoredPassage, following: StoredPassage, run: int, origin: Origin) -> bool:
+    length = LONG_LINE if following.passage.line == last.passage.end_line else LONG_BLOCK
+    number = following.id.place if origin.format else following.id.part
+    return run >= length and number % length == 0
 
 
 def _are_joined(first: StoredPassage, second: StoredPassage, origin: Origin) -> bool:

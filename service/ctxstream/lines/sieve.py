@@ -34,6 +34,12 @@ class Matches(NamedTuple):
     """See `EntryQuery.presence`."""
     scores: Floats
 
+    def id_columns(self) -> list[Int64s]:
+        """The entries' passages' versions, places and parts, and their offsets in those."""
+        entries = self.entries
+        ids = np.array([stored.id for stored in entries.passages], np.int64)[entries.owners]
+        return [*ids.T, entries.offsets]
+
     def only(self, which: Mask | Indexes) -> "Matches":
         return Matches(
             self.entries.only(which),
@@ -65,6 +71,8 @@ class Sieve:
     keys_met: set[str] = field(default_factory=set)
     """Those of the conditions' keys that an entry had."""
     other_keys: dict[str, None] = field(default_factory=dict)
+    skipped_values: dict[str, str] = field(default_factory=dict)
+    """By key, a value such as `1,200` that an ordering could not compare."""
     has_times: dict[int, bool] = field(default_factory=dict)
     """For each version with entries that passed all but `since` and `until`."""
 
@@ -100,6 +108,8 @@ class Sieve:
                     self.keys_met.add(key)
                 elif len(self.other_keys) < _MAX_KEYS_SHOWN:
                     self.other_keys |= dict.fromkeys(some_keys(entries, given)[:_MAX_KEYS_SHOWN])
+            if key not in self.skipped_values and (skipped := condition.first_skipped(values)):
+                self.skipped_values[key] = skipped
             left = left.only(condition.admits(values))
         return left
 

@@ -77,12 +77,10 @@ class ShapeCounts:
 
 
 def _spots(matches: Matches) -> Spots:
-    entries = matches.entries
-    spots = np.empty(len(entries), _SPOT)
-    ids = np.array([stored.id for stored in entries.passages], np.int64)[entries.owners]
-    spots["version"], spots["place"], spots["part"] = ids.T
-    spots["offset"], spots["arrived_us"] = entries.offsets, matches.arrived_us
-    spots["time_us"] = matches.times_us
+    spots = np.empty(len(matches.entries), _SPOT)
+    columns = *matches.id_columns(), matches.arrived_us, matches.times_us
+    for name, column in zip(_FIELDS, columns, strict=True):
+        spots[name] = column
     return spots
 
 

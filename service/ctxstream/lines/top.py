@@ -74,17 +74,19 @@ class TopEntries:
             value = int(value)
         return value, arrived_us, version, offset
 
-    def _first_by_columns(self, matches: Matches) -> Indexes:
-        """The rows that belong on the page so far. The columns are `_key_of` for all at once."""
+    def after_cursor(self, matches: Matches) -> tuple[list[Any], Indexes]:
+        """`_key_of` as columns, unless the order is by a field, and the rows after the cursor."""
         first = {"score": -matches.scores, "time": matches.times_us}.get(self._order)
-        columns: list[Any] = [np.zeros_like(matches.versions) if first is None else first]
         sign = -1 if self._order == "newest" else 1
-        columns += (
-            sign * c for c in (matches.arrived_us, matches.versions, matches.entries.offsets)
-        )
+        ties = matches.arrived_us, matches.versions, matches.entries.offsets
+        columns: list[Any] = [np.zeros_like(matches.versions) if first is None else first]
+        columns += (sign * column for column in ties)
         rows = np.arange(len(matches.entries))
-        if self._after:
-            rows = rows[_are_after(columns, self._after)]
+        return columns, rows[_are_after(columns, self._after)] if self._after else rows
+
+    def _first_by_columns(self, matches: Matches) -> Indexes:
+        """The rows that belong on the page so far."""
+        columns, rows = self.after_cursor(matches)
         self.remaining += len(rows)
         if len(self._best) == self._k:
             rows = rows[~_are_after([column[rows] for column in columns], self._best[-1][0])]

@@ -6,10 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ctxstream.engine.search import cursors
+from ctxstream.engine.search.lines.by_line import LineSearches
+from ctxstream.engine.search.lines.by_pattern import Narrow, pattern_filter
 from ctxstream.engine.search.lines.notes import notes_on
 from ctxstream.engine.search.lines.ranked import EntryHit, RankedEntries
 from ctxstream.engine.search.lines.scan import Scan
-from ctxstream.engine.search.lines.searching import LineSearches, Narrow
 from ctxstream.engine.search.lines.walk import Walk
 from ctxstream.engine.search.planning import Search
 from ctxstream.lines.found import Found, found_in
@@ -79,12 +80,12 @@ class FollowedLines:
             self._last, self._is_count_stale = exact, False
 
     async def _list_new(self, last: RankedEntries) -> None:
-        search, lines = self._search, self._lines
-        candidates, scan = await lines.open(search, Wanted(search.plan, True, None, self._seen))
+        search, scans = self._search, self._lines.scans
+        candidates, scan = await scans.open(search, Wanted(search.plan, True, None, self._seen))
         rows, narrow = candidates.rows, None
         if search.options.pattern_id and len(rows):
-            everything = await lines.open(search, Wanted(search.plan, True))
-            narrow = await lines.pattern_filter(search.options.pattern_id, everything)
+            everything = await scans.open(search, Wanted(search.plan, True))
+            narrow = await pattern_filter(scans, search, everything)
             rows = rows if narrow else rows[:0]
         if len(rows):
             self._backlog = _Backlog(scan, Walk(scan.reader, rows, is_backward=False), narrow)
@@ -112,7 +113,7 @@ class FollowedLines:
         if last.times:
             last.times.add([each.time_us for each in fresh])
         if last.matches == len(fresh):  # later passages alone say too little of a whole session
-            last.notes = list(notes_on(self._search, scan))
+            last.notes = notes_on(self._search, scan)
 
     def _unsent(self, found: list[Found]) -> tuple[list[Found], list[Found]]:
         """Those with lines that were not sent before, and those of them that have only such."""
@@ -152,4 +153,4 @@ def _slide(ranked: RankedEntries, new: list[Found], k: int) -> None:
 
 def _hit(found: Found) -> EntryHit:
     bookmark = Bookmark(0, found.stored.arrived_us, found.stored.id.version, found.offset)
-    return EntryHit(found, cursors.line_cursor(bookmark))
+    return EntryHit(found, cursors.LineCursor(bookmark))

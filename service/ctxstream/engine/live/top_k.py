@@ -53,6 +53,8 @@ class TopK:
     def _choose(self, search: Search) -> "RollingTopK | FollowedLines":
         if self._may_follow_lines and search.by == "line":
             return FollowedLines(search, self._searches.lines)
+        if search.after:  # its listing would show the session as it was
+            search = replace(search, after=search.after._replace(listing=0))
         return RollingTopK(search, self._searches.rank)
 
 

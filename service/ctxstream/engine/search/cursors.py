@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import orjson
 
@@ -45,19 +46,28 @@ def page_start(cursor: str | None) -> tuple[int, int | None]:
     return int(match[1]), int(match[2]) if match[2] else None
 
 
-def line_cursor(bookmark: Bookmark) -> str:
-    return _LINE_START + base64.urlsafe_b64encode(orjson.dumps(list(bookmark))).decode().rstrip("=")
+class LineCursor(NamedTuple):
+    """Where a page by line ended."""
+
+    bookmark: Bookmark
+    listing: int = 0
+    """The number of the listing that has the next hits, and where they are in it."""
+    row: int = 0
+
+    def __str__(self) -> str:
+        packed = orjson.dumps([*self.bookmark, *(self[1:] if self.listing else ())])
+        return _LINE_START + base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
 def is_line_cursor(cursor: str) -> bool:
     return cursor.startswith(_LINE_START)
 
 
-def bookmark_in(cursor: str) -> Bookmark:
+def line_cursor(cursor: str) -> LineCursor:
     try:
         value, *numbers = orjson.loads(base64.urlsafe_b64decode(cursor[1:] + "=="))
         if is_line_cursor(cursor) and all(type(n) is int and 0 <= n < 2**63 for n in numbers):
-            return Bookmark(value, *numbers)
+            return LineCursor(Bookmark(value, *numbers[:3]), *numbers[3:])
     except (TypeError, ValueError):
         pass
     raise bad_cursor()

@@ -8,7 +8,6 @@ from ctxstream.engine.search import cursors
 from ctxstream.errors import BadRequest, TooLarge
 from ctxstream.lines.fields.conditions import Condition, parse_condition
 from ctxstream.lines.times.bounds import parse_bound
-from ctxstream.lines.top import Bookmark
 from ctxstream.model.passage import PassageId
 from ctxstream.ranking.bm25 import Bm25
 from ctxstream.ranking.filters import HasId, Under, filters_of
@@ -41,8 +40,7 @@ class Search:
     by: By = "passage"
     """`auto` only if it is the documents that decide."""
     conditions: tuple[Condition, ...] = ()
-    after: Bookmark | None = None
-    """On a later page by line, the last hit of the page before."""
+    after: cursors.LineCursor | None = None
 
     @property
     def filters_entries(self) -> bool:
@@ -77,7 +75,7 @@ def plan_search(sessions: Sequence[str], options: SearchOptions, max_query_chars
     _check_stages(options)
     by = _unit(options)
     _check_unit(options, by)
-    after = cursors.bookmark_in(options.cursor) if by == "line" and options.cursor else None
+    after = cursors.line_cursor(options.cursor) if by == "line" and options.cursor else None
     offset, as_of_us = cursors.page_start(None if after else options.cursor)
     is_stores_order = options.order not in ("time", *_PATTERN_ORDERS)
     query = _query(options, max_query_chars)

@@ -13,10 +13,13 @@ from ctxstream.engine.search import notes, relations, stages
 from ctxstream.engine.search.ancestry import ancestries
 from ctxstream.engine.search.embeddings import Embeddings
 from ctxstream.engine.search.globs import with_globs
+from ctxstream.engine.search.lines.by_line import LineSearches
+from ctxstream.engine.search.lines.by_passage import rank_passages
+from ctxstream.engine.search.lines.by_pattern import rank_patterns
 from ctxstream.engine.search.lines.context import contexts_of
 from ctxstream.engine.search.lines.presentation import ranking_of_entries
 from ctxstream.engine.search.lines.ranked import RankedEntries
-from ctxstream.engine.search.lines.searching import LineSearches
+from ctxstream.engine.search.lines.scans import Scans
 from ctxstream.engine.search.names import with_names_found
 from ctxstream.engine.search.planning import (
     Search,
@@ -50,7 +53,8 @@ class Searches:
         self._metrics = metrics
         self.running = ConcurrencyLimit(settings.limits.max_searches, "searches")
         self._embeddings = Embeddings(settings.rerank)
-        self.lines = LineSearches(store, scheduler, settings.limits.scan_timeout_s)
+        self._scans = Scans(store, scheduler, settings.limits.scan_timeout_s)
+        self.lines = LineSearches(self._scans)
 
     async def prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
         """Check and plan a search. A mode's preset must already be applied to the options."""
@@ -87,18 +91,20 @@ class Searches:
         if search.by != "auto":
             return search
         plan = await with_globs(self._store, search.plan)
-        is_by_line = await self.lines.samples.are_all_line_by_line(plan)
+        is_by_line = await self._scans.samples.are_all_line_by_line(plan)
         return replace(search, by="line" if is_by_line else "passage")
 
     async def rank(self, search: Search) -> Ranked:
         """Ask the store, through the stages that the options turn on."""
         if not search.plan.sessions:
             return Ranked([], 0, Statistics(), complete=True)
-        if search.by != "passage":
+        if search.by == "line":
             return await self.lines.rank(search)
+        if search.by == "pattern":
+            return await rank_patterns(self._scans, search)
         rank: stages.Rank = self._store.rank
         if search.is_scan:
-            rank = partial(self.lines.rank_passages, search)
+            rank = partial(rank_passages, self._scans, search)
         if search.options.expand:
             rank = partial(stages.expanded, rank)
         if search.options.rerank:

@@ -10,13 +10,12 @@ _MAX_NAMED, _MAX_KEYS = 10, 20
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
-def notes_on(search: Search, scan: Scan) -> Iterator[Note]:
-    yield from _on_fields(search, scan)
-    yield from _on_times(search, scan)
-    yield from _on_dates(scan)
+def notes_on(search: Search, scan: Scan) -> list[Note]:
+    notes = [*_on_fields(search, scan), *_on_times(search, scan), *_on_dates(scan)]
     if search.by != "passage" and (unused := in_use(search.options, SCORING_OPTIONS)):
         message = f"{', '.join(unused)}: only passages are scored by BM25, so this had no effect."
-        yield {"code": "option_unused", "message": message}
+        notes.append({"code": "option_unused", "message": message})
+    return notes
 
 
 def unknown_pattern() -> Note:
@@ -24,6 +23,14 @@ def unknown_pattern() -> Note:
         "code": "unknown_pattern",
         "message": "These matches have no such pattern. Keep the query and filters that gave its"
         " id. If the data has changed since, list the patterns again.",
+    }
+
+
+def coarse_patterns() -> Note:
+    return {
+        "code": "coarse_patterns",
+        "message": "The matches are too varied to tell all their kinds apart, so rare ones share a"
+        " pattern. Narrow the search to see those.",
     }
 
 
@@ -35,6 +42,12 @@ def _on_fields(search: Search, scan: Scan) -> Iterator[Note]:
         if others := list(scan.sieve.other_keys):
             message += f" Some have {_listed(others[:_MAX_KEYS], _MAX_KEYS)}."
         yield {"code": "unknown_field", "message": message}
+    for key, value in scan.sieve.skipped_values.items():
+        yield {
+            "code": "values_skipped",
+            "message": f"Values of {key!r} such as {value[:80]!r} were left out. Only plain numbers"
+            " compare with a number, and only ISO dates with a date.",
+        }
 
 
 def _on_times(search: Search, scan: Scan) -> Iterator[Note]:

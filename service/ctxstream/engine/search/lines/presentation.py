@@ -43,7 +43,7 @@ def ranking_of_entries(
     shown = ranked.entries[: len(hits)]
     has_more = shown and (ranked.has_more or len(shown) < len(ranked.entries))
     ids = dict.fromkeys(each.found.stored.id for each in shown)
-    cursor = shown[-1].cursor if has_more else None
+    cursor = str(shown[-1].cursor) if has_more else None
     ranking = ranking_with(search, ranked, hits, ids, cursor, is_final, notes)
     ranking["by"] = ranked.by
     if ranked.by == "pattern":

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ctxstream.engine.search.cursors import LineCursor
 from ctxstream.lines.found import Found
 from ctxstream.lines.histogram import TimeCounts
 from ctxstream.lines.tally import Counted
@@ -19,7 +20,7 @@ class PatternHit(NamedTuple):
 class EntryHit(NamedTuple):
     found: Found
     """Of a pattern, its first entry."""
-    cursor: str
+    cursor: LineCursor | str
     """Of the page that would follow this hit."""
     pattern: PatternHit | None = None
 
@@ -38,10 +39,14 @@ class RankedEntries(Ranked):
     """What the session held, if the ranking is to be followed."""
 
     @classmethod
-    def empty(cls, candidates: Candidates) -> "RankedEntries":
-        ranked, seen = candidates.ranked, candidates.seen
-        absent = ranked.absent_sessions
-        return cls([], 0, ranked.statistics, ranked.complete, absent_sessions=absent, seen=seen)
+    def empty(cls, candidates: Candidates, has_histogram: bool) -> "RankedEntries":
+        ranked = candidates.ranked
+        return cls(
+            *([], 0, ranked.statistics, ranked.complete),
+            absent_sessions=ranked.absent_sessions,
+            times=TimeCounts() if has_histogram else None,
+            seen=candidates.seen,
+        )
 
     @property
     def identity(self) -> list[Hashable]:

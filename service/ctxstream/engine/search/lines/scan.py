@@ -10,14 +10,16 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxstream.engine.lines.given_fields import given_fields
 from ctxstream.engine.scheduling import Scheduler
+from ctxstream.engine.search.lines.given_fields import given_fields
 from ctxstream.engine.search.lines.samples import Samples
 from ctxstream.engine.search.lines.walk import Batch, PassageReader, Walk
 from ctxstream.lines.blocks import Block, entries_of
 from ctxstream.lines.entries import Syntax
+from ctxstream.lines.found import EntryId
 from ctxstream.lines.sieve import DateOrderNeeded, Matches, Sieve
 from ctxstream.lines.timing import TIME_FIELDS, Given
+from ctxstream.store.candidates import CANDIDATE, UNCOUNTED
 
 _MAX_PASSAGES_ON_LOOP = 24
 """Sifting this many takes less time than a change of threads."""
@@ -60,6 +62,15 @@ class Scan:
             if walk:
                 await self._services.scheduler.give_way()
         self.gone += walk.gone
+
+    async def read_again(self, ids: set[EntryId], take: Take) -> None:
+        def take_wanted(matches: Matches) -> None:
+            passages, entries = matches.entries.passages, matches.entries
+            places = zip(entries.owners.tolist(), entries.offsets.tolist(), strict=True)
+            take(matches.only(np.array([(passages[n].id, at) in ids for n, at in places])))
+
+        rows = [(*id, 0, UNCOUNTED) for id in sorted({id.passage for id in ids})]
+        await self.run(np.array(rows, CANDIDATE), take_wanted)
 
     async def step(self, walk: Walk, take: Take) -> None:
         """Do the next batch. If this fails, `take` has been given nothing of it."""

@@ -4,7 +4,7 @@ import gzip
 import json
 from pathlib import Path
 
-from ctxstream.engine.lines.given_fields import given_fields
+from ctxstream.engine.search.lines.given_fields import given_fields
 from ctxstream.model.passage import PassageId, StoredPassage
 from tests.designs import file_of, node
 from tests.formats.reading import read
