@@ -14,6 +14,7 @@ from urllib.parse import urlencode
 
 import click
 
+from loadtest.bench.trials import settle
 from loadtest.documents import with_peak_memory
 from loadtest.harness import PIECE_BYTES, Http, fresh_server, hardware, percentile, report, seconds
 from loadtest.patterns import drain_groups
@@ -42,8 +43,11 @@ _OTHER_SEARCH_EVERY_S = 0.01
 
 class LogFigures(NamedTuple):
     upload_s: float
+    indexed_s: float
     rare_passage_ms: float
     rare_line_ms: float
+    seen_passage_ms: float
+    seen_line_ms: float
     first_common_ms: float
     common_ms: float
     ripgrep_ms: float
@@ -91,19 +95,25 @@ def measure(path: Path) -> LogFigures:
 
         def work() -> list[float]:
             body = iter(partial(file.read, PIECE_BYTES), b"")
+            began = time.perf_counter()
             upload_s = seconds(http.call, "PUT", "/v1/sessions/log/documents/app.log", body)
             while http.call("GET", "/v1/sessions/log")["unindexed"]:
-                time.sleep(0.2)
+                time.sleep(0.05)
+            indexed_s = time.perf_counter() - began
+            settle()
             search(q="warm")
             halves = _RARE_WORDS[::2], _RARE_WORDS[1::2]
             pairs = [
                 (_ms(search, q=one), _ms(search, _LINES_A_RARE_WORD, q=two, by="line"))
                 for one, two in zip(*halves, strict=True)
             ]
+            repeats = [(_ms(search, q=two), _ms(search, q=two, by="line")) for two in halves[1] * 3]
             common = [_common_word_ms(search, path, word) for word in _SERVICES]
             return [
                 upload_s,
+                indexed_s,
                 *_medians(pairs),
+                *_medians(repeats),
                 common[0][0],
                 *_medians(common[1:]),
                 _ms(search, q="+billing +declined", by="line") / 1000,
@@ -180,12 +190,14 @@ def main(lines: int, drain: bool) -> None:
         report(
             "A rare word by line, over by passage", f"{ratio:.2f}", ratio <= MAX_RARE_OVER_PASSAGE
         )
+        ratio = whole.seen_line_ms / whole.seen_passage_ms
+        report("The same, for a word seen before", f"{ratio:.2f}", ratio <= MAX_RARE_OVER_PASSAGE)
         ratio = whole.common_ms / whole.ripgrep_ms
         report("A common word, over ripgrep", f"{ratio:.2f}", ratio <= MAX_COMMON_OVER_RIPGREP)
         if drain:
             ratio = drain_s(path) / whole.patterns_s
             report("Drain3, over patterns", f"{ratio:.1f}", ratio >= MIN_DRAIN_OVER_PATTERNS)
-        for name in ("upload_s", "common_ms", "patterns_s"):
+        for name in ("indexed_s", "common_ms", "patterns_s"):
             ratio = getattr(whole, name) / getattr(tenth, name)
             report(f"{name}: all, over a tenth", f"{ratio:.1f}", ratio <= MAX_OVER_TENTH)
         report("Peak memory, MB", f"{whole.memory_mb:.0f}", whole.memory_mb < MAX_MEMORY_MB)

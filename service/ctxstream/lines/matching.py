@@ -56,6 +56,10 @@ class EntryQuery:
     def scores(self, presence: Mask) -> Floats:
         return np.asarray(presence @ self._worths)
 
+    def score_of(self, columns: list[int]) -> float:
+        """Of an entry that has these of `features`."""
+        return float(sum(self._worths[column] for column in columns))
+
     def _columns(self, features: Iterable[Feature]) -> list[int]:
         wanted = set(features)
         return [column for column, feature in enumerate(self.features) if feature in wanted]

@@ -68,8 +68,7 @@ class TopEntries:
             value = self._by_field.key(0, 0, {self._by_field.meta_key: value})
         elif self._order == "score" and self._query:
             weight, *columns = value
-            presence = np.isin(np.arange(len(self._query.features)), columns)
-            value = -float(self._query.scores(presence)) * weight
+            value = -self._query.score_of(columns) * weight
         else:
             value = int(value)
         return value, arrived_us, version, offset

@@ -18,7 +18,8 @@ CANDIDATE = np.dtype(
         ("part", np.int64),
         ("arrived_us", np.int64),
         ("entries", np.int16),
-    ]
+    ],
+    align=True,
 )
 """A passage's id and arrival, and how many of its entries have `Wanted.word`, or `UNCOUNTED`."""
 UNCOUNTED = -1

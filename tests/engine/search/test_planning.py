@@ -52,9 +52,18 @@ def test_an_option_that_is_not_in_the_table_does_not_roll():
 
 
 @pytest.mark.parametrize(
-    "options", [{"under": "a"}, {"passage_id": "1.2"}, {"context_ref": "r"}, {"order": "newest"}]
+    "options",
+    [
+        {"under": "a"},
+        {"passage_id": "1.2"},
+        {"context_ref": "r"},
+        {"order": "newest"},
+        {"role": "user"},
+        {"where": "a=1"},
+        {"by": "pattern"},
+    ],
 )
-def test_a_selection_or_an_order_needs_no_query(options):
+def test_a_filter_an_order_or_patterns_need_no_query(options):
     assert planned(**options).plan.query is None
 
 
@@ -62,7 +71,7 @@ def test_a_selection_or_an_order_needs_no_query(options):
     ("options", "code", "words"),
     [
         ({}, "bad_parameter", "q is missing"),
-        ({"role": "user"}, "bad_parameter", "q is missing"),
+        ({"k": 5, "by": "auto"}, "bad_parameter", "q is missing"),
         ({"under": "a", "expand": True}, "bad_parameter", "expand needs it"),
         ({"q": "a", "rerank": True, "order": "newest"}, "bad_parameter", "order=score"),
         ({"q": "a", "blend": True, "kind": "chat"}, "bad_parameter", "Leave out kind"),

@@ -282,6 +282,7 @@ def test_reading_in_bulk_equals_reading_each_entry(order):
 
     expected = {text: time_of(text, ARRIVED_US, order) for text in texts}
     assert found == {text: us if us is None else iso(us) for text, us in expected.items()}
+    assert found == {text: read(text, order=order)[0] for text in texts}
 
 
 @needs_shared

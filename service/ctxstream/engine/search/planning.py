@@ -1,6 +1,6 @@
 """Planning: checks a search's options and turns them into a `Plan` for the store. No I/O."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ctxstream.clock import now_us
@@ -152,17 +152,15 @@ def _query(options: SearchOptions, max_chars: int) -> Query | None:
 
 def in_use(options: SearchOptions, names: Iterable[str]) -> list[str]:
     """Those of these options that differ from their defaults."""
-    return [name for name in names if getattr(options, name) != _DEFAULTS[name]]
+    return [name for name in names if getattr(options, name) != _DEFAULTS.get(name)]
 
 
 def _purposes_in_use(options: SearchOptions) -> set[Purpose | None]:
     return set(map(SEARCH_OPTION_PURPOSES.get, _options_in_use(options)))
 
 
-def _options_in_use(options: SearchOptions) -> Iterator[str]:
-    """The names of the options that differ from their defaults."""
-    fields = type(options).model_fields
-    return (name for name, field in fields.items() if getattr(options, name) != field.default)
+def _options_in_use(options: SearchOptions) -> list[str]:
+    return in_use(options, sorted(options.model_fields_set))
 
 
 # `under` takes passage ids as well as node ids. A name like 1.2 could be either, so the caller

@@ -20,7 +20,7 @@ BEFORE_BYTES = 16
 
 _LINE_FEED = ord("\n")
 # NumPy's strings drop a NUL at their end, so another control character stands for it.
-_TO_SHAPE = bytes.maketrans(b"123456789\0", b"000000000\1")
+TO_SHAPE = bytes.maketrans(b"123456789\0", b"000000000\1")
 
 _CLASSES = {
     "0": digits,
@@ -131,7 +131,7 @@ class Heads:
 
     def shapes_at(self, places: Indexes) -> Shapes:
         """The shapes that start at these places, each cut where no spelling could go on."""
-        shapes = _translated(self._windows[places, :SHAPE_BYTES], _TO_SHAPE)
+        shapes = _translated(self._windows[places, :SHAPE_BYTES], TO_SHAPE)
         flat = shapes.ravel()
         is_foreign = np.ones(len(flat), np.bool_)
         pairs = np.ndarray(len(flat) - 1, "<u2", flat, strides=(1,))
@@ -146,7 +146,7 @@ class Heads:
 
     def shapes_before(self, owners: Indexes, places: Indexes) -> Shapes:
         """The shapes that end at these places, with line feeds for what is before the entry."""
-        shapes = _translated(self._windows[places - BEFORE_BYTES, :BEFORE_BYTES], _TO_SHAPE)
+        shapes = _translated(self._windows[places - BEFORE_BYTES, :BEFORE_BYTES], TO_SHAPE)
         is_outside = np.arange(BEFORE_BYTES, 0, -1) > (places - self.starts[owners])[:, None]
         return _distinct(np.where(is_outside, np.uint8(_LINE_FEED), shapes))
 

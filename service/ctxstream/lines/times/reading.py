@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxstream.lines.entries import Entries, Indexes, Mask
+from ctxstream.lines.times.one_by_one import leading_time
 from ctxstream.lines.times.places import HEAD_BYTES, Heads
 from ctxstream.lines.times.spellings import DATE_ORDERS, DateOrder, layout_of, setting_of
 from ctxstream.lines.times.values import NO_TIME, Layouts, Numbers, times_at
@@ -15,6 +16,7 @@ __all__ = ["NO_TIME", "DateOrder", "Times", "read_times"]
 
 _BANDS = (0, 2, 48, HEAD_BYTES)
 """Heads are searched a band at a time, since most timestamps are at the very start."""
+_FEW_ENTRIES = 24
 _BLOCK_ENTRIES = 8192
 """So many are read at once. It bounds the memory, and the time for which a call holds the GIL."""
 
@@ -44,6 +46,11 @@ def read_times(
     An ambiguous date is read in `order`, or in its spelling's usual one. If there is no such
     date, it is read in an order that gives one.
     """
+    if 0 < len(entries) <= _FEW_ENTRIES:
+        each = zip(entries.texts(), arrived_us.tolist(), strict=True)
+        found = [leading_time(text, arrived, order) for text, arrived in each]
+        if None not in found:
+            return Times(*map(np.array, zip(*found, strict=True)))
     times = Times(np.full(len(entries), NO_TIME), np.zeros(len(entries), np.bool_))
     for start in range(0, len(entries), _BLOCK_ENTRIES):
         block = np.arange(start, min(start + _BLOCK_ENTRIES, len(entries)))

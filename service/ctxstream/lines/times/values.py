@@ -14,12 +14,12 @@ NO_TIME = int(np.iinfo(np.int64).max)
 SECOND_US = 1_000_000
 DAY_US = 86_400 * SECOND_US
 
-_FIRST_YEAR, _LAST_YEAR = 1900, 2199
-_FIRST_SHORT_YEAR = 69
+FIRST_YEAR, LAST_YEAR = 1900, 2199
+FIRST_SHORT_YEAR = 69
 """As in POSIX, 69 is 1969 and 68 is 2068."""
-_EARLIEST_NUMBER_US = 1_000_000_000 * SECOND_US
+EARLIEST_NUMBER_US = 1_000_000_000 * SECOND_US
 _MONTH_STARTS = (
-    np.arange(f"{_FIRST_YEAR}-01", f"{_LAST_YEAR + 1}-02", dtype="datetime64[M]")
+    np.arange(f"{FIRST_YEAR}-01", f"{LAST_YEAR + 1}-02", dtype="datetime64[M]")
     .astype("datetime64[D]")
     .astype(np.int64)
 )
@@ -73,14 +73,14 @@ def times_at(
     clock_us, is_valid = _clock(fields, layouts)
     month, day = fields["month"] + layouts.numbers("named_month"), fields["day"]
     year, kind = fields["year"], layouts.numbers("year")
-    year += (kind == Year.TWO_DIGITS) * np.where(year < _FIRST_SHORT_YEAR, 2000, 1900)
-    is_no_year = (kind == Year.TRAILING) & ((year < 1970) | (year > _LAST_YEAR))
+    year += (kind == Year.TWO_DIGITS) * np.where(year < FIRST_SHORT_YEAR, 2000, 1900)
+    is_no_year = (kind == Year.TRAILING) & ((year < 1970) | (year > LAST_YEAR))
     us = _on_date(year, month, day, clock_us)
     if len(rows := np.flatnonzero((kind == Year.MISSING) | is_no_year)):
         us[rows] = _in_latest_year(month[rows], day[rows], clock_us[rows], arrived_us[rows])
     if layouts.has("is_number"):
         us = np.where(layouts.flags("is_epoch"), fields["epoch"] * SECOND_US + clock_us, us)
-        is_plausible = (us >= _EARLIEST_NUMBER_US) & (us <= arrived_us + 366 * DAY_US)
+        is_plausible = (us >= EARLIEST_NUMBER_US) & (us <= arrived_us + 366 * DAY_US)
         is_valid &= is_plausible | ~layouts.flags("is_number")
     return np.where(is_valid & layouts.flags("is_timestamp"), us, NO_TIME)
 
@@ -102,8 +102,8 @@ def _clock(fields: dict[str, Numbers], layouts: Layouts) -> tuple[Numbers, Mask]
 
 
 def _on_date(year: Numbers, month: Numbers, day: Numbers, clock_us: Numbers) -> Numbers:
-    index = (year - _FIRST_YEAR) * 12 + month - 1
-    exists = (year >= _FIRST_YEAR) & (year <= _LAST_YEAR) & (month >= 1) & (month <= 12)
+    index = (year - FIRST_YEAR) * 12 + month - 1
+    exists = (year >= FIRST_YEAR) & (year <= LAST_YEAR) & (month >= 1) & (month <= 12)
     exists &= (day >= 1) & (day <= _MONTH_DAYS.take(index, mode="clip"))
     days = _MONTH_STARTS.take(index, mode="clip") + day - 1
     return np.where(exists, days * DAY_US + clock_us, NO_TIME)
@@ -114,7 +114,7 @@ def _in_latest_year(
 ) -> Numbers:
     """The time in the last year that puts it at most a day after its arrival."""
     latest_us = arrived_us + DAY_US
-    year = _FIRST_YEAR - 1 + np.searchsorted(_YEAR_STARTS_US, latest_us - clock_us, "right")
+    year = FIRST_YEAR - 1 + np.searchsorted(_YEAR_STARTS_US, latest_us - clock_us, "right")
     us = _on_date(year, month, day, clock_us)
     for years_back in range(1, 9):  # Leap years are up to eight years apart.
         if not len(rows := np.flatnonzero(us > latest_us)):

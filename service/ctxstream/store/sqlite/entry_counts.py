@@ -4,12 +4,14 @@ A passage with one occurrence has one such entry, and one with more is searched 
 holds only if no entry runs into the passage or out of it. All others are left uncounted.
 """
 
+from collections import deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ctxstream.lines.entries import Mask, Syntax
 from ctxstream.lines.splitting import HEAD_CHARS, may_continue
@@ -25,8 +27,8 @@ COUNTED_FORMATS: Mapping[str | None, Syntax] = {"text": "text", "jsonl": "record
 """Their passages have no title or keywords, so the index counts what is in the text alone."""
 
 _ROWS_A_STATEMENT = 512
+_SLICES_AHEAD = 2
 _EDGES = np.dtype([("line", np.int64), ("end_line", np.int64), ("may_continue", bool)])
-"""A line of 0 stands for a row that has not been read yet."""
 
 _WANTED = "FROM json_each(?) AS wanted CROSS JOIN passages ON passages.id = wanted.value"
 _READ_EDGES = f"""
@@ -39,7 +41,8 @@ _READ_TEXTS = f"""
 
 class EntryCounts:
     def __init__(self, max_bytes: int) -> None:
-        self._edges: Lru[int, NDArray[Any]] = Lru(max_bytes)
+        self._edges: Lru[int, NDArray[Any]] = Lru(max_bytes // 2)
+        self._counts: Lru[tuple[int, bytes], NDArray[np.int16]] = Lru(max_bytes // 2)
 
     def stand_alone(
         self, db: Db, view: View, order: ReadingOrder, rows: Rows, deadline: Deadline
@@ -62,11 +65,7 @@ class EntryCounts:
 
     def _edges_of(self, db: Db, view: View, rows: Rows, deadline: Deadline) -> NDArray[Any]:
         """A row for each of the view's, with at least these filled in."""
-        edges = self._edges.get(view.serial)
-        if edges is None or len(edges) < view.size:
-            known = np.zeros(0, _EDGES) if edges is None else edges
-            edges = np.append(known, np.zeros(view.size * 5 // 4 - len(known), _EDGES))
-            self._edges.put(view.serial, edges, 1000 + edges.nbytes)
+        edges = _row_for_each(self._edges, view.serial, view, _EDGES)
         for some in _slices(np.unique(rows[edges["line"][rows] == 0]), deadline):
             [(lines, heads)] = db.execute(_READ_EDGES, (as_json(view.ids_of(some)),)).fetchall()
             edges["may_continue"][some] = list(map(may_continue, orjson.loads(heads)))
@@ -74,24 +73,48 @@ class EntryCounts:
             edges["end_line"][some], edges["line"][some] = np.array(orjson.loads(lines)).T[::-1]
         return edges
 
+    def count(
+        self,
+        db: Db,
+        view: View,
+        rows: Rows,
+        occurrences: NDArray[Any],
+        syntax: Syntax,
+        word: bytes,
+        deadline: Deadline,
+    ) -> NDArray[np.int16]:
+        """For rows that stand alone. `occurrences` has the index's count for each of the view's."""
+        counts = _row_for_each(self._counts, (view.serial, word), view, np.int16)
+        counts[rows[occurrences[rows] == 1]] = 1
 
-def count_entries(
-    db: Db,
-    view: View,
-    rows: Rows,
-    occurrences: NDArray[Any],
-    syntax: Syntax,
-    word: bytes,
-    deadline: Deadline,
-) -> NDArray[np.int16]:
-    """For rows that stand alone, given how often the index has the word's term in each."""
-    counts = np.ones(len(rows), np.int16)
-    for some in _slices(np.flatnonzero(occurrences > 1), deadline):
-        [(text, sizes)] = db.execute(_READ_TEXTS, (as_json(view.ids_of(rows[some])),)).fetchall()
-        spans = np.fromstring(sizes, np.intp, sep=",") + 1
-        places, entries = count_word(text + b"\n", np.cumsum(spans) - spans, syntax, word)
-        counts[some] = np.where(places == occurrences[some], entries, UNCOUNTED)
-    return counts
+        def count_in(some: Rows, text: bytes, sizes: str) -> None:
+            spans = np.fromstring(sizes, np.intp, sep=",") + 1
+            places, entries = count_word(text, np.cumsum(spans) - spans, syntax, word)
+            counts[some] = np.where(places == occurrences[some], entries, UNCOUNTED)
+
+        # Reading and counting take about as long, and neither holds the GIL for much of it.
+        with ThreadPoolExecutor(1) as counter:
+            counting: deque[Future[None]] = deque()
+            for some in _slices(rows[counts[rows] == 0], deadline):
+                [found] = db.execute(_READ_TEXTS, (as_json(view.ids_of(some)),)).fetchall()
+                counting.append(counter.submit(count_in, some, found[0] + b"\n", found[1]))
+                if len(counting) > _SLICES_AHEAD:
+                    counting.popleft().result()
+            for future in counting:
+                future.result()
+        return counts[rows]
+
+
+def _row_for_each(
+    cache: Lru[Any, NDArray[Any]], key: object, view: View, kind: DTypeLike
+) -> NDArray[Any]:
+    """A cached column for the view, in which zeros stand for what is not known yet."""
+    column = cache.get(key)
+    if column is None or len(column) < view.size:
+        known = np.zeros(0, kind) if column is None else column
+        column = np.append(known, np.zeros(view.size * 5 // 4 - len(known), kind))
+        cache.put(key, column, 1000 + column.nbytes)
+    return column
 
 
 def _slices(rows: Rows, deadline: Deadline) -> Iterator[Rows]:

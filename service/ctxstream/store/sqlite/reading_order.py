@@ -48,9 +48,12 @@ class ReadingOrders:
     def __init__(self, max_bytes: int) -> None:
         self._cache: Lru[int, ReadingOrder] = Lru(max_bytes)
 
-    def of(self, view: View) -> ReadingOrder:
+    def cached(self, view: View) -> ReadingOrder | None:
         order = self._cache.get(view.serial)
-        if order is None or order.state != (view.epoch, view.size):
+        return order if order and order.state == (view.epoch, view.size) else None
+
+    def of(self, view: View) -> ReadingOrder:
+        if (order := self.cached(view)) is None:
             order = ReadingOrder.of(view)
             self._cache.put(view.serial, order, 1000 + order.rows.nbytes + order.ids.nbytes)
         return order

@@ -1,26 +1,28 @@
 """What a scan needs of this store: its candidates, and passages by their ids."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from ctxstream.errors import TooLarge
 from ctxstream.model.document import Address, load_document
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.settings import Settings
 from ctxstream.store.candidates import CANDIDATE, UNCOUNTED, Candidates, Seen, Wanted
 from ctxstream.store.sqlite.database import Db, as_json, scalar
 from ctxstream.store.sqlite.deadline import Deadline
-from ctxstream.store.sqlite.entry_counts import COUNTED_FORMATS, EntryCounts, count_entries
+from ctxstream.store.sqlite.entry_counts import COUNTED_FORMATS, EntryCounts
 from ctxstream.store.sqlite.reading_order import ReadingOrders
 from ctxstream.store.sqlite.search import Matching, Searcher
 from ctxstream.store.sqlite.view_cache import ViewCache
 from ctxstream.store.sqlite.views import Rows, View
 
 _FEW_ROWS = 64
-"""Of a document with no more candidates than this, counting saves nothing."""
+"""So many are read in less time than counting them, or a change of threads, would save."""
 
 _OF_VERSIONS = "FROM json_each(?) AS wanted CROSS JOIN documents ON version = wanted.value"
 
@@ -42,7 +44,8 @@ class ScanReader:
             view, rows = matching.view, matching.rows
             if wanted.unseen_at is not None:
                 rows, candidates.seen = _unseen(view, rows, wanted.unseen_at), _seen(db, view)
-            part = np.full(len(rows), UNCOUNTED, CANDIDATE)
+            part = np.empty(len(rows), CANDIDATE)
+            part["entries"] = UNCOUNTED
             for name in (*PassageId._fields, "arrived_us"):
                 part[name] = view[name][rows]
             versions = np.unique(part["version"][np.diff(part["version"], prepend=-1) != 0])
@@ -54,6 +57,22 @@ class ScanReader:
         is_sorted = (np.diff(listed["arrived_us"]) > 0).all()
         candidates.rows = listed if is_sorted else listed[np.argsort(listed["arrived_us"])]
         return candidates
+
+    def candidates_if_quick(self, db: Db, wanted: Wanted) -> Candidates | None:
+        """For the event loop, as `Searcher.rank_if_quick` is."""
+        is_quick = self._searcher.has_few_cached_matches(db, wanted.plan, _FEW_ROWS)
+        return (
+            self.candidates(db, wanted, Deadline()) if is_quick and not wanted.unseen_at else None
+        )
+
+    def with_ids_if_quick(
+        self, db: Db, session: str, ids: Collection[PassageId]
+    ) -> list[StoredPassage] | None:
+        view = self._views.cached(db, session) if len(ids) <= _FEW_ROWS else None
+        if view and (order := self._orders.cached(view)):
+            with suppress(TooLarge):
+                return view.fetch(db, order.rows_of(ids), as_hits=True, max_large_bytes=-1)
+        return None
 
     def with_ids(
         self, db: Db, session: str, ids: Collection[PassageId], deadline: Deadline
@@ -78,9 +97,8 @@ class ScanReader:
                 which = np.flatnonzero(np.isin(view["version"][rows], its_versions))
                 order = self._orders.of(view)
                 which = which[self._counts.stand_alone(db, view, order, rows[which], deadline)]
-                some = rows[which]
-                counts[which] = count_entries(
-                    db, view, some, occurrences[some], syntax, word, deadline
+                counts[which] = self._counts.count(
+                    db, view, rows[which], occurrences, syntax, word, deadline
                 )
         return counts
 

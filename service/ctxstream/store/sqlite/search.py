@@ -85,8 +85,25 @@ class Searcher:
 
         This runs on the event loop, so a search that might be slow must return None.
         """
-        is_plain = not plan.filters and plan.order.by == "score" and len(plan.sessions) == 1
-        if not is_plain or not plan.query or plan.offset + plan.limit > _QUICK_HITS:
+        if plan.order.by != "score" or plan.offset + plan.limit > _QUICK_HITS:
+            return None
+        if (cached := self._cached_postings(db, plan)) is None:
+            return None
+        try:
+            return _rank(
+                db, plan, [cached[0]], [cached[1]], self._meta, Deadline(), max_large_bytes=-1
+            )
+        except TooLarge:
+            return None
+
+    def has_few_cached_matches(self, db: Db, plan: Plan, most: int) -> bool:
+        """Whether `all_matching` would be quick enough for the event loop."""
+        cached = self._cached_postings(db, plan)
+        return cached is not None and sum(len(each.rows) for each in cached[1].values()) <= most
+
+    def _cached_postings(self, db: Db, plan: Plan) -> tuple[View, dict[Feature, Postings]] | None:
+        """For a small search of one session with no filters, if they are all in memory."""
+        if plan.filters or len(plan.sessions) != 1 or not plan.query:
             return None
         features = plan.query.features
         view = self._views.cached(db, plan.sessions[0])
@@ -98,10 +115,7 @@ class Searcher:
             or view.size + sum(len(p.rows) for p in postings.values()) > _QUICK_ROWS
         ):
             return None
-        try:
-            return _rank(db, plan, [view], [postings], self._meta, Deadline(), max_large_bytes=-1)
-        except TooLarge:
-            return None
+        return view, postings
 
 
 def _rank(

@@ -240,9 +240,13 @@ class SqliteStore:
         return await self._read_in_time(self._searcher.rank, plan)
 
     async def candidates(self, wanted: Wanted) -> Candidates:
+        if found := self._inline.read(lambda db: self._scans.candidates_if_quick(db, wanted)):
+            return found
         return await self._read_in_time(self._scans.candidates, wanted)
 
     async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
+        if found := self._inline.read(lambda db: self._scans.with_ids_if_quick(db, session, ids)):
+            return found
         return await self._read_in_time(self._scans.with_ids, session, ids)
 
     async def _read_in_time(self, work: Callable[..., T], *args: object) -> T:

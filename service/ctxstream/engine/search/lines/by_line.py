@@ -39,7 +39,7 @@ class LineSearches:
         (candidates, scan), options, after = opened, search.options, search.after
         try:
             top = TopEntries(options.order, options.k, scan.sieve.query, after and after.bookmark)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, IndexError):
             raise bad_cursor() from None
         ranked, narrow = RankedEntries.empty(candidates, options.histogram), None
         if options.pattern_id and not (narrow := await pattern_filter(self.scans, search, opened)):
