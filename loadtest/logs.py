@@ -1,4 +1,7 @@
-"""Searching a log of a million lines, beside ripgrep and Drain3: `python -m loadtest.logs`."""
+"""Searching a log of a million lines, beside ripgrep and Drain3: `python -m loadtest.logs`.
+
+The log is generated. Patterns are also timed on any SAMPLES, real logs that are repeated as far.
+"""
 
 import random
 import subprocess
@@ -9,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 from urllib.parse import urlencode
 
 import click
@@ -17,7 +20,7 @@ import click
 from loadtest.bench.trials import settle
 from loadtest.documents import with_peak_memory
 from loadtest.harness import PIECE_BYTES, Http, fresh_server, hardware, percentile, report, seconds
-from loadtest.patterns import drain_groups
+from loadtest.patterns import drain_groups, varied
 
 LINES = 1_000_000
 MAX_RARE_OVER_PASSAGE = 2
@@ -94,12 +97,7 @@ def measure(path: Path) -> LogFigures:
         search = partial(_search, http)
 
         def work() -> list[float]:
-            body = iter(partial(file.read, PIECE_BYTES), b"")
-            began = time.perf_counter()
-            upload_s = seconds(http.call, "PUT", "/v1/sessions/log/documents/app.log", body)
-            while http.call("GET", "/v1/sessions/log")["unindexed"]:
-                time.sleep(0.05)
-            indexed_s = time.perf_counter() - began
+            upload_s, indexed_s = _upload(http, file)
             settle()
             search(q="warm")
             halves = _RARE_WORDS[::2], _RARE_WORDS[1::2]
@@ -127,9 +125,26 @@ def measure(path: Path) -> LogFigures:
     return LogFigures._make([*figures, memory_mb])
 
 
+def patterns_s(path: Path) -> float:
+    with fresh_server() as server, path.open("rb") as file:
+        http = Http(server.url)
+        _upload(http, file)
+        settle()
+        return _ms(partial(_search, http), by="pattern") / 1000
+
+
 def drain_s(path: Path) -> float:
     with path.open() as file:
         return seconds(drain_groups, file)
+
+
+def _upload(http: Http, file: BinaryIO) -> tuple[float, float]:
+    """The time until the receipt, and until all is indexed."""
+    began, body = time.perf_counter(), iter(partial(file.read, PIECE_BYTES), b"")
+    upload_s = seconds(http.call, "PUT", "/v1/sessions/log/documents/app.log", body)
+    while http.call("GET", "/v1/sessions/log")["unindexed"]:
+        time.sleep(0.05)
+    return upload_s, time.perf_counter() - began
 
 
 def _search(http: Http, **options: object) -> Any:
@@ -175,7 +190,8 @@ def _medians(rows: Iterable[tuple[float, float]]) -> list[float]:
 @click.command(help=__doc__)
 @click.option("--lines", default=LINES, show_default=True)
 @click.option("--drain/--no-drain", default=True, help="Drain3 is in the `bench` extra.")
-def main(lines: int, drain: bool) -> None:
+@click.argument("samples", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def main(lines: int, drain: bool, samples: tuple[Path, ...]) -> None:
     click.echo(hardware())
     with TemporaryDirectory() as folder:
         path = Path(folder, "app.log")
@@ -201,6 +217,11 @@ def main(lines: int, drain: bool) -> None:
             ratio = getattr(whole, name) / getattr(tenth, name)
             report(f"{name}: all, over a tenth", f"{ratio:.1f}", ratio <= MAX_OVER_TENTH)
         report("Peak memory, MB", f"{whole.memory_mb:.0f}", whole.memory_mb < MAX_MEMORY_MB)
+        if samples:
+            real = [line for each in samples for line in each.read_text().splitlines()]
+            path.write_text("\n".join(varied(real, lines)))
+            ours_s, theirs_s = patterns_s(path), drain_s(path)
+            report("The samples, repeated: patterns and Drain3, s", f"{ours_s:.1f} {theirs_s:.1f}")
 
 
 if __name__ == "__main__":

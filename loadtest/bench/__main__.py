@@ -15,6 +15,7 @@ from loadtest.bench import (
     contenders,
     document_trials,
     load_trials,
+    log_trials,
     session_trials,
     trials,
 )
@@ -85,6 +86,7 @@ def main(
             results.add(US, load_trials.ingest_file(ours, "a.json", export, f.FIGMA))
         if pdf.exists():
             results.add(US, document_trials.pdf(pdf))
+    results.add(US, log_trials.large_log(10 * passages))
     if scale:
         results.add(US, load_trials.at_scale(corpus, texts))
         results.add(US, document_trials.sheets())

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from loadtest import documents
+from loadtest import documents, logs
 from loadtest.bench import figures as f
 
 US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
@@ -90,5 +90,30 @@ TARGETS = [
         f.LARGE_SHEET_MEMORY,
         f.SMALL_SHEET_MEMORY,
         documents.MAX_OVER_SMALL_SHEET,
+    ),
+    _slower(
+        "A rare word by line, over by passage",
+        f.LOG_RARE_LINE,
+        f.LOG_RARE_PASSAGE,
+        logs.MAX_RARE_OVER_PASSAGE,
+    ),
+    _slower(
+        "A common word by line, over ripgrep",
+        f.LOG_COMMON,
+        f.LOG_RIPGREP,
+        logs.MAX_COMMON_OVER_RIPGREP,
+    ),
+    Target(
+        "Patterns, times faster than Drain3",
+        (f.LOG_DRAIN, US),
+        (f.LOG_PATTERNS, US),
+        "≥",
+        logs.MIN_DRAIN_OVER_PATTERNS,
+    ),
+    _at_most(f.LOG_MEMORY, logs.MAX_MEMORY_MB),
+    _slower("Ten times the lines: upload", f.LOG_INDEXED, f.SHORT_LOG_INDEXED, logs.MAX_OVER_TENTH),
+    _slower("Ten times the lines: a word", f.LOG_COMMON, f.SHORT_LOG_COMMON, logs.MAX_OVER_TENTH),
+    _slower(
+        "Ten times the lines: patterns", f.LOG_PATTERNS, f.SHORT_LOG_PATTERNS, logs.MAX_OVER_TENTH
     ),
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -110,10 +111,9 @@ def _are_joined(first: StoredPassage, second: StoredPassage, origin: Origin) -> 
     above, below = first.passage, second.passage
     if above.end_line is None or below.line is None or below.line < above.end_line:
         return False
-    syntax = origin.syntax_of(below)
     if below.line > above.end_line and not (
-        starts_within_value(below, syntax, origin.is_from_earlier_release)
-        if syntax == "rows"
+        starts_within_value(below, "rows", origin.is_from_earlier_release)
+        if origin.syntax_of(below) == "rows"
         else may_continue(below.content, above.content)
     ):
         return False
@@ -131,8 +131,10 @@ def entries_of(blocks: Sequence[Block], syntax: Syntax, origins: Origins) -> Ent
     """The entries of blocks that all have this syntax."""
     passages = list(chain.from_iterable(blocks))
     texts = [stored.passage.content.encode() for stored in passages]
-    endings = [ending for block in blocks for ending in _endings(block)]
-    sizes = (len(text) + len(ending) for text, ending in zip(texts, endings, strict=True))
+    endings = [b"\n"] * len(blocks)
+    if len(passages) > len(blocks):
+        endings = [ending for block in blocks for ending in _endings(block)]
+    sizes = map(add, map(len, texts), map(len, endings))
     passage_starts = np.array([0, *accumulate(sizes)][:-1], np.intp)
     first_indexes = [0, *accumulate(map(len, blocks))][:-1]
     text = marked = _interleaved(texts, endings)

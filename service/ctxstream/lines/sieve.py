@@ -37,8 +37,9 @@ class Matches(NamedTuple):
     def id_columns(self) -> list[Int64s]:
         """The entries' passages' versions, places and parts, and their offsets in those."""
         entries = self.entries
-        ids = np.array([stored.id for stored in entries.passages], np.int64)[entries.owners]
-        return [*ids.T, entries.offsets]
+        owners, rows = np.unique(entries.owners, return_inverse=True)
+        ids = np.array([entries.passages[owner].id for owner in owners.tolist()], np.int64)
+        return [*ids.reshape(-1, 3)[rows].T, entries.offsets]
 
     def only(self, which: Mask | Indexes) -> "Matches":
         return Matches(
@@ -65,6 +66,7 @@ class Sieve:
     conditions: Sequence[Condition] = ()
     since_us: int | None = None
     until_us: int | None = None
+    reads_times: bool = True
 
     date_orders: dict[int, Settled] = field(default_factory=dict)
     """By version, for those in which a match had a date that could be read in several orders."""
@@ -86,9 +88,11 @@ class Sieve:
             entries, presence = entries.only(is_match), presence[is_match]
             weights = np.array([stored.passage.weight for stored in passages])
             scores = self.query.scores(presence) * weights[entries.owners]
-        columns = np.array([(stored.id.version, stored.arrived_us) for stored in passages])
-        versions, arrived_us = columns[entries.owners].T
-        times_us = self._times(entries, given, versions, arrived_us)
+        versions = np.array([stored.id.version for stored in passages])[entries.owners]
+        arrived_us = np.array([stored.arrived_us for stored in passages])[entries.owners]
+        times_us = np.full(len(entries), NO_TIME)
+        if self.reads_times:
+            times_us = self._times(entries, given, versions, arrived_us)
         matches = Matches(entries, given, versions, arrived_us, times_us, presence, scores)
         if self.since_us is None and self.until_us is None:
             return matches

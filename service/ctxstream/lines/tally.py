@@ -43,14 +43,15 @@ class ShapeCounts:
                 np.append(column, np.zeros(lack + len(column) // 2, column.dtype))
                 for column in (self._counts, self._firsts, self._lasts)
             )
-        spots = _spots(matches)
-        shapes, firsts, lasts = _ends_of_groups(numbers, spots, spots)
+        rows = _possible_ends(numbers, matches)
+        spots = _spots(matches.only(rows))
+        shapes, firsts, lasts = _ends_of_groups(numbers[rows], spots, spots)
         is_new = self._counts[shapes] == 0
         is_first = is_new | _are_before(firsts, self._firsts[shapes])
         is_last = is_new | _are_before(self._lasts[shapes], lasts)
         self._firsts[shapes[is_first]] = firsts[is_first]
         self._lasts[shapes[is_last]] = lasts[is_last]
-        np.add.at(self._counts, numbers, 1)
+        self._counts += np.bincount(numbers, minlength=len(self._counts))
 
     def patterns(self) -> list[Pattern]:
         return mine(self.shapes, self._counts[: len(self.shapes)])
@@ -74,6 +75,17 @@ class ShapeCounts:
             Counted(patterns[row], int(counts[row]), _id(firsts[row]), _id(lasts[row]))
             for row in np.lexsort(keys)[page].tolist()
         ], len(patterns)
+
+
+def _possible_ends(numbers: Indexes, matches: Matches) -> Indexes:
+    """Fewer rows among which each shape's first and last are, if the batch is of one file."""
+    if np.ptp(matches.versions) or (np.diff(matches.arrived_us) < 0).any():
+        return np.arange(len(numbers))
+    rows, size = np.arange(len(numbers)), numbers.max() + 1
+    firsts, lasts = np.full(size, len(rows)), np.full(size, -1)
+    np.minimum.at(firsts, numbers, rows)
+    np.maximum.at(lasts, numbers, rows)
+    return np.union1d(firsts[lasts >= 0], lasts[lasts >= 0])
 
 
 def _spots(matches: Matches) -> Spots:

@@ -169,7 +169,7 @@ def dump_details(passage: Passage) -> str:
     return orjson.dumps(details).decode()
 
 
-def load_passage(content: str, details: str) -> Passage:
+def load_passage(content: str, details: str | bytes) -> Passage:
     return Passage(content, **orjson.loads(details))
 
 

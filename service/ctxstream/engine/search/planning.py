@@ -47,6 +47,12 @@ class Search:
         return "entry_filter" in _purposes_in_use(self.options)
 
     @property
+    def needs_times(self) -> bool:
+        """Whether it needs the time of every match, and not only of those that it shows."""
+        options = self.options
+        return bool(options.since or options.until or options.histogram or options.order == "time")
+
+    @property
     def is_scan(self) -> bool:
         """Whether it reads passages entry by entry."""
         return self.by != "passage" or self.filters_entries or self.options.order == "time"

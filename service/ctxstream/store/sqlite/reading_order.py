@@ -1,6 +1,7 @@
 """A view's searchable rows in the order of their ids, to find many passages by id at once."""
 
 from collections.abc import Collection
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class ReadingOrder(NamedTuple):
         """Of those that are there, in order."""
         if not (ids and len(self.rows)):
             return self.rows[:0]
-        wanted = _packed(list(np.array(list(ids), np.int64).T))
+        wanted = _packed(list(np.fromiter(chain.from_iterable(ids), np.int64).reshape(-1, 3).T))
         found = self.ids.searchsorted(wanted)
         return self.rows.take(np.unique(found[self.ids.take(found, mode="clip") == wanted]))
 

@@ -22,6 +22,15 @@ _NAMES = COLUMNS.names or ()
 
 SMALL_DETAILS_BYTES = 8 * 1024
 MAX_LARGE_BYTES = 16 * 2**20
+# All passages come as one row, because each result row must wait for the GIL. They are joined by
+# a byte that UTF-8 never has.
+_READ = f"""
+    SELECT (SELECT json_group_array(json_array(version, name))
+            FROM json_each(?) AS wanted CROSS JOIN documents ON version = wanted.value),
+           cast(group_concat(content, x'ff') AS BLOB),
+           cast(group_concat(iif(octet_length(details) < {SMALL_DETAILS_BYTES}, details, ''), x'ff')
+                AS BLOB)
+    FROM json_each(?) AS wanted CROSS JOIN passages ON passages.id = wanted.value"""
 _DETAILS = "SELECT details FROM passages WHERE id = ?"
 _HIT_DETAILS = """SELECT json_remove(details, '$.syntax_tree', '$.annotations')
                   FROM passages WHERE id = ?"""
@@ -131,29 +140,24 @@ class View:
         With `as_hits`, large details come without `syntax_tree` and `annotations`.
         """
         ids, rowids = self.passage_ids(rows), self.ids_of(rows)
-        # All passages come as one JSON value, because each result row must wait for the GIL.
-        found = scalar(
-            db,
-            f"""SELECT json_group_array(json_array(
-                    name, content,
-                    iif(octet_length(details) < {SMALL_DETAILS_BYTES}, details, NULL)))
-                FROM json_each(?) AS wanted
-                CROSS JOIN passages ON passages.id = wanted.value ->> 0
-                CROSS JOIN documents ON documents.version = wanted.value ->> 1""",
-            as_json(list(zip(rowids, (each.version for each in ids), strict=True))),
-        )
-        large_bytes = 0
-        for each, rowid, arrived_us, (document, content, details) in zip(
-            ids, rowids, self["arrived_us"][rows].tolist(), orjson.loads(found), strict=True
+        if not ids:
+            return
+        versions = as_json(list({each.version for each in ids}))
+        [(names, contents, small)] = db.execute(_READ, (versions, as_json(rowids))).fetchall()
+        documents, large_bytes = dict(orjson.loads(names)), 0
+        for each, rowid, arrived_us, content, details in zip(
+            *(ids, rowids, self["arrived_us"][rows].tolist()),
+            *(map(bytes.decode, _separated(contents)), _separated(small)),
+            strict=True,
         ):
-            if details is None:
+            if not details:
                 if large_bytes > max_large_bytes:
                     raise TooLarge(
                         "answer_too_large", "These passages' fields are too large. Ask for fewer."
                     )
                 details = scalar(db, _HIT_DETAILS if as_hits else _DETAILS, rowid)
                 large_bytes += len(details)
-            passage = load_passage(content, details)
+            passage, document = load_passage(content, details), documents[each.version]
             yield StoredPassage(each, self.session, document, arrived_us, passage, rowid)
 
     def extended(
@@ -224,6 +228,10 @@ class View:
             length=self.length + sign * length,
             title_length=self.title_length + sign * title_length,
         )
+
+
+def _separated(joined: bytes | None) -> list[bytes]:
+    return (joined or b"").split(b"\xff")
 
 
 def _continued(column: NDArray[Any], filled: int, values: NDArray[Any], size: int) -> NDArray[Any]:

@@ -33,14 +33,16 @@ async def _ranked(search: Search, opened: Opened) -> RankedEntries:
         if ranked.times:
             ranked.times.add(matches.times_us)
 
+    scan.sieve.reads_times = search.needs_times or len(candidates.addresses) > 1
     await scan.run(candidates.rows, take)
-    ranked.notes = notes_on(search, scan) + [coarse_patterns()] * counts.shapes.is_coarse
+    scan.sieve.reads_times = True
     page = slice(plan.offset, plan.offset + plan.limit)
     shown, patterns = await asyncio.to_thread(counts.in_order, search.options.order, page)
     ends: list[Found] = []
     ids = {id for each in shown for id in (each.first, each.last)}
     await scan.read_again(ids, lambda matches: ends.extend(found_in(matches)))
     found = {each.id: each for each in ends}
+    ranked.notes = notes_on(search, scan) + [coarse_patterns()] * counts.shapes.is_coarse
     ranked.by, ranked.matches, ranked.patterns = "pattern", counts.matches, patterns
     ranked.entries = [
         EntryHit(found[each.first], cursors.page_cursor(n), PatternHit(each, found[each.last]))
@@ -58,9 +60,9 @@ async def pattern_filter(scans: Scans, search: Search, opened: Opened) -> Narrow
     other patterns than the whole. So the id is then looked for without that range too.
     """
     (candidates, scan), sieve = opened, opened.scan.sieve
-    attempts = [scan]
-    if search.options.since or search.options.until:
-        attempts.append(scans.of(candidates.addresses, Sieve(sieve.query, sieve.conditions)))
+    timeless = Sieve(sieve.query, sieve.conditions, reads_times=False)
+    attempts = [scan] if search.options.since or search.options.until else []
+    attempts.append(scans.of(candidates.addresses, timeless))
     for attempt in attempts:
         counts = ShapeCounts()
         await attempt.run(candidates.rows, counts.add)

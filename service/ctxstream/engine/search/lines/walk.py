@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxstream.lines.blocks import Block, Origin, blocks_of
+from ctxstream.lines.blocks import Block, Origin, Origins, blocks_of
 from ctxstream.model.document import Address
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.store.protocol import Store
 
-_CANDIDATES_A_BATCH = 400
+_CANDIDATES_A_BATCH = 600
 _MAX_PASSAGES_A_BATCH = 4000
 
 
@@ -55,10 +55,7 @@ class Batch(NamedTuple):
     """Those of the blocks' passages that are candidates."""
     rows: NDArray[np.intp]
     """The candidates that are done with this batch, including any that were gone."""
-
-    @property
-    def passages(self) -> int:
-        return sum(map(len, self.blocks))
+    passages: int
 
 
 class Walk:
@@ -100,7 +97,7 @@ class Walk:
         reader, wanted = self._reader, set(ids)
         asked: set[PassageId] = set()
         read: dict[PassageId, StoredPassage] = {}
-        more, reach = wanted | reader.beside(ids, (-1, 1)), 1
+        more, reach = wanted | reader.beside(_outer(ids, reader.origins), (-1, 1)), 1
         while True:
             if len(asked) + len(more) > _MAX_PASSAGES_A_BATCH and len(ids) > 1:
                 return None
@@ -109,7 +106,7 @@ class Walk:
             blocks = [
                 block
                 for block in blocks_of(map(read.__getitem__, sorted(read)), reader.origins)
-                if any(stored.id in wanted for stored in block)
+                if block[0].id in wanted or any(stored.id in wanted for stored in block)
             ]
             reach, more = reach * 4, set()
             for block in (block for block in blocks if len(block) > 1):
@@ -128,7 +125,7 @@ class Walk:
             ) is not None:
                 rows[stored.id] = row
                 candidates.add(stored.id)
-        return Batch(blocks, candidates, np.fromiter(rows.values(), np.intp))
+        return Batch(blocks, candidates, np.fromiter(rows.values(), np.intp), sum(map(len, blocks)))
 
     def _row_of(self, stored: StoredPassage) -> int | None:
         rows = np.arange(*self._arrivals.searchsorted([stored.arrived_us, stored.arrived_us + 1]))
@@ -139,3 +136,11 @@ class Walk:
         return list(
             map(PassageId, *(self._rows[name][rows].tolist() for name in PassageId._fields))
         )
+
+
+def _outer(ids: list[PassageId], origins: Origins) -> list[PassageId]:
+    """The ids, without the inner ones if they are an unbroken run of a file."""
+    first, last = min(ids, default=None), max(ids, default=None)
+    if first and last and first.version == last.version and origins[first.version].format:
+        return [first, last] if last.place - first.place == len(ids) - 1 else ids
+    return ids
