@@ -10,7 +10,7 @@ from ctxstream.lines.sieve import Matches
 from ctxstream.lines.top import TopEntries
 from ctxstream.model.passage import PassageId
 
-MAX_ENTRIES = 200_000
+MAX_ENTRIES = 100_000
 
 
 class Lookahead:
@@ -26,7 +26,7 @@ class Lookahead:
         columns, rows = self._top.after_cursor(matches)
         self._parts.append([column[rows] for column in (*columns, *matches.id_columns())])
         self._count += len(rows)
-        if self._count > MAX_ENTRIES * 3 // 2:
+        if self._count > MAX_ENTRIES * 5 // 4:
             self._parts, self._count = [self._first()], MAX_ENTRIES
 
     def ids(self) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from ctxstream.lru import Lru
 from ctxstream.model.document import Address
 from ctxstream.settings import MiB
 
-_MAX_BYTES = 16 * MiB
+_MAX_BYTES = 8 * MiB
 _PAGE_OPTIONS = {"cursor", "k", "max_chars", "snippet_chars", "context_lines"}
 
 
