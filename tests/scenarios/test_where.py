@@ -201,3 +201,12 @@ async def test_values_that_an_ordering_cannot_compare_get_a_note(api):
     [note] = ranking["notes"]
     assert (ranking["matches"], note["code"]) == (1, "values_skipped")
     assert "'1,200'" in note["message"]
+
+
+async def test_records_of_an_earlier_release_get_a_note_where_a_field_is_a_guess(api, monkeypatch):
+    await api.store('{"msg": "saw a, level: error", "level": "info", "n": 1}\n', "a.jsonl")
+    assert (await api.search(by="line", where="level=info"))["notes"] == []
+    monkeypatch.setattr("ctxstream.lines.blocks.FIRST_PARSER_WITH_LITERALS", 99)
+    [note] = (await api.search(by="line", where="level=info"))["notes"]
+    assert note["code"] == "upload_again"
+    assert (await api.search(by="line", where="n=1"))["notes"] == []

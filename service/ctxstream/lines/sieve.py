@@ -75,6 +75,10 @@ class Sieve:
     other_keys: dict[str, None] = field(default_factory=dict)
     skipped_values: dict[str, str] = field(default_factory=dict)
     """By key, a value such as `1,200` that an ordering could not compare."""
+    unmarked_versions: set[int] = field(default_factory=set)
+    """Those that an earlier release stored, without `literals`. The caller adds them."""
+    guessed_versions: set[int] = field(default_factory=set)
+    """Those of them with an entry in which a condition's key seems to stand twice."""
     has_times: dict[int, bool] = field(default_factory=dict)
     """For each version with entries that passed all but `since` and `until`."""
 
@@ -106,6 +110,8 @@ class Sieve:
         for condition in self.conditions:
             key = condition.key
             values = values_of(left, key, given)
+            if self.unmarked_versions and entries.syntax in ("records", "rows"):
+                self.guessed_versions |= self.unmarked_versions & _versions_repeating(left, key)
             if key not in self.keys_met:
                 of_all = values if left is entries else values_of(entries, key, given)
                 if any(value is not None for value in of_all):
@@ -134,6 +140,12 @@ class Sieve:
             self.has_times.setdefault(version, False)
         self.has_times |= dict.fromkeys(_distinct(versions[times_us != NO_TIME]), True)
         return times_us
+
+
+def _versions_repeating(entries: Entries, key: str) -> set[int]:
+    label = b" %s: " % key.encode()
+    texts = zip(entries.owners.tolist(), entries.texts(), strict=True)
+    return {entries.passages[n].id.version for n, text in texts if (b" " + text).count(label) > 1}
 
 
 def _distinct(versions: Int64s) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from ctxstream.engine.reading.notes import upload_again
 from ctxstream.engine.search.lines.scan import Scan
 from ctxstream.engine.search.planning import SCORING_OPTIONS, Search, in_use
 from ctxstream.model.replies import Note
@@ -42,6 +43,8 @@ def _on_fields(search: Search, scan: Scan) -> Iterator[Note]:
         if others := list(scan.sieve.other_keys):
             message += f" Some have {_listed(others[:_MAX_KEYS], _MAX_KEYS)}."
         yield {"code": "unknown_field", "message": message}
+    for name in _names(scan, scan.sieve.guessed_versions)[:_MAX_NAMED]:
+        yield upload_again(name, "the quotes that tell a field from text like it in a value")
     for key, value in scan.sieve.skipped_values.items():
         yield {
             "code": "values_skipped",

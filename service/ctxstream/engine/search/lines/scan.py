@@ -77,8 +77,10 @@ class Scan:
         batch = await walk.read_batch()
         by_syntax: dict[Syntax, list[Block]] = defaultdict(list)
         for block in batch.blocks:
-            first = block[0]
-            by_syntax[self.reader.origins[first.id.version].syntax_of(first.passage)].append(block)
+            origin = self.reader.origins[version := block[0].id.version]
+            by_syntax[origin.syntax_of(block[0].passage)].append(block)
+            if origin.is_from_earlier_release:
+                self.sieve.unmarked_versions.add(version)
         found = [await self._sift(batch, blocks, syntax) for syntax, blocks in by_syntax.items()]
         for matches in found:
             if len(matches.entries):
