@@ -59,6 +59,8 @@ def main(
         f" ({size_mb(texts):.0f} MB), {len(corpus.queries)} queries, {rounds} rounds",
     }
     about["A long PDF"] = pdf.name if pdf.exists() else absent(pdf)
+    if not shutil.which("rg"):
+        about["ripgrep"] = "absent, so the large log's figures and targets are left out"
     with ExitStack() as stack:
         if opensearch and (default_home().exists() or shutil.which("micromamba")):
             starts[OPENSEARCH] = _warm_opensearch(stack, texts, corpus.queries)
@@ -86,7 +88,8 @@ def main(
             results.add(US, load_trials.ingest_file(ours, "a.json", export, f.FIGMA))
         if pdf.exists():
             results.add(US, document_trials.pdf(pdf))
-    results.add(US, log_trials.large_log(10 * passages))
+    if shutil.which("rg"):
+        results.add(US, log_trials.large_log(10 * passages))
     if scale:
         results.add(US, load_trials.at_scale(corpus, texts))
         results.add(US, document_trials.sheets())
