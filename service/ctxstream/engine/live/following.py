@@ -21,6 +21,8 @@ from ctxstream.store.candidates import Seen, Wanted
 
 _CHEAP_MATCHES = 2000
 """Up to this many, any change that may have removed some has them counted again."""
+_MIN_BATCH = 64
+"""Of passages. A batch's matches are held for as long as the watcher does not read."""
 
 
 class _Backlog(NamedTuple):
@@ -88,7 +90,8 @@ class FollowedLines:
             narrow = await pattern_filter(scans, search, everything)
             rows = rows if narrow else rows[:0]
         if len(rows):
-            self._backlog = _Backlog(scan, Walk(scan.reader, rows, is_backward=False), narrow)
+            walk = Walk(scan.reader, rows, False, max(search.options.k, _MIN_BATCH))
+            self._backlog = _Backlog(scan, walk, narrow)
         versions = candidates.seen.versions
         self._is_count_stale |= not versions >= self._seen.versions
         self._seen = candidates.seen

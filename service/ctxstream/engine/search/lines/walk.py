@@ -61,7 +61,13 @@ class Batch(NamedTuple):
 class Walk:
     """Goes through candidates, forward or backward in order of arrival."""
 
-    def __init__(self, reader: PassageReader, rows: NDArray[Any], is_backward: bool) -> None:
+    def __init__(
+        self,
+        reader: PassageReader,
+        rows: NDArray[Any],
+        is_backward: bool,
+        batch_size: int = _CANDIDATES_A_BATCH,
+    ) -> None:
         self.gone = 0
         """How many candidates were removed or replaced before their turn."""
         self._reader = reader
@@ -69,7 +75,7 @@ class Walk:
         self._arrivals = np.ascontiguousarray(rows["arrived_us"])
         self._order = range(len(rows))[:: -1 if is_backward else 1]
         self._is_done = np.zeros(len(rows), bool)
-        self._size = _CANDIDATES_A_BATCH
+        self._size = self._max_size = min(batch_size, _CANDIDATES_A_BATCH)
 
     def __bool__(self) -> bool:
         """Whether any are left."""
@@ -90,7 +96,7 @@ class Walk:
         self.gone += len(batch.rows) - len(batch.candidates)
         self._order = self._order[self._size :]
         if 4 * batch.passages < _MAX_PASSAGES_A_BATCH:
-            self._size = min(2 * self._size, _CANDIDATES_A_BATCH)
+            self._size = min(2 * self._size, self._max_size)
 
     async def _blocks_with(self, ids: list[PassageId]) -> list[Block] | None:
         """The whole blocks of these passages. None if they are too many to hold."""
