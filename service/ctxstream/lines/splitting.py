@@ -7,13 +7,19 @@ from numpy.typing import NDArray
 
 from ctxstream.lines.entries import Indexes, Mask, Syntax
 
-_LINE_FEED, _CARRIAGE_RETURN, _SPACE, _TAB = b"\n\r \t"
+_LINE_FEED, _CARRIAGE_RETURN, _SPACE, _TAB, _HASH = b"\n\r \t#"
 
 _TRACEBACK = b"Traceback ("
-_LINKS = (_TRACEBACK, b"Caused by", b"During handling of", b"The above exception")
+_LINKS = (
+    *(_TRACEBACK, b"During handling of", b"The above exception"),  # Python
+    b"Caused by",  # Java
+    b"--- End of stack trace",  # .NET
+    *(b"Stack trace:", b"[stacktrace]"),  # PHP
+    b"[signal SIG",  # Go
+)
 """How the lines begin that lead from a message to a stack trace, or from one trace to the next."""
-_LINK_HEADS = np.frombuffer(b"".join(link[:4] for link in _LINKS), np.uint32)
-_STARTS_A_LINK = np.isin(np.arange(256), [link[0] for link in _LINKS])
+_LINK_HEADS = np.frombuffer(b"".join(link[:4] for link in (*_LINKS, b"goroutine")), np.uint32)
+_STARTS_A_LINK = np.isin(np.arange(256), _LINK_HEADS.view(np.uint8)[::4])
 
 _NAME_END = r"(?::\s|:?\r?$| \[| \(0x)"
 _EXCEPTION = (
@@ -23,11 +29,29 @@ _EXCEPTION = (
 """The line above the frames in Java, .NET and Node."""
 _ANY_NAME = r"[A-Za-z_][\w.]{0,120}+" + _NAME_END
 """The line below the frames in Python, whose exceptions may be called anything."""
-_CONTINUATION = "|".join([r"[ \t]", *(re.escape(link.decode()) for link in _LINKS), _EXCEPTION])
+_GOROUTINE = r"goroutine \d{1,20} (?:\[|gp=)"
+_GO_FUNCTION = r"created by |panic\(|[A-Za-z][\w/-]{0,120}+\.[^\s(]*+(?:\(|\r?$)"
+"""Go writes each frame as a function, and its file indented below that."""
+_PHP_FRAME = r"#\d{1,4} (?:\{main\}|\[internal function\]|[^\s(]{1,200}+\(\d{1,9}\): )"
+_CLOSING = r"[}\]]\)?[,;]?\r?$"
+"""It ends the indented fields of an error in Node, or of any object that was printed."""
+_CONTINUATION = "|".join(
+    [
+        r"[ \t]",
+        *(re.escape(link.decode()) for link in _LINKS),
+        *(_EXCEPTION, _GOROUTINE, _GO_FUNCTION, _PHP_FRAME, _CLOSING),
+    ]
+)
+_MAX_LINES_BEFORE_FRAMES = 8
 
 _is_exception = re.compile(_EXCEPTION.encode(), re.MULTILINE).match
 _is_name = re.compile(_ANY_NAME.encode(), re.MULTILINE).match
 _is_frame = re.compile(rb"\s+at ").match
+_is_goroutine = re.compile(_GOROUTINE.encode()).match
+_is_go_function = re.compile(_GO_FUNCTION.encode(), re.MULTILINE).match
+_is_go_file = re.compile(rb"\t[^\n]{1,500}?\.(?:go|s):\d").match
+_is_php_frame = re.compile(_PHP_FRAME.encode()).match
+_is_closing = re.compile(_CLOSING.encode(), re.MULTILINE).match
 _is_blank_or_dated = re.compile(rb"[ \t\r]++(?:(?P<blank>\n)|\[?\d{1,4}[-/:.]\d)").match
 _starts_as_continuation = re.compile(_CONTINUATION, re.MULTILINE).match
 _starts_with_name = re.compile(_ANY_NAME, re.MULTILINE).match
@@ -92,6 +116,7 @@ def _has_link_head(data: NDArray[np.uint8], starts: Indexes) -> Mask:
     lines = np.flatnonzero(is_link)
     heads = data.take(starts[lines, None] + np.arange(4), mode="clip").view(np.uint32)
     is_link[lines] = (heads == _LINK_HEADS).any(axis=1)
+    is_link |= data[starts] == _HASH
     return is_link
 
 
@@ -110,6 +135,19 @@ def _continuing(text: bytes, starts: Indexes, is_indented: Mask, is_link: Mask) 
         if is_in_traceback and _is_name(text, start):
             continues[line], traceback_end = True, line
         elif is_above[line] and not is_below[line] and _is_exception(text, start):
-            continues[line] = bool(_is_frame(text, int(starts[line + 1])))
+            below = slice(line + 1, line + 1 + _MAX_LINES_BEFORE_FRAMES)
+            continues[line] = _leads_to_frame(text, starts[below], is_indented[below])
+        elif is_link[line] and (_is_goroutine(text, start) or _is_php_frame(text, start)):
+            continues[line] = True
+        elif is_above[line] and _is_go_function(text, start):
+            continues[line] = bool(_is_go_file(text, int(starts[line + 1])))
+        elif is_below[line]:
+            continues[line] = bool(_is_closing(text, start))
         is_in_traceback = False
     return continues
+
+
+def _leads_to_frame(text: bytes, starts: Indexes, is_indented: Mask) -> bool:
+    """A database's details, or an inner exception, may come before the first frame."""
+    indented = starts[np.logical_and.accumulate(is_indented)]
+    return any(_is_frame(text, start) for start in indented.tolist())
