@@ -69,6 +69,16 @@ async def test_an_entry_that_grows_takes_its_own_place(api):
         assert (events.seen[-1]["matches"], len(events.seen[-1]["hits"])) == (1, 1)
 
 
+@pytest.mark.parametrize("q", ["+ERROR +closed", "+closed +ERROR"])
+async def test_an_entry_is_sent_when_its_trace_makes_it_a_match(api, q):
+    await api.store("closed\n" * 500 + "ERROR order failed\n", "a.log", append=True)
+    async with api.watch(q, **FOLLOW) as events:
+        await events.next("ranking", matches=0)
+        await api.store(java_trace(2) + "\n", "a.log", append=True)
+        event = await events.next("ranking", matches=1)
+    assert (spans(event["hits"]), event["new_hits"]) == ([(501, 506)], 1)
+
+
 async def test_a_replacement_is_followed_from_its_start_and_a_deletion_is_counted(api):
     await api.store("disk kept\n", "b.log")
     await api.store("disk old\n" * 5, "a.log")

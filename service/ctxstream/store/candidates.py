@@ -1,6 +1,7 @@
 """What a scan asks a store first: a list of the passages that it must read."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,8 +53,11 @@ class Wanted:
             return self.plan
         groups = [group for each in query.required for group in _needed_for(each, query)]
         groups.sort(key=lambda group: sum(statistics.frequencies.get(each, 0) for each in group))
-        # An entry may span passages, and have each required word in another one.
-        scored = dict.fromkeys(groups[0], 1.0) if groups else query.scored
+        # An entry may span passages, and have each required word in another one. If those that
+        # were seen are left out, any of its words may be the one that makes it a match.
+        is_later_look = bool(self.unseen_at and self.unseen_at.versions)
+        needed = chain.from_iterable(groups if is_later_look else groups[:1])
+        scored = dict.fromkeys(needed, 1.0) or query.scored
         return replace(self.plan, query=Query(query.text, query.title_weight, scored))
 
 
