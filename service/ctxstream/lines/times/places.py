@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ctxstream.lines.entries import Entries, Indexes, Mask
-from ctxstream.lines.times.spellings import MONTHS, SIGNS, WORDS
+from ctxstream.lines.times.spellings import MONTHS, SIGNS, WORDS, YEAR_SIGN
 
 Bytes = NDArray[np.uint8]
 
@@ -42,6 +42,7 @@ _OPENINGS = [
                 "0000-0-0",
                 "0000-00-",
                 "0000_M",
+                "0000" + YEAR_SIGN,
                 "L0000",
                 "00-00 ",
             ),
@@ -60,7 +61,7 @@ def _opening_bits() -> NDArray[np.uint32]:
     for number, opening in enumerate(_OPENINGS):
         table[len(opening) :] |= 1 << number
         for offset, allowed in enumerate(opening):
-            table[offset, list(allowed.encode())] |= 1 << number
+            table[offset, list(allowed.encode("latin-1"))] |= 1 << number
     return table
 
 

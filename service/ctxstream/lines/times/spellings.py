@@ -26,7 +26,11 @@ _ZONE_HOURS = {
     "CST": 0, "IST": 0,
 }  # fmt: skip
 
+YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN = (sign.encode().decode("latin-1") for sign in "年月日")
+"""Of Chinese and Japanese dates, with a character for each byte, as in a shape."""
+
 WORDS = (
+    *(YEAR_SIGN, _MONTH_SIGN, _DAY_SIGN),
     *_MONTH_NUMBERS,
     *_ZONE_HOURS,
     *("AM", "PM", "am", "pm", "T", "t", "Z", "z", "st", "nd", "rd", "th", "at", "bytes"),
@@ -142,6 +146,11 @@ _SPELLINGS = (
         _spelled(f"{date}T{clock}{_AFTER_CLOCK}")
         for date in (_YEAR_FIRST, _BASIC_DATE)
         for clock in (_BASIC_CLOCK, _SHORT_CLOCK)
+    ),
+    _spelled(
+        rf"(?P<year>0000){YEAR_SIGN}(?P<month>00?){_MONTH_SIGN}(?P<day>00?){_DAY_SIGN} ?"
+        + _CLOCK
+        + _AFTER_CLOCK
     ),
     # syslog and ctime
     _spelled(rf"{_NAME} {{1,2}}{_DAY},? {{1,2}}(?=00?:){_CLOCK}{_AFTER_CLOCK}{_TRAILING_YEAR}"),
