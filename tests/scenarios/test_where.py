@@ -210,3 +210,18 @@ async def test_records_of_an_earlier_release_get_a_note_where_a_field_is_a_guess
     [note] = (await api.search(by="line", where="level=info"))["notes"]
     assert note["code"] == "upload_again"
     assert (await api.search(by="line", where="n=1"))["notes"] == []
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.log"])
+async def test_an_order_by_numbers_too_long_for_64_bits_has_pages(api, name):
+    numbers = [5, 10**30, -(10**25), 2**64]
+    await api.store("".join(f'{{"id": {number}}}\n' for number in numbers), name)
+    hits = await api.all_hits(by="line", order="-meta.id", k=1)
+    assert [hit["location"]["line"] for hit in hits] == [2, 4, 1, 3]
+
+
+async def test_an_order_by_a_field_that_no_match_has_gets_a_note(api):
+    await api.store("item,price\ndesk,200\nlamp,150\n", "a.csv")
+    [note] = (await api.search(by="line", order="-meta.Price"))["notes"]
+    assert (note["code"], "'Price'" in note["message"]) == ("unknown_field", True)
+    assert not (await api.search(by="line", order="-meta.price")).get("notes")

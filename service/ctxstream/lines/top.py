@@ -16,6 +16,8 @@ from ctxstream.lines.sieve import Matches
 from ctxstream.ranking.order import Order
 
 _MAX_ORDERED_CHARS = 256
+_INTEGER_LIMIT = 2**63
+"""A cursor holds a larger number as a float."""
 
 Key = tuple[Any, int, int, int]
 
@@ -38,6 +40,8 @@ class TopEntries:
         self.matches = 0
         self.remaining = 0
         """How many of the matches come after the cursor."""
+        self.has_met_field = False
+        """Whether any match had the field of an order by `meta.KEY`."""
         self._order = "oldest" if order == "score" and query is None else order
         self._by_field = Order.parse(order) if "meta." in order else None
         self._k = k
@@ -92,7 +96,9 @@ class TopEntries:
         return np.sort(rows[np.lexsort([column[rows] for column in columns[::-1]])[: self._k]])
 
     def _first_by_field(self, matches: Matches, key: str) -> tuple[Indexes, list[Bookmark]]:
-        bookmarks = self._bookmarks(matches, values_of(matches.entries, key, matches.given))
+        fields = values_of(matches.entries, key, matches.given)
+        self.has_met_field |= any(value is not None for value in fields)
+        bookmarks = self._bookmarks(matches, fields)
         keyed = [(self._key_of(bookmark), row) for row, bookmark in enumerate(bookmarks)]
         keyed = [each for each in keyed if self._after is None or each[0] > self._after]
         self.remaining += len(keyed)
@@ -125,10 +131,12 @@ def _are_after(columns: list[Any], key: Key) -> Any:
 
 def _sortable(value: object) -> object:
     """A field's value as a number if it reads as one, and short enough for a cursor."""
+    if isinstance(value, int) and abs(value) >= _INTEGER_LIMIT:
+        value = str(value)
     if not isinstance(value, str):
         return value if isinstance(value, int | float) else None
     value = value[:_MAX_ORDERED_CHARS]
     with suppress(ValueError):
         if math.isfinite(number := float(value)):
-            return int(value) if value.isdecimal() else number
+            return int(value) if value.isdecimal() and number < _INTEGER_LIMIT else number
     return value

@@ -103,6 +103,8 @@ def test_the_key(condition, key):
         ("status<>5", "unknown comparison <>"),
         ("msg=~x", "unknown comparison =~"),
         ('msg="a b', "never closed"),
+        ("status>=500 and level=error", "repeat where"),
+        ("level=warn OR level = error", "repeat where"),
         ("k" * 300 + "=1", "more than 256"),
     ],
 )

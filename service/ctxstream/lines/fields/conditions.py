@@ -22,6 +22,7 @@ _CONDITION = re.compile(
     r"""\s*+(?:"([^"]*+)"\s*+|'([^']*+)'\s*+|((?:[^=<>!]|!(?!=))*))(!=|<=|>=|=|<|>)(.*)""",
     re.DOTALL,
 )
+_SECOND_CONDITION = re.compile(r"(?i)\s(?:and|or|&&|\|\|)\s++[\w.@-]++\s*+(?:[=<>]|!=)")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _DIGIT = re.compile("[0-9]")
 _WIDE_DIGIT = re.compile("[０-９]")
@@ -107,6 +108,8 @@ def parse_condition(text: str) -> Condition:
         raise _malformed(text, f"has the unknown comparison {sign}{value[0]}")
     if value[0] == '"' and value.count('"') == 1:
         raise _malformed(text, "has a quote that is never closed")
+    if _SECOND_CONDITION.search(value):
+        raise _malformed(text, "holds several (repeat where for each, or quote the value)")
     number = _number_in(value)
     return Condition(key, sign, _comparable(value, keeps_case=False) if number is None else number)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ctxstream.engine.search.cursors import LineCursor, bad_cursor
 from ctxstream.engine.search.lines.by_pattern import pattern_filter
-from ctxstream.engine.search.lines.notes import notes_on, unknown_pattern
+from ctxstream.engine.search.lines.notes import notes_on, unknown_order_field, unknown_pattern
 from ctxstream.engine.search.lines.paging import Listing, Listings
 from ctxstream.engine.search.lines.ranked import EntryHit, RankedEntries
 from ctxstream.engine.search.lines.scans import Opened, Scans
@@ -59,6 +59,8 @@ class LineSearches:
         await scan.run(candidates.rows[is_read], take)
         ranked.matches = top.matches + int(candidates.rows["entries"][~is_read].sum())
         ranked.has_more, ranked.notes = top.remaining > options.k, notes_on(search, scan)
+        if (key := search.plan.order.meta_key) and top.matches and not top.has_met_field:
+            ranked.notes.append(unknown_order_field(key))
         number = 0
         if ahead and ranked.has_more:
             ids = await asyncio.to_thread(ahead.ids)

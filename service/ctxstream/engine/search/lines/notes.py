@@ -27,6 +27,11 @@ def unknown_pattern() -> Note:
     }
 
 
+def unknown_order_field(key: str) -> Note:
+    message = f"No match has the field {_listed([key])}, so they are in order of arrival."
+    return {"code": "unknown_field", "message": message}
+
+
 def coarse_patterns() -> Note:
     return {
         "code": "coarse_patterns",
