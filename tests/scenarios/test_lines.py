@@ -313,3 +313,14 @@ async def test_a_scan_stops_when_its_client_leaves_and_holds_up_no_other(api, mo
     scanning.cancel()
     async with asyncio.timeout(20):
         await has_stopped.wait()
+
+
+async def test_a_page_with_very_long_contexts_ends_early(api, monkeypatch):
+    monkeypatch.setattr("ctxstream.engine.search.lines.context._MAX_CHARS_A_PAGE", 1000)
+    await api.store("".join(f"disk {n}\n" for n in range(50)), "a.log")
+    options = {"by": "line", "k": 50, "context_lines": 100}
+    assert len((await api.search("disk", **options))["hits"]) < 50
+    hits = await api.all_hits("disk", **options)
+    assert [(len(hit["before"]), len(hit["after"])) for hit in hits] == [
+        (n, 49 - n) for n in range(50)
+    ]

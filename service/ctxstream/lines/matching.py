@@ -54,7 +54,11 @@ class EntryQuery:
         return is_match
 
     def scores(self, presence: Mask) -> Floats:
-        return np.asarray(presence @ self._worths)
+        # A matrix product would first copy all of `presence` as floats.
+        scores = np.zeros(len(presence))
+        for column in np.flatnonzero(presence.any(axis=0)):
+            scores += presence[:, column] * self._worths[column]
+        return scores
 
     def score_of(self, columns: list[int]) -> float:
         """Of an entry that has these of `features`."""

@@ -16,7 +16,7 @@ from ctxstream.engine.search.globs import with_globs
 from ctxstream.engine.search.lines.by_line import LineSearches
 from ctxstream.engine.search.lines.by_passage import rank_passages
 from ctxstream.engine.search.lines.by_pattern import rank_patterns
-from ctxstream.engine.search.lines.context import contexts_of
+from ctxstream.engine.search.lines.context import with_contexts
 from ctxstream.engine.search.lines.presentation import ranking_of_entries
 from ctxstream.engine.search.lines.ranked import RankedEntries
 from ctxstream.engine.search.lines.scans import Scans
@@ -133,8 +133,11 @@ class Searches:
     async def _present_entries(
         self, search: Search, ranked: RankedEntries, is_final: bool
     ) -> Ranking:
-        found, lines = [hit.found for hit in ranked.entries], search.options.context_lines
-        contexts = await contexts_of(self._store, found, lines) if lines else {}
+        lines = search.options.context_lines
+        ranked, contexts = (
+            await with_contexts(self._store, ranked, lines) if lines else (ranked, {})
+        )
+        found = [hit.found for hit in ranked.entries]
         ancestry = await ancestries(self._store, [each.stored for each in found])
         unknown = await notes.on_unknown_names(self._store, search, ranked)
         presenting = partial(

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from ctxstream.engine.search.lines.ranked import RankedEntries
 from ctxstream.engine.search.lines.walk import PassageReader
 from ctxstream.lines.context import Context, context_of
 from ctxstream.lines.found import EntryId, Found
@@ -13,9 +15,27 @@ from ctxstream.store.protocol import Store
 _REACHES = (2, 8, 32, 128)
 """How many passages to read on each side, at each try."""
 _PASSAGES_AT_ONCE = 2048
+_LINES_AT_ONCE = 2000
+_MAX_CHARS_A_PAGE = 16_000_000
 
 
-async def contexts_of(store: Store, hits: Sequence[Found], lines: int) -> dict[EntryId, Context]:
+async def with_contexts(
+    store: Store, ranked: RankedEntries, lines: int
+) -> tuple[RankedEntries, dict[EntryId, Context]]:
+    """A page whose contexts are very long ends early, though never before a watch's new hits."""
+    contexts: dict[EntryId, Context] = {}
+    chars, at_once = 0, _LINES_AT_ONCE // (2 * lines)
+    for start in range(0, len(ranked.entries), at_once):
+        if chars > _MAX_CHARS_A_PAGE and start >= (ranked.new_hits or 0):
+            return replace(ranked, entries=ranked.entries[:start], has_more=True), contexts
+        hits = [hit.found for hit in ranked.entries[start : start + at_once]]
+        more = await _contexts_of(store, hits, lines)
+        chars += sum(len(line) for each in more.values() for line in (*each.before, *each.after))
+        contexts |= more
+    return ranked, contexts
+
+
+async def _contexts_of(store: Store, hits: Sequence[Found], lines: int) -> dict[EntryId, Context]:
     addresses = {stored.id.version: Address(stored.session, stored.document) for stored, *_ in hits}
     reader = PassageReader(store, addresses)
     await reader.current([hit.stored.id for hit in hits])
