@@ -262,6 +262,7 @@ async def test_auto_is_by_line_when_every_document_is_a_log_or_table(api, docume
         ({"pattern_id": "a"}, "pattern_id"),
         ({"histogram": True}, "histogram"),
         ({"by": "pattern", "pattern_id": "a"}, "pattern_id"),
+        ({"by": "pattern", "context_lines": 1}, "context_lines"),
         ({"by": "line", "related": "near"}, "related"),
         ({"by": "pattern", "expand": True}, "expand"),
         ({"by": "line", "order": "rarest"}, "by=pattern"),
@@ -279,6 +280,20 @@ async def test_an_option_that_cannot_apply_is_refused(api, options, named):
     reply = await api.request("GET", "/v1/sessions/s/search", q="disk", **options)
     assert reply.status == 400
     assert named in reply.body["error"]["message"]
+
+
+async def test_lines_that_end_in_a_carriage_return_alone_get_a_note(api):
+    await api.store("disk\rnet\rdisk\r", "old-mac.log")
+    await api.store("disk\r\n10%\r99%\r\ndisk\r\n", "progress.log")
+    [note] = (await api.search("disk", by="line"))["notes"]
+    assert (note["code"], "progress" in note["message"]) == ("carriage_returns", False)
+
+
+async def test_context_lines_may_be_longer_than_passages(api):
+    lines = [f"line{n} " + "word " * 1600 + "end" for n in range(61)]
+    await api.store("\n".join(lines), "a.log")
+    [hit] = await api.all_hits("line60", by="line", context_lines=60)
+    assert hit["before"] == lines[:60]
 
 
 async def test_bm25s_settings_get_a_note(api):

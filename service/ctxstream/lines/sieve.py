@@ -79,10 +79,18 @@ class Sieve:
     """Those that an earlier release stored, without `literals`. The caller adds them."""
     guessed_versions: set[int] = field(default_factory=set)
     """Those of them with an entry in which a condition's key seems to stand twice."""
+    one_line_versions: set[int] = field(default_factory=set)
+    """Those whose first line seems to be many, each ended by a carriage return alone."""
     has_times: dict[int, bool] = field(default_factory=dict)
     """For each version with entries that passed all but `since` and `until`."""
 
     def sift(self, entries: Entries, given: Given) -> Matches:
+        if entries.syntax == "text" and b"\r" in entries.text:
+            self.one_line_versions.update(
+                stored.id.version
+                for stored in entries.passages
+                if stored.passage.end_line == 1 and "\r" in stored.passage.content.strip()
+            )
         entries = self._meeting_conditions(entries, given)
         presence, scores = np.zeros((len(entries), 0), bool), np.zeros(len(entries))
         passages = entries.passages

@@ -25,6 +25,12 @@ _ROLLING_PURPOSES: set[Purpose] = {
 SCORING_OPTIONS = ("k1", "b", "title_weight")
 _FOR_PASSAGES = ("related", "expand", "rerank", "blend")
 _FOR_LINES = ("context_lines", "pattern_id", "histogram")
+_UNFIT = {
+    "passage": _FOR_LINES,
+    "line": _FOR_PASSAGES,
+    "pattern": (*_FOR_PASSAGES, "context_lines", "pattern_id"),
+    "auto": (),
+}
 _PATTERN_ORDERS = ("count", "rarest")
 _DEFAULTS = {name: field.default for name, field in SearchOptions.model_fields.items()}
 
@@ -105,18 +111,17 @@ def plan_search(sessions: Sequence[str], options: SearchOptions, max_query_chars
 def _unit(options: SearchOptions) -> By:
     if options.by != "auto":
         return options.by
-    if in_use(options, _FOR_LINES) or cursors.is_line_cursor(options.cursor or ""):
-        return "line"
     if options.order in _PATTERN_ORDERS:
         return "pattern"
+    if in_use(options, _FOR_LINES) or cursors.is_line_cursor(options.cursor or ""):
+        return "line"
     names = (*_FOR_PASSAGES, *SCORING_OPTIONS, "cursor")
     is_for_passages = in_use(options, names) or "selection" in _purposes_in_use(options)
     return "passage" if is_for_passages else "auto"
 
 
 def _check_unit(options: SearchOptions, by: By) -> None:
-    unfit = {"passage": _FOR_LINES, "line": _FOR_PASSAGES, "pattern": _FOR_PASSAGES, "auto": ()}[by]
-    if names := in_use(options, [*unfit, *["pattern_id"] * (by == "pattern")]):
+    if names := in_use(options, _UNFIT[by]):
         fitting = "passage" if names[0] in _FOR_PASSAGES else "line"
         raise BadRequest("bad_parameter", f"{names[0]} is for by={fitting}, not by={by}.")
     if options.order in _PATTERN_ORDERS and by != "pattern":

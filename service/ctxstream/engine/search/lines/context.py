@@ -12,7 +12,7 @@ from ctxstream.model.document import Address
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.store.protocol import Store
 
-_REACHES = (2, 8, 32, 128)
+_REACHES = (2, 8, 32, 128, 1024)
 """How many passages to read on each side, at each try."""
 _PASSAGES_AT_ONCE = 2048
 _LINES_AT_ONCE = 2000

@@ -13,6 +13,12 @@ _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 def notes_on(search: Search, scan: Scan) -> list[Note]:
     notes = [*_on_fields(search, scan), *_on_times(search, scan), *_on_dates(scan)]
+    if names := _names(scan, scan.sieve.one_line_versions):
+        message = (
+            f"In {_listed(names)}, lines end in a carriage return alone, so they count as one."
+            " Convert the line ends, as with tr '\\r' '\\n', and upload it again."
+        )
+        notes.append({"code": "carriage_returns", "message": message})
     if search.by != "passage" and (unused := in_use(search.options, SCORING_OPTIONS)):
         message = f"{', '.join(unused)}: only passages are scored by BM25, so this had no effect."
         notes.append({"code": "option_unused", "message": message})
