@@ -115,7 +115,7 @@ def measure(path: Path) -> LogFigures:
                 common[0][0],
                 *_medians(common[1:]),
                 _ms(search, q="+billing +declined", by="line") / 1000,
-                _ms(search, 3000, by="line", since="2025-03-01T00:01", until="2025-03-01T00:02")
+                _ms(search, 50, by="line", since="2025-03-01T00:00:01", until="2025-03-01T00:00:02")
                 / 1000,
                 _ms(search, by="pattern") / 1000,
                 *_p95s_beside(partial(search, by="pattern"), partial(_ms, partial(_search, other))),
