@@ -90,11 +90,11 @@ class TaggedTextParser:
 
 
 def _start_of_last(tagged: bytes, size_bytes: int) -> int:
-    """Where the last so many bytes of the text start."""
+    """Where the last so many bytes of the text start, with any tags just before them."""
     end, start = len(tagged), len(tagged) - size_bytes
     while tags := tagged.count(TAG, start, end):
         end, start = start, start - tags
-    return start
+    return len(tagged[:start].rstrip(TAG))
 
 
 def _note_literals(passages: list[Passage], tagged: bytes, is_within_value: bool) -> bool:
