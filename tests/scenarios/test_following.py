@@ -79,6 +79,25 @@ async def test_an_entry_is_sent_when_its_trace_makes_it_a_match(api, q):
     assert (spans(event["hits"]), event["new_hits"]) == ([(501, 506)], 1)
 
 
+async def test_a_trace_that_arrives_during_a_recount_is_still_sent_as_new(api, monkeypatch):
+    await api.store("closed\n" * 500 + "ERROR order failed\n", "a.log")
+    with_ids = api.engine.store.with_ids
+
+    async def append_first(*arguments):
+        monkeypatch.undo()
+        await api.store(java_trace(2) + "\n", "a.log", append=True)
+        return await with_ids(*arguments)
+
+    async with api.watch("+ERROR +closed", **FOLLOW) as events:
+        await events.next("ranking", matches=0)
+        await api.store("other\n", "b.log")
+        await events.next("receipt", document="b.log")
+        monkeypatch.setattr(api.engine.store, "with_ids", append_first)
+        assert (await api.delete("b.log")).status == 204
+        event = await events.next("ranking", matches=1)
+    assert (spans(event["hits"]), event["new_hits"]) == ([(501, 506)], 1)
+
+
 async def test_a_replacement_is_followed_from_its_start_and_a_deletion_is_counted(api):
     await api.store("disk kept\n", "b.log")
     await api.store("disk old\n" * 5, "a.log")

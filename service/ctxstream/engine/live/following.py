@@ -78,7 +78,9 @@ class FollowedLines:
 
     async def _recount(self) -> None:
         exact = await self._lines.rank(self._search, is_followed=True)
-        if exact.seen == self._seen:  # or it has entries that must yet be sent as new
+        # If anything came before the scan ended, it may have entries that must yet be sent as new.
+        unseen = Wanted(self._search.plan, True, None, self._seen)
+        if (await self._lines.scans.open(self._search, unseen)).candidates.seen == self._seen:
             self._last, self._is_count_stale = exact, False
 
     async def _list_new(self, last: RankedEntries) -> None:
