@@ -10,7 +10,12 @@ import numpy as np
 
 from ctxstream.formats.registry import FORMATS, format_from_path
 from ctxstream.lines.entries import Entries, Syntax
-from ctxstream.lines.literals import FIRST_PARSER_WITH_LITERALS, marked_text, starts_within_value
+from ctxstream.lines.literals import (
+    FIRST_PARSER_WITH_LITERALS,
+    marked_breaks,
+    marked_text,
+    starts_within_value,
+)
 from ctxstream.lines.splitting import entry_ranges, may_continue
 from ctxstream.model.document import Version
 from ctxstream.model.passage import Passage, PassageId, StoredPassage
@@ -21,7 +26,6 @@ same from wherever it is entered, and a file that is all indented need not be he
 LONG_LINE = 1024
 """The same, for a cut within a line."""
 _MAX_BLANK_LINES = 100
-_BREAKS_AS_STAND_INS = bytes.maketrans(b"\r\n", b"\f\f")
 
 _SYNTAXES: Mapping[str | None, Syntax] = {"jsonl": "records", "csv": "rows"}
 
@@ -54,6 +58,10 @@ class Origin(NamedTuple):
         if passage.node_id is not None and self.format:
             return "layers"
         return _SYNTAXES.get(self.format_of(passage), "text")
+
+    def number_of(self, id: PassageId) -> int:
+        """What `beside` steps through: a file's places, or a chunk's parts."""
+        return id.part if self.format is None else id.place
 
     def beside(self, id: PassageId, step: int) -> PassageId:
         """The id of the passage so many steps on in the file or the chunk, if there is one."""
@@ -103,8 +111,7 @@ def blocks_of(passages: Iterable[StoredPassage], origins: Origins) -> Iterator[B
 
 def _is_due_to_end(last: StoredPassage, following: StoredPassage, run: int, origin: Origin) -> bool:
     length = LONG_LINE if following.passage.line == last.passage.end_line else LONG_BLOCK
-    number = following.id.place if origin.format else following.id.part
-    return run >= length and number % length == 0
+    return run >= length and origin.number_of(following.id) % length == 0
 
 
 def _are_joined(first: StoredPassage, second: StoredPassage, origin: Origin) -> bool:
@@ -145,7 +152,7 @@ def entries_of(blocks: Sequence[Block], syntax: Syntax, origins: Origins) -> Ent
         ]
         for index in set(range(len(passages))).difference(first_indexes):
             if starts_within_value(passages[index].passage, syntax, are_old[index]):
-                endings[index - 1] = endings[index - 1].translate(_BREAKS_AS_STAND_INS)
+                endings[index - 1] = marked_breaks(endings[index - 1])
         marked = _interleaved(texts, endings)
     starts, ends = entry_ranges(marked, passage_starts[first_indexes], syntax)
     owners = passage_starts.searchsorted(starts, "right") - 1

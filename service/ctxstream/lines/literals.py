@@ -37,6 +37,11 @@ def marked_text(passage: Passage, syntax: Syntax, is_from_earlier_release: bool)
     return text
 
 
+def marked_breaks(text: bytes) -> bytes:
+    """For what lies between two passages, within a value."""
+    return text.replace(b"\r", _STAND_IN).replace(b"\n", _STAND_IN)
+
+
 def starts_within_value(passage: Passage, syntax: Syntax, is_from_earlier_release: bool) -> bool:
     """Whether the line break before this passage is inside a cell, or the CR inside a string."""
     if passage.literals:

@@ -1,8 +1,6 @@
 """For a search by passage: which passages have a matching entry, and the earliest one's time."""
 
-from typing import Any
-
-from numpy.typing import NDArray
+from collections.abc import Iterable
 
 from ctxstream.lines.sieve import Matches
 from ctxstream.model.passage import PassageId
@@ -20,7 +18,6 @@ class PassageTimes:
                 if known.setdefault(stored.id, time_us) > time_us:
                     known[stored.id] = time_us
 
-    def in_order(self, candidates: NDArray[Any]) -> list[PassageId]:
-        """Those of the candidates, by time. Ties stay in the candidates' order."""
-        ids = map(PassageId, *(candidates[name].tolist() for name in PassageId._fields))
+    def in_order(self, ids: Iterable[PassageId]) -> list[PassageId]:
+        """Those of these passages that have a match, by time. Ties keep their order."""
         return sorted(filter(self._times_us.__contains__, ids), key=self._times_us.__getitem__)

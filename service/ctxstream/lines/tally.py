@@ -30,14 +30,16 @@ class Counted(NamedTuple):
 class ShapeCounts:
     def __init__(self) -> None:
         self.shapes = Shapes()
-        self.matches = 0
         self._counts: NDArray[Any] = np.zeros(0, np.int64)
         self._firsts: Spots = np.zeros(0, _SPOT)
         self._lasts: Spots = np.zeros(0, _SPOT)
 
+    @property
+    def matches(self) -> int:
+        return int(self._counts.sum())
+
     def add(self, matches: Matches) -> None:
         numbers = self.shapes.number(matches.entries)
-        self.matches += len(numbers)
         if (lack := len(self.shapes) - len(self._counts)) > 0:
             self._counts, self._firsts, self._lasts = (
                 np.append(column, np.zeros(lack + len(column) // 2, column.dtype))

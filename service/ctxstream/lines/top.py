@@ -57,11 +57,12 @@ class TopEntries:
         self.matches += len(matches.entries)
         if self._by_field:
             rows, bookmarks = self._first_by_field(matches, self._by_field.meta_key)
+            first = matches.only(rows)
         else:
-            rows = self._first_by_columns(matches)
-            bookmarks = self._bookmarks(matches.only(rows))
+            first = matches.only(self._first_by_columns(matches))
+            bookmarks = self._bookmarks(first)
         keys = map(self._key_of, bookmarks)
-        new = zip(keys, bookmarks, found_in(matches.only(rows)), strict=True)
+        new = zip(keys, bookmarks, found_in(first), strict=True)
         self._best = sorted([*self._best, *new], key=itemgetter(0))[: self._k]
 
     def _key_of(self, bookmark: Bookmark) -> Key:

@@ -1,5 +1,6 @@
 """What a scan asks a store first: a list of the passages that it must read."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxstream.model.document import Address
+from ctxstream.model.passage import PassageId
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.text.query import Feature, Query
@@ -24,6 +26,10 @@ CANDIDATE = np.dtype(
 )
 """A passage's id and arrival, and how many of its entries have `Wanted.word`, or `UNCOUNTED`."""
 UNCOUNTED = -1
+
+
+def candidate_ids(rows: NDArray[Any]) -> Iterator[PassageId]:
+    return map(PassageId, *(rows[name].tolist() for name in PassageId._fields))
 
 
 class Seen(NamedTuple):

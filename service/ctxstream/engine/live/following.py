@@ -11,6 +11,7 @@ from ctxstream.engine.search.lines.by_pattern import Narrow, pattern_filter
 from ctxstream.engine.search.lines.notes import notes_on
 from ctxstream.engine.search.lines.ranked import EntryHit, RankedEntries
 from ctxstream.engine.search.lines.scan import Scan
+from ctxstream.engine.search.lines.scans import Opened
 from ctxstream.engine.search.lines.walk import Walk
 from ctxstream.engine.search.planning import Search
 from ctxstream.lines.found import Found, found_in
@@ -79,13 +80,16 @@ class FollowedLines:
     async def _recount(self) -> None:
         exact = await self._lines.rank(self._search, is_followed=True)
         # If anything came before the scan ended, it may have entries that must yet be sent as new.
-        unseen = Wanted(self._search.plan, True, None, self._seen)
-        if (await self._lines.scans.open(self._search, unseen)).candidates.seen == self._seen:
+        if (await self._open_unseen()).candidates.seen == self._seen:
             self._last, self._is_count_stale = exact, False
+
+    async def _open_unseen(self) -> Opened:
+        wanted = Wanted(self._search.plan, by_entry=True, unseen_at=self._seen)
+        return await self._lines.scans.open(self._search, wanted)
 
     async def _list_new(self, last: RankedEntries) -> None:
         search, scans = self._search, self._lines.scans
-        candidates, scan = await scans.open(search, Wanted(search.plan, True, None, self._seen))
+        candidates, scan = await self._open_unseen()
         rows, narrow = candidates.rows, None
         if search.options.pattern_id and len(rows):
             everything = await scans.open(search, Wanted(search.plan, True))

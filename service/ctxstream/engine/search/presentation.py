@@ -9,6 +9,7 @@ from ctxstream.engine.search.ancestry import Ancestries
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.relations import Relations, children_cut
 from ctxstream.formats.figma.description import says_hidden
+from ctxstream.lines.blocks import has_source_lines
 from ctxstream.model.passage import PassageId, StoredPassage
 from ctxstream.model.replies import FullPassage, Hit, Note, PassageFields, Ranking, location_of
 from ctxstream.ranking.blending import MAX_BLENDED_HITS, Blended
@@ -147,8 +148,7 @@ def _hit(
     snippet = make_snippet(content, highlighter.matches(content) if highlighter else [], chars)
     hit = cast(Hit, passage_fields(stored, ancestry))
     hit["score"], hit["snippet"], hit["highlights"] = score, snippet.text, snippet.highlights
-    # Lines can be counted only if the content keeps the source's line breaks; HTML's does not.
-    if passage.line and passage.end_line == passage.line + content.count("\n", 0, -1):
+    if passage.line and has_source_lines(passage):
         hit["snippet_line"] = passage.line + content.count("\n", 0, snippet.start)
     return hit
 

@@ -11,7 +11,7 @@ from ctxstream.lines.passage_times import PassageTimes
 from ctxstream.model.passage import PassageId
 from ctxstream.ranking.filters import HasId
 from ctxstream.ranking.plan import Plan, Ranked
-from ctxstream.store.candidates import Wanted
+from ctxstream.store.candidates import Wanted, candidate_ids
 
 
 async def rank_passages(scans: Scans, search: Search, plan: Plan) -> Ranked:
@@ -20,7 +20,7 @@ async def rank_passages(scans: Scans, search: Search, plan: Plan) -> Ranked:
     async def rank(opened: Opened) -> Ranked:
         (candidates, scan), times = opened, PassageTimes()
         await scan.run(candidates.rows, times.add)
-        ids = await asyncio.to_thread(times.in_order, candidates.rows)
+        ids = await asyncio.to_thread(times.in_order, candidate_ids(candidates.rows))
         notes = notes_on(search, scan)
         if search.options.order != "time":
             return replace(await scans.store.rank(_among(plan, ids)), notes=notes)

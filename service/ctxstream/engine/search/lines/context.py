@@ -57,10 +57,7 @@ async def _contexts_of(store: Store, hits: Sequence[Found], lines: int) -> dict[
 
 def _ids_round(reader: PassageReader, hit: Found, reach: int) -> list[PassageId]:
     first, origin = hit.stored.id, reader.origins[hit.stored.id.version]
-    size = max(
-        hit.last_passage.place - first.place,
-        0 if origin.format else hit.last_passage.part - first.part,
-    )
+    size = origin.number_of(hit.last_passage) - origin.number_of(first)
     return [origin.beside(first, step) for step in range(-reach, size + reach + 1)]
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ctxstream.lines.blocks import Block, Origin, Origins, blocks_of
 from ctxstream.model.document import Address
 from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.store.candidates import candidate_ids
 from ctxstream.store.protocol import Store
 
 _CANDIDATES_A_BATCH = 600
@@ -86,7 +87,7 @@ class Walk:
         while True:
             rows = np.array(self._order[: self._size])
             rows = rows[~self._is_done[rows]]
-            ids = self._ids_at(rows)
+            ids = list(candidate_ids(self._rows[rows]))
             if (blocks := await self._blocks_with(await self._reader.current(ids))) is not None:
                 return self._batch(blocks, dict(zip(ids, rows.tolist(), strict=True)))
             self._size = max(self._size // 4, 1)
@@ -126,9 +127,8 @@ class Walk:
         """A block may also hold candidates whose turn has not come."""
         candidates = set()
         for stored in (stored for block in blocks for stored in block):
-            if (row := rows.get(stored.id)) is not None or (
-                row := self._row_of(stored)
-            ) is not None:
+            row = rows[stored.id] if stored.id in rows else self._row_of(stored)
+            if row is not None:
                 rows[stored.id] = row
                 candidates.add(stored.id)
         return Batch(blocks, candidates, np.fromiter(rows.values(), np.intp), sum(map(len, blocks)))
@@ -136,12 +136,7 @@ class Walk:
     def _row_of(self, stored: StoredPassage) -> int | None:
         rows = np.arange(*self._arrivals.searchsorted([stored.arrived_us, stored.arrived_us + 1]))
         rows = rows[~self._is_done[rows]]
-        return dict(zip(self._ids_at(rows), rows.tolist(), strict=True)).get(stored.id)
-
-    def _ids_at(self, rows: NDArray[np.intp]) -> list[PassageId]:
-        return list(
-            map(PassageId, *(self._rows[name][rows].tolist() for name in PassageId._fields))
-        )
+        return dict(zip(candidate_ids(self._rows[rows]), rows.tolist(), strict=True)).get(stored.id)
 
 
 def _outer(ids: list[PassageId], origins: Origins) -> list[PassageId]:
