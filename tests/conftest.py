@@ -10,6 +10,8 @@ from tests.api_calls import Api
 from tests.cluster import CLUSTER, delete_rows, scratch_indexes
 from tests.process import ServerProcess
 
+pytest_plugins = ["tests.browsers.fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
