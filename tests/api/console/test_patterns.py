@@ -86,7 +86,7 @@ async def test_the_histogram_works_by_keyboard_and_over_patterns(api, console, e
         await keys.press(key)
     await expect(console.page.locator("#histogram-caption")).to_contain_text("3 lines")
     await keys.press("Enter")
-    await expect(console.summary).to_have_text("3 lines in 1 pattern")
+    await expect(console.summary).to_have_text("3 lines in 1 pattern, narrowed by 1 filter")
     await expect(console.button("2024-03-01 10:30:01 to 10:30:02 UTC: 1 line")).to_be_focused()
     await keys.press("Tab")
     await expect(console.patterns.get_by_role("button")).to_be_focused()
@@ -101,7 +101,7 @@ async def test_a_narrow_histogram_has_wider_bars_that_still_add_up(api, console,
     counts = [int(label.split()[-2]) for label in labels]
     assert sum(counts) == len(range(7, 3600, 7))
     await console.bars.nth(3).click()
-    await expect(console.summary).to_have_text(f"{counts[3]} lines")
+    await expect(console.summary).to_contain_text(f"{counts[3]} lines, narrowed")
 
 
 @pytest.mark.parametrize("view", [{}, {"by": "pattern"}, {"by": "line", "order": "newest"}])

@@ -38,6 +38,10 @@ export async function get(path, parameters, signal) {
 export const search = (session, options, signal) =>
   get(`${sessionPath(session)}/search`, options, signal);
 
+export async function readPassages({ session, passage_id }, around) {
+  return (await get(`${sessionPath(session)}/passages/${encodeURIComponent(passage_id)}`, around)).passages;
+}
+
 /** Resolves to the document's receipt, or to null if there is none. */
 export async function findDocument(session, name) {
   try {

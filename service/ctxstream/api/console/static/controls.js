@@ -1,25 +1,23 @@
 // The controls that shape a search: what a hit is, the order, following, and the filters.
 
 import { $, element, fill, say, showRows } from "./dom.js";
+import { amend, go, view } from "./navigation.js";
 import { range } from "./times.js";
 import { ANY_TIME, NO_NODE, NO_PATTERN, orderOf, ordersOf, unitOf } from "./view.js";
 
 const units = [...document.querySelectorAll("#units button")];
 const field = $("#where");
-let view, change;
 /** The condition that was added last, until the server has taken it. */
 let untried = null;
 
-/** `onChange` gets the parts of the view that are to change. */
-export function acceptControls(shared, onChange) {
-  [view, change] = [shared, onChange];
+export function acceptControls() {
   for (const button of units) {
     const by = button.value;
-    button.onclick = () => change({ by, follow: "", ...(by === "line" ? {} : NO_PATTERN) });
+    button.onclick = () => go({ by, follow: "", ...(by === "line" ? {} : NO_PATTERN) });
   }
-  $("#follow").onclick = () => change({ by: "line", follow: view.follow ? "" : "true" });
-  $("#order").onchange = () => change({ order: $("#order").value });
-  $("#k").onchange = () => change({ k: $("#k").value });
+  $("#follow").onclick = () => go({ by: "line", follow: view.follow ? "" : "true" });
+  $("#order").onchange = () => go({ order: $("#order").value });
+  $("#k").onchange = () => go({ k: $("#k").value });
   $("#clear-filter").onclick = () => clear({ document: "" });
   $("#clear-within").onclick = () => clear(NO_NODE);
   $("#clear-pattern").onclick = () => clear(NO_PATTERN);
@@ -56,7 +54,7 @@ export function takeBackCondition(error) {
   untried = null;
   if (error.status !== 400 || !view.where.includes(condition)) return false;
   field.value ||= condition;
-  change(without(condition));
+  amend(without(condition));
   say("#where-problem", error.message);
   return true;
 }
@@ -68,13 +66,13 @@ function addCondition(event) {
   say("#where-problem", "");
   if (!condition || view.where.includes(condition)) return;
   untried = condition;
-  change({ where: [...view.where, condition] });
+  go({ where: [...view.where, condition] });
 }
 
 const without = (condition) => ({ where: view.where.filter((each) => each !== condition) });
 
 function clear(changes) {
-  change(changes);
+  go(changes);
   $("#q").focus();
 }
 

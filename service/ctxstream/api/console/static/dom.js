@@ -22,6 +22,15 @@ export const say = (selector, text) => fill(document, { [selector]: text });
 
 export const announce = (text) => say("#announcer", text);
 
+/** On a phone the lists are below the results, so what is done there shows far from the finger. */
+export const bringIntoView = (node) => node.scrollIntoView({ block: "nearest" });
+
+/** Says that something the user asked for was refused. */
+export function complain(text) {
+  say("#problem", text);
+  bringIntoView($("#problem"));
+}
+
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Whether a click on `target` only ends a selection of text. */

@@ -15,6 +15,8 @@ let refreshes = 0;
 more.onclick = readMore;
 $("#copy").onclick = copy;
 
+export const isReadToEnd = () => shown !== null && !shown.parts.at(-1).next_cursor;
+
 export function clearExcerpt() {
   show(null);
 }

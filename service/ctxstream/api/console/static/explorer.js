@@ -2,11 +2,13 @@
 
 import { documentPath } from "./api.js";
 import { $, fill, say } from "./dom.js";
-import { clearExcerpt, readPlace, refreshExcerpt, showExcerpt } from "./excerpt.js";
-import { figmaId, pathTo } from "./layers.js";
+import { clearExcerpt, isReadToEnd, readPlace, refreshExcerpt, showExcerpt } from "./excerpt.js";
+import { figmaId, isFigmaLink, pathTo } from "./layers.js";
+import { amend, go, view } from "./navigation.js";
 import { showNotes } from "./notes.js";
 import { Outline } from "./outline.js";
 import { Tree } from "./tree.js";
+import { NO_SHEET } from "./view.js";
 
 const GO_TO = {
   layers: { label: "Go to layer", placeholder: "Figma link or node id" },
@@ -20,13 +22,22 @@ let address = null;
 /** What is being read: `{title, place}`. */
 let chosen = null;
 let choosing = new AbortController();
+/** The view's document and node, as last shown. */
+let opened = "";
+/** The name of the node that is about to be opened, if it is known. */
+let expectedTitle = "";
+let knownBytes = NaN;
 
-export function acceptSearchWithin(onSearch) {
-  $("#search-within").onclick = () => {
-    dialog.close();
-    onSearch({ document: address.document, under: chosen.place.node, within: chosen.title });
-  };
-}
+dialog.onclose = () => {
+  if (!dialog.open && view.outline) go(NO_SHEET);
+};
+
+$("#search-within").onclick = () => {
+  const scope = { document: address.document, under: chosen.place.node, within: chosen.title };
+  go({ ...NO_SHEET, ...scope, q: isFigmaLink(view.q) ? "" : view.q });
+  $("#q").focus();
+  $("#q").select();
+};
 
 $("#go-to").onsubmit = async (event) => {
   event.preventDefault();
@@ -34,23 +45,41 @@ $("#go-to").onsubmit = async (event) => {
   if (node) await goTo({ title: figmaId(node), place: { node } }, "#go-to-problem");
 };
 
-/** Opens a document, at a layer if one is given as `{title, place}`. */
-export async function openExplorer({ session, document }, layer) {
-  const opened = (address = { session, document });
+/** Opens a document of the session, at a node if one is given. @param {string} document */
+export function openExplorer(document, node = "", title = "") {
+  expectedTitle = title;
+  go({ ...NO_SHEET, outline: document, node });
+}
+
+/** Opens or closes the explorer, as the view says. */
+export function showExplorer() {
+  if (keyOf(view) === opened) return;
+  const { session, outline: document, node } = view;
+  const title = expectedTitle || node;
+  [opened, expectedTitle] = [keyOf(view), ""];
+  if (document) return open({ session, document }, node ? { title, place: { node } } : null);
+  choosing.abort();
+  dialog.close();
+}
+
+const keyOf = ({ session, outline, node }) => JSON.stringify([session, outline, node]);
+
+async function open(document, layer) {
+  [address, knownBytes] = [document, NaN];
   choosing.abort();
   tree.clear();
   showChosen(null);
   showNotes($("#outline-notes"), []);
-  fill(dialog, { "#explorer-title": document, "#go-to-problem": "", "#outline-problem": "" });
+  fill(dialog, { "#explorer-title": address.document, "#go-to-problem": "", "#outline-problem": "" });
   $("#go-to").reset();
   $("#go-to").hidden = true;
   $("#outline").hidden = false;
-  dialog.showModal();
+  if (!dialog.open) dialog.showModal();
 
   const loading = loadOutline();
   if (layer) return goTo(layer, "#excerpt-problem", loading);
   const kind = await loading;
-  if (opened !== address) return;
+  if (document !== address) return;
   ($("#tree li") ?? $("#excerpt-text")).focus();
   if (kind === "headings") choose({ title: "From the start", place: {} });
   else if (kind) say("#excerpt-title", "Choose an entry to read it");
@@ -61,14 +90,22 @@ export function refreshExplorer({ session, document }) {
   if (dialog.open && session === address.session && document === address.document) refreshExcerpt();
 }
 
+/** A text that was read to its end goes on if its document is listed with another size. */
+export function noteSize({ session, document, bytes }) {
+  if (!dialog.open || session !== address.session || document !== address.document) return;
+  if (bytes === knownBytes || !isReadToEnd()) return;
+  knownBytes = bytes;
+  refreshExcerpt();
+}
+
 const path = () => documentPath(address.session, address.document);
 
 /** Resolves to the outline's kind, or to nothing if it failed. */
 async function loadOutline(...ownNotes) {
-  const [opened, outline] = [address, new Outline(path())];
+  const [asked, outline] = [address, new Outline(path())];
   $("#outline").ariaBusy = "true";
   const { branches, notes, error } = await tree.show(outline).catch((error) => ({ error }));
-  if (opened !== address) return;
+  if (asked !== address) return;
   $("#outline").ariaBusy = null;
   if (error) return say("#outline-problem", error.message);
   $("#outline").hidden = !branches.length;
@@ -117,6 +154,11 @@ async function read(entry, problem) {
   say("#go-to-problem", "");
   if (excerpt.error) return say(problem, excerpt.error.message);
   showChosen(entry, excerpt);
+  const node = entry.place.node ?? "";
+  if (dialog.open && node !== view.node) {
+    opened = keyOf({ ...view, node });
+    amend({ node });
+  }
   return signal;
 }
 

@@ -1,6 +1,6 @@
 // What works anywhere on the page: dropping files, and keys.
 
-import { $, say } from "./dom.js";
+import { $, complain } from "./dom.js";
 
 export function acceptDrops(onFiles) {
   const hint = $("#drop-hint");
@@ -21,7 +21,7 @@ export function acceptDrops(onFiles) {
     const files = items.filter((item) => !item.webkitGetAsEntry()?.isDirectory);
     onFiles(files.map((item) => item.getAsFile()));
     if (files.length < items.length) {
-      say("#problem", "A folder was left out. Drop the files in it, or run: ctxstream push FOLDER");
+      complain("A folder was left out. Drop the files in it, or run: ctxstream push FOLDER");
     }
   };
 }

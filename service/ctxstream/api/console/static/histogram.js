@@ -4,6 +4,7 @@
 import { ApiError, search } from "./api.js";
 import { barsOf, marksOf } from "./bars.js";
 import { $, element, pause, say, showRows } from "./dom.js";
+import { go } from "./navigation.js";
 import { isoOf, moment, range, secondsOf, span, tick } from "./times.js";
 import { count } from "./words.js";
 
@@ -17,7 +18,6 @@ const barOf = new WeakMap();
 let subject = null;
 let histogram = null;
 let caption = "";
-let onNarrow;
 
 new ResizeObserver(() => requestAnimationFrame(draw)).observe(list);
 list.onkeydown = moveFocus;
@@ -28,11 +28,6 @@ list.addEventListener("focusin", ({ target }) => {
 });
 list.addEventListener("focusout", () => describe(list));
 list.onpointerleave = () => describe(document.activeElement);
-
-/** `narrow` gets the `since` and `until` of a bar that is chosen. */
-export function acceptNarrowing(narrow) {
-  onNarrow = narrow;
-}
 
 /** Call before a search. */
 export function expectMatches(session, options) {
@@ -113,7 +108,7 @@ function draw() {
 function create() {
   const button = element("button");
   button.tabIndex = -1;
-  button.onclick = () => onNarrow(barOf.get(button));
+  button.onclick = () => go(barOf.get(button));
   return element("li", button);
 }
 

@@ -1,7 +1,7 @@
 // The lists of sessions and documents.
 
 import { documentPath, get, remove, sessionPath } from "./api.js";
-import { $, announce, fill, fromTemplate, say, setBadge, showRows } from "./dom.js";
+import { $, announce, complain, fill, fromTemplate, setBadge, showRows } from "./dom.js";
 import { openExplorer } from "./explorer.js";
 import { count, joined, size, standing } from "./words.js";
 
@@ -22,7 +22,7 @@ const DOCUMENTS = {
   path: (receipt) => documentPath(receipt.session, receipt.document),
   state: (receipt) => receipt.state,
   detail: standing,
-  explore: openExplorer,
+  explore: (receipt) => openExplorer(receipt.document),
   none: "None in this session yet.",
 };
 
@@ -105,7 +105,7 @@ class Listing {
     try {
       await remove(path(item));
     } catch (error) {
-      if (error.status !== 404) return say("#problem", `${name} was not deleted. ${error.message}`);
+      if (error.status !== 404) return complain(`${name} was not deleted. ${error.message}`);
     }
     announce(`Deleted ${name}`);
     this.onDeleted(name);

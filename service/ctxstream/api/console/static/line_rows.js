@@ -31,7 +31,7 @@ function create() {
       return showText(row);
     }
     $(".open", row).focus({ preventScroll: true });
-    openReader(hitOf.get(row), { isEntry: true });
+    openReader(hitOf.get(row), "line");
   };
   return row;
 }

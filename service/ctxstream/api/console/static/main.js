@@ -3,64 +3,68 @@
 import { access, token } from "./api.js";
 import { acceptControls, showControls } from "./controls.js";
 import { $, say } from "./dom.js";
-import { acceptSearchWithin } from "./explorer.js";
+import { noteSize, showExplorer } from "./explorer.js";
 import { acceptDrops, acceptKeys } from "./gestures.js";
-import { acceptNarrowing } from "./histogram.js";
-import { isFigmaLink } from "./layers.js";
 import { documentListing, sessionListing } from "./library.js";
-import { acceptPatternChoice } from "./pattern_rows.js";
+import { acceptNavigation, amend, go, restore, type, view } from "./navigation.js";
+import { showReader } from "./reader.js";
 import { follow, stopFollowing } from "./results.js";
 import { Uploads } from "./uploads.js";
-import { DEFAULT_VIEW, NO_NODE, UNFILTERED, fragmentOf, viewOf } from "./view.js";
+import { DEFAULT_VIEW, UNFILTERED, differsOnlyInSheet } from "./view.js";
 
 const TYPING_MS = 150;
-const PATTERN_CHARS = 200; // in the URL, as a label
 const POLL_MS = { busy: 500, idle: 5000 };
 
-const view = { ...DEFAULT_VIEW };
 const uploads = new Uploads(refreshSoon);
 const sessions = sessionListing({
   view,
   onChoose: openSession,
-  onDeleted: (name) => change(name === view.session ? { document: "" } : {}),
+  onDeleted: (name) => amend(name === view.session ? { document: "" } : {}),
 });
 const documents = documentListing({
   view,
-  onChoose: (name) => change({ document: name === view.document ? "" : name }),
-  onDeleted: (name) => change(name === view.document ? { document: "" } : {}),
+  onChoose: (name) => goToResults({ document: name === view.document ? "" : name }),
+  onDeleted: (name) => amend(name === view.document ? { document: "" } : {}),
 });
 let typingTimer, refreshTimer;
 let refreshDueAt = Infinity;
 let outage = "";
 
 function openSession(session) {
-  change({ session, ...UNFILTERED, by: "auto", follow: "" });
+  goToResults({ session, ...UNFILTERED, by: "auto", follow: "" });
 }
 
-function change(changes) {
-  const needsLists = !("q" in changes);
-  Object.assign(view, "document" in changes ? NO_NODE : {}, changes);
-  history.replaceState(null, "", `#${fragmentOf(view)}`);
-  document.title = `${view.session} · ctxstream`;
+/** The lists may be far below the results, as they are on a phone. */
+function goToResults(changes) {
+  go(changes);
+  if ($("#search").getBoundingClientRect().top < 0) scrollTo({ top: 0 });
+}
+
+function show(before) {
+  showReader();
+  showExplorer();
+  if (differsOnlyInSheet(before, view)) return;
+  document.title = [view.q.trim(), view.session, "ctxstream"].filter(Boolean).join(" · ");
   say("#session-name", view.session);
+  if (view.q !== before.q && $("#q").value !== view.q) $("#q").value = view.q;
   showControls();
   say("#problem", outage);
   if (!document.hidden) follow(view, refreshSoon);
-  if (needsLists) refresh();
+  if (view.q === before.q || view.session !== before.session || view.document !== before.document) refresh();
 }
 
 /** With no session in the URL it opens the default one, or else the first that there is. */
-async function restore() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  Object.assign(view, viewOf(given));
-  $("#q").value = view.q;
+async function start() {
+  clearTimeout(typingTimer);
   $("#forget-token").hidden = !token.get();
-  if (!given.get("session")) {
+  let { session } = DEFAULT_VIEW;
+  if (!new URLSearchParams(location.hash.slice(1)).get("session")) {
     if ((await sessions.load())?.status === 401) return;
     const names = sessions.items.map((totals) => totals.session);
-    if (names.length && !names.includes(view.session)) view.session = names[0];
+    if (names.length && !names.includes(session)) [session] = names;
   }
-  change({});
+  restore(session);
+  refresh();
 }
 
 async function refresh() {
@@ -69,6 +73,7 @@ async function refresh() {
   const errors = await Promise.all([sessions.load(), documents.load()]);
   const message = errors.find((error) => error?.mayPass)?.message ?? "";
   if (message !== outage) say("#problem", (outage = message));
+  documents.items.forEach(noteSize);
   const isOpen = (receipt) => (receipt.pending ?? receipt).state === "open";
   refreshWithin(uploads.isBusy || documents.items.some(isOpen) ? POLL_MS.busy : POLL_MS.idle);
 }
@@ -84,9 +89,9 @@ function refreshWithin(delayMs) {
   [refreshTimer, refreshDueAt] = [setTimeout(refresh, delayMs), dueAt];
 }
 
-function search() {
+function search({ isDone = false } = {}) {
   clearTimeout(typingTimer);
-  change({ q: $("#q").value });
+  type($("#q").value, { isDone });
 }
 
 function upload(files) {
@@ -108,23 +113,15 @@ function onSubmit(form, action) {
   };
 }
 
-onSubmit("#search", search);
+onSubmit("#search", () => {
+  search({ isDone: true });
+});
 $("#q").oninput = () => {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(search, TYPING_MS);
 };
-acceptControls(view, change);
-acceptNarrowing(change);
-acceptPatternChoice(({ pattern_id, pattern }) => {
-  change({ by: "line", pattern_id, pattern: Array.from(pattern).slice(0, PATTERN_CHARS).join("") });
-  $("#clear-pattern").focus();
-});
-acceptSearchWithin((scope) => {
-  if (isFigmaLink($("#q").value)) $("#q").value = view.q = "";
-  change(scope);
-  $("#q").focus();
-  $("#q").select();
-});
+acceptNavigation(show);
+acceptControls();
 
 onSubmit("#session-form", () => {
   openSession($("#session").value);
@@ -144,7 +141,7 @@ onSubmit("#token-form", () => {
   $("#token").value = "";
   $("#token-form").hidden = true;
   $("#q").focus();
-  restore();
+  start();
 });
 $("#forget-token").onclick = () => {
   token.forget();
@@ -152,12 +149,12 @@ $("#forget-token").onclick = () => {
 };
 
 // A browser has about six connections to a host for all its tabs, so a hidden one gives up its watch.
-document.onvisibilitychange = () => (document.hidden ? stopFollowing() : change({}));
+document.onvisibilitychange = () => (document.hidden ? stopFollowing() : amend({}));
 window.onbeforeunload = (event) => {
   if (uploads.isBusy) event.preventDefault();
 };
-window.onhashchange = restore;
+window.onhashchange = start;
 
 acceptDrops(upload);
 acceptKeys();
-restore();
+start();

@@ -1,12 +1,18 @@
-// The list of lines or patterns: a first page that the watch keeps current, and more on request.
+// The list of hits: a first page that the watch keeps current, and more on request.
 // Once there are more, the list holds still, and a change is only offered.
 
 import { ApiError, search } from "./api.js";
-import { $, say } from "./dom.js";
+import { $, bringIntoView, say } from "./dom.js";
 import { entryKey, showLines } from "./line_rows.js";
+import { showPassages } from "./passage_rows.js";
 import { showPatterns } from "./pattern_rows.js";
 
-const MORE_ROWS = 200;
+const UNITS = {
+  passage: { list: "#hits", step: 100 },
+  line: { list: "#entries", step: 200 },
+  pattern: { list: "#patterns", step: 200 },
+};
+const MAX_K = 1000;
 const more = $("#more");
 const offer = $("#show-latest");
 let asked = null;
@@ -14,6 +20,8 @@ let asked = null;
 let latest = null;
 /** The rankings that are shown, a page each. */
 let pages = [];
+/** How often more was asked for. */
+let steps = 0;
 let isLoading = false;
 
 more.onclick = loadMore;
@@ -24,9 +32,9 @@ offer.onclick = () => {
 
 /** Call before a search. Its pages stay if it is the same one again. */
 export function expectPages(next) {
-  const keyOf = (each) => JSON.stringify([each?.session, each?.options]);
+  const keyOf = (each) => JSON.stringify([each?.session, each?.options, each?.passageCount]);
   if (keyOf(next) !== keyOf(asked)) {
-    pages = [];
+    [pages, steps] = [[], 0];
     more.hidden = offer.hidden = true;
   }
   asked = next;
@@ -39,45 +47,58 @@ export function clearPages() {
 
 export function showFirstPage(ranking) {
   latest = ranking;
-  const isHeld = (pages.length > 1 || isLoading) && ranking.by === pages[0]?.by;
+  const isHeld = (steps > 0 || isLoading) && ranking.by === pages[0]?.by;
   if (isHeld) offer.hidden = contentOf(ranking) === contentOf(pages[0]);
   else show([ranking]);
 }
 
 const contentOf = ({ matches, hits }) => JSON.stringify([matches, hits.map((hit) => hit.snippet)]);
 
+const unitShown = () => pages[0]?.by ?? "passage";
+
+/** The watch may have brought more passages than were asked for. Those come first. */
+const passagesWanted = (stepCount) => asked.passageCount + stepCount * UNITS.passage.step;
+
 async function loadMore() {
   if (isLoading) return;
-  const [{ session, options, signal }, before] = [asked, pages];
-  const { by, next_cursor } = before.at(-1);
-  const list = $(by === "line" ? "#entries" : "#patterns");
+  const [{ session, options, signal }, before, by] = [asked, pages, unitShown()];
+  const { next_cursor } = before.at(-1);
+  const list = $(UNITS[by].list);
   const rowCount = list.children.length;
+  const k = by === "passage" ? passagesWanted(steps + 1) - distinct(idOf).length : UNITS[by].step;
   showLoading(true);
   try {
-    const paging = { by, k: MORE_ROWS, cursor: next_cursor, histogram: false };
-    const page = await search(session, { ...options, ...paging }, signal);
+    const paging = { by, k: Math.min(k, MAX_K), cursor: next_cursor, histogram: false };
+    const added = next_cursor && k > 0 ? [await search(session, { ...options, ...paging }, signal)] : [];
     if (signal.aborted || before !== pages) return;
     const hadFocus = document.activeElement === more;
-    show([...before, page]);
+    show([...before, ...added], steps + 1);
     showFirstPage(latest);
     if (hadFocus) $(".open", list.children[rowCount] ?? list).focus({ preventScroll: true });
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    if (!signal.aborted) say("#search-problem", error.message);
+    if (signal.aborted) return;
+    say("#search-problem", error.message);
+    bringIntoView($("#search-problem"));
   } finally {
     if (!signal.aborted) showLoading(false);
   }
 }
 
-function show(shown) {
-  pages = shown;
-  const by = pages[0]?.by;
+function show(shown, stepCount = 0) {
+  [pages, steps] = [shown, stepCount];
+  const by = unitShown();
+  const passages = by === "passage" ? distinct(idOf).map(({ hit }) => hit) : [];
+  const wanted = passages.length && passagesWanted(steps);
+  showPassages(passages.slice(0, wanted));
   showLines($("#entries"), by === "line" ? distinct(entryKey) : []);
   showPatterns(by === "pattern" ? distinct((hit) => hit.pattern_id) : []);
-  more.hidden = !pages.at(-1)?.next_cursor;
+  more.hidden = !pages.at(-1)?.next_cursor && passages.length <= wanted;
   offer.hidden = true;
   showLoading(isLoading);
 }
+
+const idOf = (hit) => hit.passage_id;
 
 /** Pages overlap if lines came between them. Equal lines with no numbers cannot be told apart, and stay. */
 function distinct(keyOf) {
@@ -85,7 +106,7 @@ function distinct(keyOf) {
   for (const hit of pages.flatMap((page) => page.hits)) {
     const key = keyOf(hit);
     if (!rows.has(key)) rows.set(key, hit);
-    else if (!hit.location.line && !hit.pattern_id) rows.set(`${rows.size} ${key}`, hit);
+    else if (unitShown() === "line" && !hit.location.line) rows.set(`${rows.size} ${key}`, hit);
   }
   return [...rows].map(([key, hit]) => ({ key, hit }));
 }
@@ -93,5 +114,5 @@ function distinct(keyOf) {
 function showLoading(loading) {
   isLoading = loading;
   more.ariaDisabled = loading;
-  say("#more", loading ? "Searching…" : `More ${pages[0]?.by === "pattern" ? "patterns" : "lines"}`);
+  say("#more", loading ? "Searching…" : `More ${unitShown()}s`);
 }

@@ -2,18 +2,18 @@
 
 import { $, fill, fromTemplate, isCopying, marked, showRows, sliding } from "./dom.js";
 import { openExplorer } from "./explorer.js";
+import { heading } from "./headings.js";
 import { isLayer } from "./layers.js";
 import { openReader } from "./reader.js";
-import { heading, place, source } from "./words.js";
+import { place, source } from "./words.js";
 
 const list = $("#hits");
 const hitOf = new WeakMap();
 
 export function showPassages(hits) {
+  list.style.setProperty("--digits", `${hits.length}`.length);
   sliding(list, () => showRows(list, hits, { key: (hit) => hit.passage_id, create, update }));
 }
-
-export const shownPassages = () => [...list.children].map((row) => hitOf.get(row));
 
 function create() {
   const row = fromTemplate("hit");
@@ -21,14 +21,13 @@ function create() {
     if (isCopying(target)) return;
     if (target.closest(".read")) return readLayer(hitOf.get(row));
     $("button", row).focus();
-    openReader(hitOf.get(row));
+    openReader(hitOf.get(row), "passage");
   };
   return row;
 }
 
-function readLayer(hit) {
-  const node = hit.location.node_id;
-  openExplorer(hit, { title: hit.title || node, place: { node } });
+function readLayer({ document, title, location }) {
+  openExplorer(document, location.node_id, title);
 }
 
 function update(row, hit, index) {
@@ -39,11 +38,14 @@ function update(row, hit, index) {
     ".source": source(hit),
     ".place": place(hit),
     ".score": hit.score ? hit.score.toFixed(2) : "",
-    ".title": heading(hit),
     ".badge": hit.hidden ? "hidden" : "",
   });
   $(".layer", row).hidden = !isLayer(hit);
   $(".read", row).ariaLabel = `Read layer ${hit.title}`;
+  const title = heading(hit);
+  if (!shown || JSON.stringify(heading(shown)) !== JSON.stringify(title)) {
+    $(".title", row).replaceChildren(...marked(title.text, title.highlights).filter(Boolean));
+  }
   if (shown?.snippet === hit.snippet && `${shown.highlights}` === `${hit.highlights}`) return;
   $(".snippet", row).replaceChildren(...marked(hit.snippet, hit.highlights).map(withoutBlankLines));
 }

@@ -1,17 +1,13 @@
 // Hits that are patterns: kinds of line, each with how often and when it was seen.
 
 import { $, element, fill, fromTemplate, isCopying, showRows } from "./dom.js";
+import { go } from "./navigation.js";
 import { moment } from "./times.js";
 import { count, joined, lineNumber, lineSource } from "./words.js";
 
 const VARIES = "<*>";
+const LABEL_CHARS = 200; // in the URL
 const hitOf = new WeakMap();
-let onChoose;
-
-/** `choose` gets the hit whose lines are wanted. */
-export function acceptPatternChoice(choose) {
-  onChoose = choose;
-}
 
 /** Each item is `{key, hit}`. */
 export function showPatterns(items) {
@@ -25,8 +21,13 @@ export function showPatterns(items) {
 
 function create() {
   const row = fromTemplate("pattern");
-  row.onclick = ({ target }) => isCopying(target) || onChoose(hitOf.get(row));
+  row.onclick = ({ target }) => isCopying(target) || listLines(hitOf.get(row));
   return row;
+}
+
+function listLines({ pattern_id, pattern }) {
+  go({ by: "line", pattern_id, pattern: Array.from(pattern).slice(0, LABEL_CHARS).join("") });
+  $("#clear-pattern").focus();
 }
 
 function update(row, hit, most) {

@@ -1,133 +1,117 @@
-// A hit in its surroundings.
+// A hit in its surroundings, over the results. The view says which is open.
 
-import { get, sessionPath } from "./api.js";
-import { $, element, fill, fromTemplate, linesOf, marked, say, shifted, showRows } from "./dom.js";
-import { findNode } from "./layers.js";
-import { heading, place } from "./words.js";
+import { $, say } from "./dom.js";
+import { amend, go, view } from "./navigation.js";
+import { plainly } from "./problems.js";
+import { scrollToHit, showSurroundings } from "./reader_rows.js";
+import { Surroundings } from "./surroundings.js";
+import { NO_SHEET, wordsOf } from "./view.js";
 
-const STEP = 3;
-const MAX_PASSAGES = 60;
-const list = $("#passages");
+const LOOK_FOR_MORE_MS = 1500;
+const dialog = $("#reader");
 const scroller = $("#reader-text");
-let hit = null;
-/** The lines of the hit, if it is an entry and not a whole passage. */
-let entry = null;
-let passages = [];
-let latestRequest = 0;
+/** The view's passage, as last opened. */
+let opened = "";
+/** A hit that was chosen, and so need not be looked up. @type {Surroundings | null} */
+let chosen = null;
+/** @type {Surroundings | null} */
+let shown = null;
+let latestLoad = 0;
+let timer = 0;
 
-$("#earlier").onclick = () => extend("before", passages[0]);
-$("#later").onclick = () => extend("after", passages.at(-1));
+$("#earlier").onclick = () => extend((now) => now.earlier());
+$("#later").onclick = () => extend((now) => now.later());
+dialog.onclose = () => {
+  if (!dialog.open && view.passage) go(NO_SHEET);
+};
 
-export async function openReader(chosen, { isEntry = false } = {}) {
-  hit = chosen;
-  entry = isEntry ? linesOf(hit.snippet, hit.highlights) : null;
-  latestRequest++;
-  say("#reader-title", hit.document);
-  show([]);
-  $("#earlier").hidden = $("#later").hidden = true;
-  $("#reader").showModal();
-  await showSurroundings();
+/** @param {import("./types.js").Hit} hit @param {"passage" | "line"} by What the hit is. */
+export function openReader(hit, by) {
+  chosen = new Surroundings(hit, wordsOf(view), by);
+  opened = "";
+  go({ ...NO_SHEET, passage: hit.passage_id, line: `${(by === "line" && hit.location.line) || ""}` });
 }
 
-/** After a change, a node's passage may have another id, or the same id and other text. */
-export async function refreshReader({ document }, hits) {
-  const node = hit?.location.node_id;
-  if (!$("#reader").open || !node || entry || document !== hit.document) return;
-  const request = ++latestRequest;
-  const ofNode = hits.filter((each) => each.document === document && each.location.node_id === node);
-  const ranked = ofNode.find((each) => each.passage_id === hit.passage_id) ?? ofNode[0];
-  const after = ranked ?? (await findNode(hit, node).catch(() => null));
-  if (request !== latestRequest) return;
-  hit = after ?? hit;
-  await showSurroundings();
+/** Opens or closes the reader, as the view says. */
+export async function showReader() {
+  if (keyOf(view) === opened) return;
+  const known = chosen;
+  [opened, chosen] = [keyOf(view), null];
+  latestLoad++;
+  show(null);
+  if (!view.passage) return dialog.close();
+  say("#reader-title", known?.hit.document ?? "");
+  if (!dialog.open) dialog.showModal();
+  const find = () => Surroundings.at(view.session, view.passage, Number(view.line), wordsOf(view));
+  if (await load(async () => (known ?? (await find())).centred())) scrollToHit();
 }
 
-async function showSurroundings() {
-  const asked = hit;
-  const found = await read(hit, { before: STEP, after: STEP });
-  if (asked !== hit) return;
-  show([]);
-  $("#earlier").hidden = $("#later").hidden = true;
-  if (!found) return;
-  const at = found.findIndex((passage) => passage.passage_id === hit.passage_id);
-  $("#earlier").hidden = at < STEP;
-  $("#later").hidden = found.length - at <= STEP;
-  show(found);
-  const target = $(".chosen", list) ?? $("mark", list) ?? $("[aria-current]", list);
-  target.scrollIntoView({ block: "center" });
+/** After a change, a node's passage may have the same id and other text. @param {{document: string}} receipt */
+export async function refreshReader({ document }) {
+  const now = shown;
+  if (!now?.hit.location.node_id || document !== now.hit.document) return;
+  if (await load(() => now.centred())) scrollToHit();
 }
 
-async function extend(side, edge) {
-  const found = await read(edge, { [side]: STEP });
-  const isBefore = side === "before";
-  if (!found || edge !== passages.at(isBefore ? 0 : -1)) return;
-  const anchor = isBefore ? list.firstElementChild : list.lastElementChild;
-  const top = anchor.getBoundingClientRect().top;
-  if (isBefore) passages = [...found.slice(0, -1), ...passages];
-  else passages = [...passages, ...found.slice(1)];
-  if (passages.length > MAX_PASSAGES) $(isBefore ? "#later" : "#earlier").hidden = false;
-  show(isBefore ? passages.slice(0, MAX_PASSAGES) : passages.slice(-MAX_PASSAGES));
-  $(isBefore ? "#earlier" : "#later").hidden = found.length <= STEP;
-  scroller.scrollTop += anchor.getBoundingClientRect().top - top;
-  scroller.focus();
+/** @param {{session: string, passage: string, line: string}} place */
+const keyOf = ({ session, passage, line }) => JSON.stringify([session, passage, line]);
+
+/** @param {(now: Surroundings) => Promise<Surroundings>} read */
+async function extend(read) {
+  const now = shown;
+  if (now && (await load(() => read(now)))) scroller.focus();
 }
 
-/** Nothing if it failed, or if another hit has been opened meanwhile. */
-async function read({ session, passage_id }, around) {
-  const asked = hit;
-  const path = `${sessionPath(session)}/passages/${encodeURIComponent(passage_id)}`;
-  const reply = await get(path, around).catch((error) => ({ error }));
-  if (asked !== hit) return;
-  say("#reader-problem", reply.error?.message ?? "");
-  return reply.passages;
-}
-
-function show(shown) {
-  passages = shown;
-  showRows(list, passages, { key: (passage) => passage.passage_id, create, update() {} });
-}
-
-function create(passage) {
-  const row = fromTemplate("passage");
-  const isHit = passage.passage_id === hit.passage_id;
-  if (isHit) row.setAttribute("aria-current", "true");
-  fill(row, {
-    ".title": heading(passage) || (passage.file_path ?? ""),
-    ".place": place(passage),
-    ".meta": Object.keys(passage.meta).length ? JSON.stringify(passage.meta) : "",
-  });
-  $(".content", row).append(...lines(passage, isHit));
-  return row;
-}
-
-/** Lines are numbered where they are the source's own, which those taken from HTML are not. */
-function lines({ content, location: { line, end_line } }, isHit) {
-  const own = linesOf(content, isHit && !entry ? highlightsIn(content) : []);
-  const isNumbered = end_line - line === own.length - 1;
-  const entryAt = entry && entryStart(own, isNumbered && line, isHit);
-  return own.map(({ text, highlights }, index) => {
-    const ofEntry = entry?.[index - entryAt];
-    const isChosen = ofEntry !== undefined && text.startsWith(ofEntry.text);
-    const row = element("div", ...marked(text, isChosen ? ofEntry.highlights : highlights));
-    row.dir = "auto";
-    row.classList.toggle("chosen", isChosen);
-    if (isNumbered) row.dataset.line = line + index;
-    return row;
+/** The end of a document is only its end so far. */
+function lookForMore() {
+  const now = shown;
+  if (!now || document.hidden) return awaitMore();
+  load(async () => {
+    const next = await now.later();
+    // More would push out what is being read, so it is only offered.
+    const isOnlyOffered = now.isFull && next.passages.at(-1) !== now.passages.at(-1);
+    return isOnlyOffered ? Object.assign(now, { hasLater: true }) : next;
   });
 }
 
-/** The index in a passage's lines at which the entry starts. It may have started in an earlier one. */
-function entryStart(own, firstNumber, isHit) {
-  if (firstNumber && hit.location.line) return hit.location.line - firstNumber;
-  const at = isHit ? own.findIndex(({ text }) => text === entry[0].text) : -1;
-  return at < 0 ? Infinity : at;
+function awaitMore() {
+  clearTimeout(timer);
+  if (shown && !shown.hasLater) timer = setTimeout(lookForMore, LOOK_FOR_MORE_MS);
 }
 
-/** The hit's highlights, moved from its snippet to the passage that the snippet was cut from. */
-function highlightsIn(content) {
-  if (content === hit.snippet) return hit.highlights;
-  const [, opening, cut] = /^(… |)(.*?)(?: …)?$/s.exec(hit.snippet);
-  const at = content.indexOf(cut);
-  if (at < 0) return [];
-  return shifted(hit.highlights, Array.from(content.slice(0, at)).length - opening.length);
+/** Resolves to whether it was shown. @param {() => Promise<Surroundings>} read */
+async function load(read) {
+  const own = ++latestLoad;
+  clearTimeout(timer);
+  try {
+    const next = await read();
+    if (own === latestLoad) show(next);
+    return own === latestLoad;
+  } catch (/** @type {any} */ error) {
+    if (own !== latestLoad) return false;
+    if (error.status === 404) $("#earlier").hidden = $("#later").hidden = true;
+    else awaitMore();
+    say("#reader-problem", plainly(error));
+    return false;
+  }
+}
+
+/** What was in view stays where it is. @param {Surroundings | null} next */
+function show(next) {
+  const kept = new Set(next?.passages.map((passage) => passage.passage_id));
+  const anchor = [...$("#passages").children].find((row) => kept.has(row.dataset.key));
+  const top = anchor?.getBoundingClientRect().top;
+  shown = next;
+  showSurroundings(next);
+  $("#earlier").hidden = !next?.hasEarlier;
+  $("#later").hidden = !next?.hasLater;
+  say("#reader-problem", "");
+  const moved = anchor ? anchor.getBoundingClientRect().top - top : 0;
+  if (moved) scroller.scrollTop += moved;
+  awaitMore();
+  if (!next) return;
+  say("#reader-title", next.hit.document);
+  if (next.hit.passage_id === view.passage) return;
+  opened = keyOf({ ...view, passage: next.hit.passage_id });
+  amend({ passage: next.hit.passage_id });
 }

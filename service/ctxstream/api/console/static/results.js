@@ -7,11 +7,10 @@ import { refreshExplorer } from "./explorer.js";
 import { expectMatches, hideHistogram, showHistogram } from "./histogram.js";
 import { showNotes } from "./notes.js";
 import { clearPages, expectPages, showFirstPage } from "./paging.js";
-import { showPassages, shownPassages } from "./passage_rows.js";
 import { refreshReader } from "./reader.js";
 import { expectTail, extendTail, hideTail, rejoinTail, skipTail } from "./tail.js";
-import { asksForNothing, matchOptions, searchOptions } from "./view.js";
-import { count } from "./words.js";
+import { asksForNothing, filterCount, matchOptions, searchOptions } from "./view.js";
+import { summaryOf } from "./words.js";
 
 const RETRY_MS = 2000;
 const MAX_REPLAYED_LINES = 10_000;
@@ -26,7 +25,8 @@ export async function follow(view, onReceipt) {
   stopFollowing();
   const { signal } = (watching = new AbortController());
   const [session, options] = [view.session, searchOptions(view)];
-  const asked = { session, options, signal, passageCount: Number(view.k), isTail: Boolean(view.follow) };
+  const [passageCount, filters, isTail] = [Number(view.k), filterCount(view), Boolean(view.follow)];
+  const asked = { session, options, signal, passageCount, filters, isTail };
   expectMatches(session, matchOptions(view));
   expectPages(asked);
   expectTail(asked);
@@ -71,7 +71,7 @@ async function readWatch(asked, onReceipt) {
       [isFirst, wasFull] = [false, isFull];
     }
     if (event.event === "receipt") {
-      refreshReader(event, shownPassages());
+      refreshReader(event);
       refreshExplorer(event);
       onReceipt();
     }
@@ -98,7 +98,7 @@ function showRefusal(error) {
   if (error.status !== 401) say("#search-problem", error.message);
 }
 
-function showRanking(ranking, { options, passageCount, isTail }) {
+function showRanking(ranking, { options, filters, isTail }) {
   const { hits, passages, final, complete, notes, by = "passage" } = ranking;
   keepCondition();
   if (!passages) {
@@ -106,17 +106,13 @@ function showRanking(ranking, { options, passageCount, isTail }) {
     showUnit(options.by);
     return showEmpty("Nothing to search yet", "Drop a file here, and hits appear as it uploads.");
   }
-  const summary = summaryOf(ranking);
+  const summary = summaryOf(ranking, filters);
   showStanding(final && !isTail ? (complete ? "final" : "incomplete") : "live", summary, notes);
   showUnit(by);
-  showPassages(by === "passage" ? hits.slice(0, passageCount) : []);
-  if (by === "passage" || isTail) {
-    clearPages();
-    hideHistogram();
-  } else {
-    showFirstPage(ranking);
-    showHistogram(ranking);
-  }
+  if (isTail) clearPages();
+  else showFirstPage(ranking);
+  if (isTail || by === "passage") hideHistogram();
+  else showHistogram(ranking);
   if (final && !isTail) announce(summary);
   const isExplained = notes.some(({ code }) => code.startsWith("unknown_"));
   $("#empty").hidden = hits.length > 0 || isExplained || isTail;
@@ -125,15 +121,8 @@ function showRanking(ranking, { options, passageCount, isTail }) {
   if (!hits.length) showEmpty(title, `${advice} Text that arrives later is searched too.`);
 }
 
-function summaryOf({ by, matches, passages, patterns }) {
-  if (by === "pattern") return `${count(matches, "line")} in ${count(patterns, "pattern")}`;
-  if (by === "line") return count(matches, "line");
-  return `${count(matches, "match", "matches")} in ${count(passages, "passage")}`;
-}
-
 function showNothing(notes = []) {
   showStanding("", "", notes);
-  showPassages([]);
   clearPages();
   hideHistogram();
   hideTail();

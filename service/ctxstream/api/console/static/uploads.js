@@ -3,7 +3,7 @@
 import { findDocument } from "./api.js";
 import { Attempt } from "./attempt.js";
 import { Consent } from "./consent.js";
-import { $, announce, fill, fromTemplate, showRows } from "./dom.js";
+import { $, announce, bringIntoView, fill, fromTemplate, showRows } from "./dom.js";
 import { cancelOutcome, failure, replaceQuestion, reservations } from "./upload_messages.js";
 import { count, joined, size } from "./words.js";
 
@@ -40,6 +40,7 @@ export class Uploads {
       this.#all.push({ id, session, file, options: {}, consent: new Consent(), state: "waiting" });
     }
     this.#advance();
+    bringIntoView($("#uploads"));
   }
 
   #in(state) {
@@ -68,6 +69,7 @@ export class Uploads {
     this.#isSending = false;
     this.onChange();
     this.#advance();
+    if (upload.state === "failed") bringIntoView($(`#uploads [data-key="${upload.id}"]`));
   }
 
   /** The document is looked up before every attempt, as it may change while a card waits. */

@@ -7,6 +7,8 @@ export const NO_NODE = { under: "", within: "" };
 export const NO_PATTERN = { pattern_id: "", pattern: "" };
 export const ANY_TIME = { since: "", until: "" };
 export const UNFILTERED = { document: "", ...NO_NODE, ...NO_PATTERN, ...ANY_TIME, where: [] };
+// What is open over the results: a passage, perhaps at a line, or a document's outline, perhaps at a node.
+export const NO_SHEET = { passage: "", line: "", outline: "", node: "" };
 export const DEFAULT_VIEW = {
   session: "default",
   q: "",
@@ -15,7 +17,10 @@ export const DEFAULT_VIEW = {
   follow: "",
   order: "score",
   k: "10",
+  ...NO_SHEET,
 };
+
+/** @typedef {typeof DEFAULT_VIEW} View */
 
 const PAGE_ROWS = 50;
 const FOLLOWED_ROWS = 100;
@@ -42,6 +47,21 @@ export function viewOf(fragment) {
   const chosen = ([name, usual]) => [name, fragment.get(name) || usual];
   const view = Object.fromEntries(Object.entries(DEFAULT_VIEW).map(chosen));
   return { ...view, where: fragment.getAll("where").filter(Boolean) };
+}
+
+/** @param {View} before @param {View} after */
+export function differsOnlyInSheet(before, after) {
+  const text = (/** @type {View} */ view) => `${fragmentOf(view)}`;
+  const isSameSearch = text({ ...before, ...NO_SHEET }) === text({ ...after, ...NO_SHEET });
+  return isSameSearch && text(before) !== text(after);
+}
+
+/** The query, if it is one of words. @param {View} view */
+export const wordsOf = ({ q }) => (isFigmaLink(q) || !q.trim() ? "" : q);
+
+/** @param {View} view */
+export function filterCount({ document, under, pattern_id, since, until, where }) {
+  return [document, under, pattern_id, since || until, ...where].filter(Boolean).length;
 }
 
 /** What a hit is asked to be. With "auto" the server chooses. */

@@ -19,6 +19,14 @@ export function size(bytes) {
 
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
+/** `passages` is the whole session's, and so says nothing of a search that is filtered. */
+export function summaryOf({ by, matches, passages, patterns }, filters) {
+  const narrowed = filters ? `, narrowed by ${count(filters, "filter")}` : "";
+  if (by === "pattern") return `${count(matches, "line")} in ${count(patterns, "pattern")}${narrowed}`;
+  if (by === "line") return count(matches, "line") + narrowed;
+  return count(matches, "match", "matches") + (narrowed || ` in ${count(passages, "passage")}`);
+}
+
 /** Where a passage is in its document. */
 export function place({ location, item_range, chunk_id, role }) {
   const { line, end_line, pointer, node_id, sheet, page, cell, time } = location;
@@ -32,13 +40,6 @@ export function place({ location, item_range, chunk_id, role }) {
     item_range && `items ${item_range.join("–")}`,
   );
   return joined(where || (chunk_id !== null && `chunk ${chunk_id}`), role);
-}
-
-/** A passage's title, after its ancestors' names if it is a node. Other titles are their trails. */
-export function heading({ title, location, file_path }) {
-  const isRepeated = title === file_path || (location.trail?.length && !location.node_id);
-  const own = isRepeated ? "" : title;
-  return [...(location.trail ?? []), own].filter(Boolean).join(" › ");
 }
 
 export function source({ document, file_path }) {

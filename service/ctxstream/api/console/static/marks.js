@@ -1,0 +1,60 @@
+// Where a query matches in whole passages. Only the server's analyzer can tell, so this asks it.
+
+import { search } from "./api.js";
+import { linesOf, shifted } from "./dom.js";
+
+/** @typedef {import("./types.js").Hit} Hit */
+/** @typedef {import("./types.js").Passage} Passage */
+/** @typedef {import("./types.js").Line} Line */
+/** @typedef {Passage & {lines: Line[], title_highlights?: number[][]}} MarkedPassage */
+
+const PASSAGE_CHARS = 8192;
+const PAGE_HITS = 1000;
+
+/**
+ * @param {Passage[]} passages Of one session.
+ * @param {string} q
+ * @param {"passage" | "line"} by What the query has to match as a whole.
+ * @returns {Promise<MarkedPassage[]>}
+ */
+export async function withMarks(passages, q, by) {
+  const hits = q && passages.length ? await hitsIn(passages, q, by) : [];
+  if (by === "line") {
+    const lines = hits.flatMap((hit) => linesOf(hit.snippet, hit.highlights));
+    const byText = new Map(lines.map((line) => [line.text.trimEnd(), line.highlights]));
+    const mark = (/** @type {Line} */ { text }) => ({ text, highlights: byText.get(text.trimEnd()) ?? [] });
+    return passages.map((passage) => ({ ...passage, lines: linesOf(passage.content, []).map(mark) }));
+  }
+  return passages.map((passage) => {
+    const hit = hits.find((each) => each.passage_id === passage.passage_id);
+    const lines = linesOf(passage.content, hit ? highlightsIn(passage.content, hit) : []);
+    return { ...passage, lines, title_highlights: hit?.title_highlights };
+  });
+}
+
+/** A snippet without the signs of where it was cut. @param {string} snippet */
+export const uncut = (snippet) => snippet.replace(/^… /, "").replace(/ …$/, "");
+
+/** @param {Passage[]} passages @param {string} q @param {"passage" | "line"} by */
+async function hitsIn(passages, q, by) {
+  const passage_id = passages.map((passage) => passage.passage_id);
+  const options = { q, by, passage_id, k: PAGE_HITS, snippet_chars: PASSAGE_CHARS };
+  let page = await search(passages[0].session, options);
+  const hits = [...page.hits];
+  while (page.next_cursor) {
+    page = await search(passages[0].session, { ...options, cursor: page.next_cursor });
+    hits.push(...page.hits);
+  }
+  return hits;
+}
+
+/**
+ * A hidden layer's text can be a little longer than a snippet may be.
+ * @param {string} content @param {Hit} hit
+ */
+function highlightsIn(content, { snippet, highlights }) {
+  if (content === snippet) return highlights;
+  const at = content.indexOf(uncut(snippet));
+  if (at < 0) return [];
+  return shifted(highlights, Array.from(content.slice(0, at)).length - snippet.indexOf(uncut(snippet)));
+}
