@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from ctxstream.errors import CtxstreamError
 
-__all__ = ["Client", "CtxstreamError", "Event", "Hit", "Ranking", "Receipt"]
+__all__ = ["BlockingClient", "Client", "CtxstreamError", "Event", "Hit", "Ranking", "Receipt"]
 
 if TYPE_CHECKING:
+    from ctxstream.client.blocking.client import BlockingClient
     from ctxstream.client.client import Client
     from ctxstream.model.replies import Event, Hit, Ranking, Receipt
 else:
@@ -16,7 +17,8 @@ else:
         """These are imported on first use, so that `ctxstream --help` need not load aiohttp."""
         if name not in __all__:
             raise AttributeError(f"module 'ctxstream' has no attribute {name!r}")
-        module = "client.client" if name == "Client" else "model.replies"
+        clients = {"BlockingClient": "client.blocking.client", "Client": "client.client"}
+        module = clients.get(name, "model.replies")
         return getattr(import_module(f"ctxstream.{module}"), name)
 
     def __dir__() -> list[str]:

@@ -192,6 +192,13 @@ async def test_url_and_token_come_from_the_environment(serve, monkeypatch):
         assert (await client.upload(TEXT))["state"] == "complete"
 
 
+async def test_access_is_that_of_the_token(serve):
+    token = {"name": "t", "sha256": digest_of("secret"), "rights": ["read"], "sessions": ["a-*"]}
+    api = await serve(auth={"tokens": [token]})
+    async with Client(api.url, "secret") as client:
+        assert await client.get_access() == {"rights": ["read"], "sessions": ["a-*"]}
+
+
 async def test_server_never_reached_is_not_waited_for():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

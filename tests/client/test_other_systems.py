@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
+from ctxstream.client.pool import _keepalive_socket
 from ctxstream.client.sources import open_source
-from ctxstream.client.transport import _keepalive_socket
 
 IDLE_OPTION = getattr(socket, "TCP_KEEPIDLE", None) or socket.TCP_KEEPALIVE
 ADDRESS = (socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", 0))

@@ -1,5 +1,6 @@
 """`Client`, with a method for each of the server's routes. It inherits those in queries.py."""
 
+import inspect
 import math
 import os
 import tempfile
@@ -116,7 +117,7 @@ class Client(Queries):
         """The current ranking, and then every ranking and receipt, until the caller stops.
 
         Once it has begun it reconnects for as long as it takes, and then starts with the current
-        ranking again. `on_reconnect` is called before each such attempt.
+        ranking again. `on_reconnect` is called before each such attempt, and may be async.
         """
         transport, path = self._transport, session_path(session, "watch")
         backoff = Backoff(transport.retry_s)
@@ -133,8 +134,8 @@ class Client(Queries):
                 raise connection_lost(transport.url)
             except Interruption as interruption:
                 await backoff.wait(interruption)
-            if on_reconnect:
-                on_reconnect()
+            if on_reconnect and inspect.iscoroutine(called := on_reconnect()):
+                await called
 
     async def put_node(
         self,

@@ -7,6 +7,7 @@ from ctxstream.client.base_transport import BaseTransport
 from ctxstream.client.encoding import session_path
 from ctxstream.model.passage import Kind, Role
 from ctxstream.model.replies import (
+    Access,
     DocumentList,
     Excerpt,
     Outline,
@@ -152,6 +153,10 @@ class Queries:
     async def get_document(self, document: str, *, session: str = "default") -> Receipt:
         path = session_path(session, "documents", document)
         return cast(Receipt, await self._transport.call("GET", path))
+
+    async def get_access(self) -> Access:
+        """What this client's token may do: its `rights`, and the patterns of its `sessions`."""
+        return cast(Access, await self._transport.call("GET", "/v1/access"))
 
 
 def _given(values: Mapping[str, object]) -> dict[str, object]:

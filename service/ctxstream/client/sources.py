@@ -53,6 +53,12 @@ def default_name(given: Uploadable) -> str:
     return os.fspath(given) if isinstance(given, str | os.PathLike) else fresh_name("upload")
 
 
+def may_block(given: object) -> bool:
+    """Whether it is a plain iterable that runs the caller's code for each item."""
+    others = (str, os.PathLike, *_BYTES, io.RawIOBase, io.BufferedIOBase, Mapping, AsyncIterable)
+    return not isinstance(given, others) and type(given) not in (list, tuple)
+
+
 @asynccontextmanager
 async def open_source(given: Uploadable, *, is_file: bool = False) -> AsyncIterator[Source]:
     """An iterable's first item tells a file from chunks. If it is empty, `is_file` does."""
@@ -94,10 +100,10 @@ async def _as_async(items: Iterable[Any]) -> AsyncIterator[Any]:
 
     The loop runs after each item, so that the item is sent before the iterator can block.
     """
-    may_block = not isinstance(items, Collection)
+    is_lazy = not isinstance(items, Collection)
     for item in items:
         yield item
-        if may_block:
+        if is_lazy:
             await asyncio.sleep(0)
 
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import socket
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, cast
@@ -24,36 +23,33 @@ from ctxstream.client.failures import (
     json_of,
     load_json,
 )
+from ctxstream.client.pool import Pool
 from ctxstream.errors import CtxstreamError, Unavailable
 from ctxstream.model.replies import Event, Receipt
 
 _MAX_EVENT_BYTES = 256 * 2**20
-_KEEPALIVE = {"TCP_KEEPIDLE": 30, "TCP_KEEPALIVE": 30, "TCP_KEEPINTVL": 10, "TCP_KEEPCNT": 3}
-"""TCP_KEEPALIVE is the name of TCP_KEEPIDLE on macOS."""
 
 
 class Transport(BaseTransport):
     def __init__(self, endpoint: Endpoint, retry_s: float) -> None:
         super().__init__(endpoint, retry_s)
         self.has_seen_proxy = False
-        self._http: aiohttp.ClientSession | None = None
-        self._on_close: set[Callable[[], None]] = set()
+        self._pools: dict[asyncio.AbstractEventLoop, Pool] = {}
         self._is_closed = False
 
     async def close(self) -> None:
         """Running calls lose their connection, and fail when they try again."""
         self._is_closed = True
-        while self._on_close:
-            self._on_close.pop()()
-        if self._http:
-            await self._http.close()
+        for pool in self._pools.copy().values():
+            await pool.close()
 
     @asynccontextmanager
     async def unless_closed(self) -> AsyncIterator[None]:
         """Let `close` interrupt a wait that is not on a connection, as for a slow source."""
+        pool = await self._pool()
         try:
             async with asyncio.timeout(None) as wait:
-                with self._ended_by_close(lambda: wait.reschedule(0)):
+                with self._ended_by_close(pool, lambda: wait.reschedule(0)):
                     yield
         except TimeoutError:
             self._require_open()
@@ -105,11 +101,10 @@ class Transport(BaseTransport):
         headers: Mapping[str, str] | None,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         url = URL(f"{self.url}{path}{query_string(params)}", encoded=True)
-        request = self._session().request(
-            method, url, data=data, headers=headers, allow_redirects=False
-        )
+        pool = await self._pool()
+        request = pool.http.request(method, url, data=data, headers=headers, allow_redirects=False)
         async with request as response:
-            with self._ended_by_close(response.close):  # wakes a task that is reading it
+            with self._ended_by_close(pool, response.close):  # wakes a task that is reading it
                 yield response
 
     async def _read_whole(self, response: aiohttp.ClientResponse) -> Reply:
@@ -140,29 +135,31 @@ class Transport(BaseTransport):
                         yield load_json(self.url, line.removeprefix(b"data:"))
 
     @contextmanager
-    def _ended_by_close(self, end: Callable[[], None]) -> Iterator[None]:
+    def _ended_by_close(self, pool: Pool, end: Callable[[], None]) -> Iterator[None]:
         self._require_open()
-        self._on_close.add(end)
+        pool.on_close.add(end)
         try:
             yield
         finally:
-            self._on_close.discard(end)
+            pool.on_close.discard(end)
 
     def _require_open(self) -> None:
         if self._is_closed:
             raise CtxstreamError("client_closed", "This client has been closed. Make a new one.")
 
-    def _session(self) -> aiohttp.ClientSession:
+    async def _pool(self) -> Pool:
+        """The running loop's. Other threads may be doing the same for theirs."""
         self._require_open()
-        if self._http is None:
-            self._http = aiohttp.ClientSession(
-                # With a limit, open watches and uploads would starve every other call.
-                connector=aiohttp.TCPConnector(limit=0, socket_factory=_keepalive_socket),
-                timeout=aiohttp.ClientTimeout(total=None, sock_connect=10),
-                headers=self.endpoint.headers,
-                middlewares=[self._send_once],
-            )
-        return self._http
+        loop = asyncio.get_running_loop()
+        if pool := self._pools.get(loop):
+            return pool
+        pool = self._pools[loop] = Pool(self.endpoint.headers, self._send_once)
+        await pool.close_with_loop(lambda: self._pools.pop(loop, None))
+        for other in self._pools.copy():  # a loop that is closed by hand leaves its pool open
+            if other.is_closed() and (left := self._pools.pop(other, None)):
+                await left.close()
+        self._require_open()
+        return pool
 
     async def _send_once(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
@@ -207,14 +204,3 @@ def _came_through_proxy(headers: Mapping[str, str]) -> bool:
         or "Via" in headers
         or headers.get("Connection", "").lower() == "keep-alive"
     )
-
-
-def _keepalive_socket(address: aiohttp.AddrInfoType) -> socket.socket:
-    """Streams have no timeout, so TCP keep-alive has to detect a server that has vanished."""
-    sock = socket.socket(*address[:3])
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    for name, value in _KEEPALIVE.items():
-        if hasattr(socket, name):
-            with suppress(OSError):  # the system may lack an option that Python was built with
-                sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
-    return sock
