@@ -331,6 +331,7 @@ export interface Hit extends PassageFields {
   snippet: string;
   /** Half-open ranges of code points, not of UTF-16 units: index `[...snippet]`. */
   highlights: [number, number][];
+  title_highlights?: [number, number][];
   snippet_line?: number;
   related?: (Passage & { relation: string })[];
   time?: string | null;
