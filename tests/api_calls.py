@@ -284,9 +284,14 @@ class Api:
             assert response.status == 200, await response.text()
             yield Events(response.content.readline)
 
+    def websocket(self, document="doc", session="s", **params):
+        return self._socket(self.url_of(document_path(document, session) + "/ws", **params))
+
+    def session_socket(self, session="s"):
+        return self._socket(self.url_of(f"/v1/sessions/{session}/ws"))
+
     @asynccontextmanager
-    async def websocket(self, document="doc", session="s", **params):
-        url = self.url_of(document_path(document, session) + "/ws", **params)
+    async def _socket(self, url):
         async with self.http.ws_connect(url, headers=self.headers) as socket:
 
             async def read_line():

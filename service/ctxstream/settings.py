@@ -88,6 +88,8 @@ class Limits(Section):
     max_uploads: PositiveInt = 512
     max_held_bytes: PositiveInt = 64 * MiB
     max_watchers: PositiveInt = 1024
+    max_socket_watches: PositiveInt = 32
+    max_commands_per_s: PositiveInt = 100
     max_searches: PositiveInt = 256
     max_prefix_matches: PositiveInt = 2_000_000
     search_timeout_s: PositiveFloat = 10.0

@@ -274,3 +274,20 @@ async def test_a_fault_in_the_file_is_reported_to_every_request_and_the_old_text
     pending = (await api.get("a.json")).ok["pending"]
     assert (pending["state"], pending["reason"]) == ("partial", "error")
     assert await api.parts("a.json") == ["/a: old"]
+
+
+@pytest.mark.parametrize("start", ['{"a": "walrus é"}\n' * 3, '{"a": "walrus"}', ""])
+@pytest.mark.parametrize("name", ["a.log", "a.jsonl"])
+async def test_a_file_that_came_in_pieces_takes_appends_like_any_other(api, name, start):
+    await api.store(start, name, "put")
+    await api.post([chunk(0, start[:9])], name, format="auto")
+    assert (await api.put("early\n", name, append=True)).error == (409, "kind_mismatch")
+    await api.post([chunk(1, start[9:], is_last=True)], name)
+
+    for session in ("put", "s"):
+        await api.store('{"a": "walrus"}\n', name, session, append=True, offset=len(start.encode()))
+
+    expected, found = [await api.all_hits("walrus", each, by="line") for each in ("put", "s")]
+    assert [hit["location"] for hit in found] == [hit["location"] for hit in expected]
+    assert await api.parts(name) == await api.parts(name, "put")
+    assert await api.problems() == []

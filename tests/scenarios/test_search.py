@@ -256,3 +256,14 @@ async def test_listings_page_by_name_and_any_text_is_a_name(api):
     assert more["sessions"] == [
         {"session": "s", "documents": 6, "passages": 6, "bytes": 36, "complete": True}
     ]
+
+
+async def test_matches_in_a_title_are_marked_as_far_as_it_is_shown(api):
+    await api.fill([{"title": "Café of the walruses", "content": "x"}, {"content": "walrus"}])
+
+    whole = {hit["chunk_id"]: hit for hit in (await api.search("walrus cafe"))["hits"]}
+    (cut,) = (await api.search("+cafe walrus", max_chars=12))["hits"]
+
+    assert whole[0]["title_highlights"] == [[0, 4], [12, 20]]
+    assert "title_highlights" not in whole[1]
+    assert cut["title_highlights"] == [[0, 4]]

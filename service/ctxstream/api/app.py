@@ -5,7 +5,7 @@ from typing import Any
 
 from aiohttp import web
 
-from ctxstream.api import console
+from ctxstream.api import console, javascript
 from ctxstream.api.gateway import routes as gateway
 from ctxstream.api.http import routes
 from ctxstream.api.http.call import SERVICE, Call, Route
@@ -29,6 +29,7 @@ ROUTES = [
     *mcp.ROUTES,
     *gateway.ROUTES,
     *console.ROUTES,
+    *javascript.ROUTES,
     Route("GET", "/openapi.json", openapi, reply=dict[str, Any], is_public=True),
 ]
 

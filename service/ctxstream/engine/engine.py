@@ -66,6 +66,7 @@ class Engine:
         metrics.uploads.set_function(lambda: budget.uploads)
         metrics.held_bytes.set_function(lambda: budget.held_bytes)
         metrics.wal_bytes.set_function(store.log_bytes)
+        self.is_drained = asyncio.Event()
         self._is_stopping = False
 
         chores = {
@@ -109,6 +110,7 @@ class Engine:
                     upload.abort(shutting_down())
             await asyncio.sleep(0.02)
         await self.watches.end_all(shutting_down())
+        self.is_drained.set()
 
     async def close(self) -> None:
         for chore in self._chores:

@@ -31,13 +31,15 @@ from ctxstream.engine.ingest.body import Body, Read
 from ctxstream.engine.ingest.chunks import FrameReader, Wrapping
 from ctxstream.engine.ingest.upload import Upload, new_upload_id, refuse_narrow_file
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
-from ctxstream.engine.refusals import deleted, no_such_document, no_such_session
+from ctxstream.engine.live.subscribers import Subscription
+from ctxstream.engine.refusals import deleted, no_such_document, no_such_session, shutting_down
 from ctxstream.engine.search import cursors
 from ctxstream.engine.search.planning import Search
 from ctxstream.errors import BadRequest, Conflict, CtxstreamError, TooLarge
 from ctxstream.formats.registry import choose_spec, is_format_declared
 from ctxstream.model.document import Address
 from ctxstream.model.replies import (
+    Access,
     CheckReport,
     DocumentList,
     Excerpt,
@@ -109,6 +111,9 @@ class Service:
     def with_local_rights(self) -> "Service":
         """For a process that runs an engine for itself alone."""
         return Service(self._engine, LOCAL)
+
+    def access(self) -> Access:
+        return {"rights": sorted(self._grant.rights), "sessions": list(self._grant.sessions)}
 
     # Writing. Use an upload as `async with service.send_…() as upload: await upload.run()`.
 
@@ -210,10 +215,10 @@ class Service:
         with self._engine.bodies.open(body) as reader:
             return await self._engine.node_changes.put(address, node, options, reader)
 
-    async def delete_node(self, address: Address, node: str, options: DeleteNodeOptions) -> None:
+    async def delete_node(self, address: Address, node: str, options: DeleteNodeOptions) -> Receipt:
         self._admit("write", *address)
         self._engine.require_running()
-        await self._engine.node_changes.delete(address, node, options.generation)
+        return await self._engine.node_changes.delete(address, node, options.generation)
 
     async def delete_document(self, address: Address) -> None:
         self._admit("write", *address)
@@ -236,11 +241,27 @@ class Service:
 
     @asynccontextmanager
     async def watch(self, session: str, options: SearchOptions) -> AsyncIterator[Mailbox]:
+        with await self.prepare_watch(session, options) as mailbox:
+            yield mailbox
+
+    async def prepare_watch(
+        self, session: str, options: SearchOptions, is_beside_upload: bool = False
+    ) -> AbstractContextManager[Mailbox]:
+        """Check a watch. It runs in the context that this gives, so another can first make room."""
         search = await self._admit_search([session], options, is_live=True)
         self._engine.require_running()
+        return self._follow(search, "watch_beside_upload" if is_beside_upload else "watch")
+
+    @contextmanager
+    def _follow(self, search: Search, subscription: Subscription) -> Iterator[Mailbox]:
         mailbox = Mailbox()
-        with self._engine.watches.follow(search, mailbox, is_watch=True):
+        with self._engine.watches.follow(search, mailbox, subscription):
             yield mailbox
+
+    def admit_consumer(self, session: str) -> None:
+        """Check a client that will start watches later."""
+        self._admit("read", session)
+        self._engine.require_running()
 
     async def read(self, session: str, passage_id: str, options: ReadOptions) -> PassageList:
         self._admit("read", session)
@@ -314,6 +335,11 @@ class Service:
     async def drain(self) -> None:
         """Refuse new work, let running uploads end, and close all watches."""
         await self._engine.drain()
+
+    async def wait_until_drained(self) -> CtxstreamError:
+        """Returns the error to send to a client that is still connected."""
+        await self._engine.is_drained.wait()
+        return shutting_down()
 
     # Checks.
 

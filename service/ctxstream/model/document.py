@@ -67,6 +67,8 @@ class PieceProgress:
     fault: Fault | None = None
     """Why the file cannot be read to its end. No further piece can change that."""
     draft: Draft | None = None
+    end_line: int = 1
+    """Once the file is complete, the line on which an append would start."""
 
 
 @dataclass(frozen=True, slots=True)

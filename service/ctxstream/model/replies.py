@@ -87,6 +87,8 @@ class Hit(PassageFields):
     score: float
     snippet: str
     highlights: list[list[int]]
+    title_highlights: NotRequired[list[list[int]]]
+    """Only if the title has any."""
     snippet_line: NotRequired[int]
     related: NotRequired[list[RelatedPassage]]
     time: NotRequired[str | None]
@@ -206,6 +208,12 @@ class SessionList(TypedDict):
 class DocumentList(TypedDict):
     documents: list[Receipt]
     next_cursor: str | None
+
+
+class Access(TypedDict):
+    rights: list[str]
+    sessions: list[str]
+    """Names, in which * and ? are wildcards."""
 
 
 class PassageList(TypedDict):

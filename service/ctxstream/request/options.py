@@ -267,6 +267,7 @@ def parse_options(model: type[OptionsT], values: Mapping[str, Any]) -> OptionsT:
     except ValidationError as invalid:
         errors = invalid.errors(include_url=False)
     if unknown := [str(error["loc"][0]) for error in errors if error["type"] == "extra_forbidden"]:
+        unknown = [name[:100] for name in unknown[:10]]
         valid = ", ".join(model.model_fields) or "none"
         raise BadRequest(
             "unknown_parameter", f"Unknown parameter: {', '.join(unknown)}. Valid here: {valid}."

@@ -133,7 +133,7 @@ async def _partial_copies(
     async for page in source.export(session, version.key):
         passages, to_skip = page[to_skip:], max(to_skip - len(page), 0)
         if additions := _additions(version.key, passages):
-            chunk_ids = set() if version.pieces else {stored.id.place for stored in passages}
+            chunk_ids = set() if version.spec else {stored.id.place for stored in passages}
             digests = await digests_of(chunk_ids)
             for addition in additions:
                 places = {entry.place for entry in addition.entries} & digests.keys()

@@ -26,6 +26,7 @@ def short_hit(hit: Hit, chars: int) -> Hit:
     snippet = make_snippet(text, matches, chars)
     short = _with_short_labels(hit, chars)
     short["snippet"], short["highlights"] = snippet.text, snippet.highlights
+    short.pop("title_highlights", None)
     if "snippet_line" in short:
         short["snippet_line"] += text.count("\n", 0, snippet.start)
     if "related" in short:
@@ -70,10 +71,8 @@ def short_passage(passage: FullPassage, chars: int) -> FullPassage:
 
 
 def fields_cut(whole: Mapping[str, Any], short: Mapping[str, Any]) -> list[str]:
-    following_the_snippet = ("highlights", "snippet_line")
-    return [
-        key for key in whole if short.get(key) != whole[key] and key not in following_the_snippet
-    ]
+    following_the_text = ("highlights", "title_highlights", "snippet_line")
+    return [key for key in whole if short.get(key) != whole[key] and key not in following_the_text]
 
 
 def _with_short_labels(passage: PassageT, chars: int) -> PassageT:

@@ -49,6 +49,7 @@ def test_only_the_contracts_routes_are_public():
 
     assert {path for path in public if not path.startswith("/console/")} == {
         "/",
+        "/client.js",
         "/healthz",
         "/openapi.json",
     }
@@ -64,17 +65,42 @@ async def test_every_route_needs_a_known_token(api, route):
     assert (await call(api.with_token(TOKENS[0]["sha256"]), route)).status == 401
 
 
-@each([route for route in V1_ROUTES if route.path != "/v1/sessions"])
+@each([route for route in V1_ROUTES if route.path not in ("/v1/sessions", "/v1/access")])
 async def test_a_token_out_of_scope_is_refused_everywhere(api, route):
     assert (await call(api.with_token("stranger-secret"), route)).error == (403, "forbidden")
 
 
-@each([route for route in V1_ROUTES if (route.method, route.path[-10:]) != ("GET", "{document}")])
+@each(
+    [
+        route
+        for route in V1_ROUTES
+        if route.method != "GET" or not route.path.endswith(("{document}", "/access"))
+    ]
+)
 async def test_each_route_needs_its_own_right(api, route):
-    reads = route.path == "/v1/search" or (route.method == "GET" and not route.path.endswith("/ws"))
+    is_upload = route.path.endswith("{document}/ws")
+    reads = route.path == "/v1/search" or (route.method == "GET" and not is_upload)
     lacking = api.with_token("writer-secret" if reads else "reader-secret")
 
     assert (await call(lacking, route)).error == (403, "forbidden")
+
+
+async def test_a_token_is_told_what_it_covers(api):
+    stranger = api.with_token("stranger-secret")
+
+    access = (await stranger.request("GET", "/v1/access")).ok
+
+    assert access == {"rights": ["read", "write"], "sessions": ["other-*"]}
+    assert "It covers other-*." in (await stranger.get()).body["error"]["message"]
+
+
+async def test_a_writers_socket_takes_status_but_no_watch(api):
+    async with api.with_token("writer-secret").websocket() as (socket, events):
+        await socket.send_json({"op": "watch", "id": 1, "q": "walrus"})
+        await socket.send_json({"op": "status"})
+
+        assert (await events.next("error", id=1))["status"] == 403
+        assert (await events.next())["chunks"] == 1
 
 
 async def test_a_writer_can_resume_but_not_read_through_its_upload(api):

@@ -85,7 +85,7 @@ def test_chunks_are_counted(requests, state, missing, accepted, duplicates, reje
     receipt = receipt_of(effect.document)
     assert (receipt["state"], receipt["missing"]) == (state, missing)
     assert (len(effect.digests), effect.duplicates) == (accepted, duplicates)
-    assert [error.code for _, error in effect.rejected] == rejected
+    assert [error.code for _, error, _ in effect.rejected] == rejected
 
 
 def test_repeats_neither_reopen_a_version_nor_end_it_again():
@@ -103,13 +103,13 @@ def test_bad_chunks_alone_start_no_version():
     effect = add([[sent(0)]], found, ForChunks(9, replace=True, first_chunk_id=1))
 
     assert effect.document is found and effect.version is None
-    assert [error.code for _, error in effect.rejected] == ["bad_chunk"]
+    assert [error.code for _, error, _ in effect.rejected] == ["bad_chunk"]
 
 
 def test_at_the_limit_of_gaps_only_chunks_that_open_no_gap_are_taken():
     effect = add([[sent(0), sent(2), sent(6), sent(3), sent(1), sent(8)]], max_gaps=1)
 
-    assert [(line, error.code) for line, error in effect.rejected] == [(6, "too_many_gaps")]
+    assert [(line, error.code) for line, error, _ in effect.rejected] == [(6, "too_many_gaps")]
 
 
 def test_a_document_may_reach_its_size_limit_and_not_pass_it():

@@ -1,5 +1,6 @@
 import pytest
 
+from ctxstream.engine.documents.operations import Rejection
 from ctxstream.engine.documents.receipts import MAX_REJECTIONS_LISTED, ChunkCounts
 from ctxstream.errors import BadContent, TooLarge
 
@@ -15,7 +16,7 @@ from ctxstream.errors import BadContent, TooLarge
 )
 def test_the_status_is_the_one_that_all_rejections_share(kinds, status):
     counts = ChunkCounts()
-    counts.reject([(line, kind("code", "")) for line, kind in enumerate(kinds)])
+    counts.reject([Rejection(line, kind("code", "")) for line, kind in enumerate(kinds)])
 
     assert counts.status == status
 
@@ -23,7 +24,7 @@ def test_the_status_is_the_one_that_all_rejections_share(kinds, status):
 def test_the_first_rejections_by_line_are_listed_and_all_are_counted():
     counts, receipt = ChunkCounts(), {}
     for line in range(300, 0, -1):
-        counts.reject([(line, BadContent("bad_chunk", f"Fault {line}."))])
+        counts.reject([Rejection(line, BadContent("bad_chunk", f"Fault {line}."))])
 
     counts.add_to(receipt, with_error=True)
 

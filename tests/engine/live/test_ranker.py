@@ -76,12 +76,25 @@ async def test_the_store_is_asked_again_only_if_new_passages_do_not_suffice(
     assert following.store_calls == store_calls
 
 
+async def test_a_query_that_began_at_rest_rolls_once_passages_come(api):
+    following = await Following.start(api, q="walrus")
+    following.while_ranking = following.commit
+    await following.top_k.ranked()
+
+    for _ in range(3):
+        await following.assert_exact()
+        await following.commit()
+
+    assert following.store_calls == 2
+
+
 @pytest.mark.parametrize(("commits", "store_calls"), [(1, 1), (8, 1), (9, 2)])
 async def test_commits_while_the_store_is_asked_are_not_lost(
     api, monkeypatch, commits, store_calls
 ):
     monkeypatch.setattr("ctxstream.engine.live.top_k._MAX_BACKLOG_PASSAGES", 8)
     following = await Following.start(api, q="walrus")
+    await following.commit()
 
     async def commit():
         for _ in range(commits):
@@ -125,7 +138,7 @@ async def test_every_watch_ends_on_the_exact_ranking_however_it_reads(api, seed)
         for step in range(20):
             if step == 0 or dice.random() < 0.2:
                 latest[mailbox := Mailbox()] = None
-                watches.enter_context(api.engine.watches.follow(search, mailbox, is_watch=True))
+                watches.enter_context(api.engine.watches.follow(search, mailbox, "watch"))
             texts = [" ".join(dice.choices(WORDS, k=3)) for _ in range(dice.randint(1, 30))]
             chunks = [chunk(n, text) for n, text in enumerate(texts)]
             chunks[-1]["is_last"] = dice.random() < 0.5

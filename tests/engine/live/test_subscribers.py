@@ -23,7 +23,7 @@ def do_round(subscribers, ranked, meanwhile=lambda: None):
 
 def join(subscribers, is_watch=True):
     mailbox = Mailbox()
-    subscribers.add(mailbox, is_watch)
+    subscribers.add(mailbox, "watch" if is_watch else "upload")
     return mailbox
 
 

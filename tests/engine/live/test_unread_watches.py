@@ -11,7 +11,7 @@ from tests.api_calls import PATIENCE_S, chunk, eventually
 @contextmanager
 def watching(api, search):
     mailbox = Mailbox()
-    with api.engine.watches.follow(search, mailbox, is_watch=True):
+    with api.engine.watches.follow(search, mailbox, "watch"):
         yield mailbox
 
 

@@ -27,7 +27,7 @@ DOCUMENT_PATH = SESSION_PATH + "/documents/{document}"
 MODE_HEADER = "X-MCP-Context-Mode"
 TOKEN_PARAMETER = "access_token"
 TOKEN_PROTOCOL = "bearer."
-_MAX_OPTIONS_BYTES = MiB
+MAX_OPTIONS_BYTES = MiB
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +88,7 @@ class Call:
 
     async def json_object(self) -> dict[str, Any]:
         """A body that is one JSON object, or nothing."""
-        data = await self._whole_body(
-            self.body.read, _MAX_OPTIONS_BYTES, "Send only options in it."
-        )
+        data = await self._whole_body(self.body.read, MAX_OPTIONS_BYTES, "Send only options in it.")
         return self.load(data, "The body") if data.strip() else {}
 
     def parameters(self) -> dict[str, Any]:
@@ -128,6 +126,8 @@ class Route:
     """The media types of replies that are not JSON."""
     bodies: Mapping[str, Any] = field(default_factory=dict)
     """For each media type that is streamed in, the type of its JSON values, or None."""
+    messages: Any = None
+    """The type of the JSON messages that a WebSocket takes."""
     headers: Mapping[str, Any] = field(default_factory=dict)
     """Required headers, with their types."""
     error: Any = ErrorReply

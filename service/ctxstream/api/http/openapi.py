@@ -47,7 +47,7 @@ def describe(routes: Sequence[Route]) -> Json:
                 _query_parameter(*field)
                 for field in route.options.model_json_schema()["properties"].items()
             ]
-        paths.setdefault(route.path, {})[route.method.lower()] = {
+        operation: Json = {
             "operationId": f"{route.method} {route.path}",
             "summary": inspect.getdoc(route.handler),
             "parameters": parameters,
@@ -55,7 +55,10 @@ def describe(routes: Sequence[Route]) -> Json:
             "security": _security(route),
         }
         if bodies:
-            paths[route.path][route.method.lower()]["requestBody"] = {"content": bodies}
+            operation["requestBody"] = {"content": bodies}
+        if route.messages:  # OpenAPI has no word for them
+            operation["x-messages"] = schema_of(route.messages)
+        paths.setdefault(route.path, {})[route.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": "ctxstream", "version": version("ctxstream")},

@@ -21,6 +21,7 @@ from ctxstream.engine.service import LiveEvent
 from ctxstream.errors import BadRequest
 from ctxstream.model.chunk import ChunkFields, PieceFields
 from ctxstream.model.replies import (
+    Access,
     CheckReport,
     DocumentList,
     Excerpt,
@@ -167,6 +168,11 @@ async def list_documents(call: Call, options: ListOptions) -> DocumentList:
     return await call.service.list_documents(call.session, options)
 
 
+async def get_access(call: Call, _: Options) -> Access:
+    """What the caller's token may do, and in which sessions."""
+    return call.service.access()
+
+
 async def backup(call: Call, _: Options) -> web.StreamResponse:
     """Download a consistent copy of the database."""
     response = web.StreamResponse(headers={"Content-Type": _SQLITE})
@@ -207,12 +213,13 @@ _LIVE = (JSON_LINES,)
 _FILE = {"application/octet-stream": None}
 _Chunk = ChunkFields | PieceFields
 _CHUNKS = {JSON_LINES: _Chunk, "application/json": _Chunk | list[_Chunk]}
+_OFFSET = {"Upload-Offset": int}
 _NODE = {"application/json": dict[str, Any]}
 
 ROUTES = [
     Route("POST", f"{D}/chunks", post_chunks, ChunkOptions, Receipt, _LIVE, _CHUNKS),
     Route("PUT", D, put_file, FileOptions, Receipt, _LIVE, _FILE),
-    Route("PATCH", D, resume_file, UploadOptions, Receipt, _LIVE, _FILE, {"Upload-Offset": int}),
+    Route("PATCH", D, resume_file, UploadOptions, Receipt, _LIVE, _FILE, headers=_OFFSET),
     Route("POST", f"{D}/finish", finish, FinishOptions, Receipt, options_in_body=True),
     Route("GET", D, get_document, reply=Receipt),
     Route("DELETE", D, delete_document),
@@ -233,6 +240,7 @@ ROUTES = [
     Route("GET", S, get_session, reply=SessionState),
     Route("DELETE", S, delete_session),
     Route("GET", f"{S}/documents", list_documents, ListOptions, DocumentList),
+    Route("GET", "/v1/access", get_access, reply=Access),
     Route("POST", "/v1/admin/backup", backup, other_replies=(_SQLITE,)),
     Route("POST", "/v1/admin/check", check, reply=CheckReport),
     Route("POST", "/v1/admin/rebuild", rebuild, reply=RebuildReport),

@@ -1,1 +1,1 @@
-"""The WebSocket route."""
+"""WebSockets: a document's, for chunks and commands, and a session's, for commands alone."""

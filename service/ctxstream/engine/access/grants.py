@@ -19,7 +19,8 @@ class Grant:
         if right not in self.rights:
             raise Forbidden("forbidden", f"This needs a token with the {right} right.")
         if session is not None and not any(fnmatchcase(session, each) for each in self.sessions):
-            raise Forbidden("forbidden", f"The token does not cover session {session}.")
+            covered = f"It covers {', '.join(self.sessions) or 'none'}."
+            raise Forbidden("forbidden", f"The token does not cover session {session}. {covered}")
 
 
 LOCAL = Grant("local", ("*",), frozenset({"read", "write", "admin"}))

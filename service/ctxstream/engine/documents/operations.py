@@ -19,8 +19,14 @@ from ctxstream.model.ranges import IdRanges
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Entry
 
-Rejections = list[tuple[int, CtxstreamError]]
-"""Chunks that were refused: each one's line in the body, and the cause."""
+
+class Rejection(NamedTuple):
+    """A chunk that was refused."""
+
+    line: int
+    cause: CtxstreamError
+    chunk_id: int | str | None = None
+    """As the client gave it, if that is known."""
 
 
 class Situation(NamedTuple):
@@ -51,7 +57,7 @@ class Effect:
     """Those of the new chunks."""
     removed_rows: list[int] = field(default_factory=list)
     duplicates: int = 0
-    rejected: Rejections = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
 
 
 class Operation(Protocol):
@@ -83,6 +89,7 @@ class AddChunks:
 
     def apply(self, situation: Situation) -> Effect:
         document, version = self.choice.resolve(situation.address, situation.document)
+        require_chunks(version)
         if self.chunks and self.spec != version.spec:
             raise Conflict(
                 "kind_mismatch",
@@ -139,7 +146,7 @@ class AddChunks:
                 else _out_of_bounds(chunk.id, ids, version.first_chunk_id, situation.limits)
             )
             if fault:
-                effect.rejected.append((line, fault))
+                effect.rejected.append(Rejection(line, fault, chunk.id))
                 continue
             if chunk.is_last:
                 last = chunk.id

@@ -26,6 +26,8 @@ class AddParsedPieces:
     old_draft: Draft | None = None
     old_draft_rows: list[int] = field(default_factory=list)
     findings: Findings | None = None
+    line: int = 1
+    """The line that the parser has come to."""
 
     def apply(self, situation: Situation) -> Effect:
         document, version = SameVersion(self.key).resolve(situation.address, situation.document)
@@ -48,7 +50,7 @@ class AddParsedPieces:
             grown,
             passages=grown.passages + len(drafted) - (old.passages if old else 0),
             bytes=version.bytes if self.file_bytes is None else self.file_bytes,
-            pieces=replace(progress, fault=self.fault, draft=draft),
+            pieces=replace(progress, fault=self.fault, draft=draft, end_line=self.line),
             parser_version=version.parser_version if version.next_place else PARSER_VERSION,
             findings=self.findings or version.findings,
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
 
-from ctxstream.engine.documents.operations import Rejections
+from ctxstream.engine.documents.operations import Rejection
 from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.formats.registry import FORMATS
 from ctxstream.model.document import Document, Version
@@ -75,13 +75,13 @@ class ChunkCounts:
     accepted: int = 0
     duplicates: int = 0
     rejections: int = 0
-    first_rejected: Rejections = field(default_factory=list)
+    first_rejected: list[Rejection] = field(default_factory=list)
     headline: tuple[int, CtxstreamError] | None = None
     """A rejection that alone sets the status and the error, whatever the others are."""
     why_unread: str = ""
     """A sentence for the error's message, if bad lines ended the reading before the body's end."""
 
-    def reject(self, rejected: Rejections) -> None:
+    def reject(self, rejected: list[Rejection]) -> None:
         self.rejections += len(rejected)
         by_line = sorted(self.first_rejected + rejected, key=itemgetter(0))
         self.first_rejected = by_line[:MAX_REJECTIONS_LISTED]
@@ -91,17 +91,17 @@ class ChunkCounts:
         """The receipt's HTTP status: 200, or that of the rejections, or 422 if theirs differ."""
         if self.headline:
             return self.headline[1].status
-        statuses = {error.status for _, error in self.first_rejected} or {200}
+        statuses = {each.cause.status for each in self.first_rejected} or {200}
         return statuses.pop() if len(statuses) == 1 else BadContent.status
 
     def add_to(self, receipt: Receipt, *, with_error: bool) -> None:
         receipt["accepted"], receipt["duplicates"] = self.accepted, self.duplicates
         receipt["rejected"] = [
             {"line": line, "code": error.code, "message": error.message}
-            for line, error in self.first_rejected
+            for line, error, _ in self.first_rejected
         ]
         if self.first_rejected and with_error:
-            line, first = self.headline or self.first_rejected[0]
+            line, first = self.headline or self.first_rejected[0][:2]
             has_more = self.rejections > 1 and not self.headline
             more = f" {self.rejections} lines were rejected in all." if has_more else ""
             receipt["error"] = {

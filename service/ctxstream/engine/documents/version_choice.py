@@ -15,6 +15,7 @@ from ctxstream.formats.charsets import encoding_name
 from ctxstream.formats.registry import (
     APPENDED_AS_TEXT,
     APPENDING_FORMATS,
+    FORMATS,
     choose_spec,
     is_format_declared,
 )
@@ -44,6 +45,8 @@ class ForChunks:
     """With this and the next two, the chunks are pieces of a file. `auto` goes by its name."""
     encoding: str | None = None
     errors: DecodeErrors | None = None
+    takes_commands: bool = False
+    """If so, it may name a file that has nodes, to change them. `AddChunks` still refuses it."""
 
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         planned = _PLANNED.fullmatch(self.generation or "")
@@ -54,10 +57,15 @@ class ForChunks:
                 )
             first = int(planned["first"]) if self.first_chunk_id is None else self.first_chunk_id
             return self._start(address, document, planned["generation"], first)
-        version = named_version(document, self.generation)
-        if document is None or version is None or (self.replace and self.generation is None):
-            return self._start(address, document, f"{self.upload_id:x}", self.first_chunk_id or 0)
-        require_chunks(version)
+        # A client that has reconnected may have started this upload's planned version already.
+        own = f"{self.upload_id:x}"
+        has_started = document and any(each.generation == own for each in document.versions)
+        generation = own if has_started else self.generation
+        version = named_version(document, generation)
+        if document is None or version is None or (self.replace and generation is None):
+            return self._start(address, document, own, self.first_chunk_id or 0)
+        if not (self.takes_commands and self.format is None and has_nodes(version)):
+            require_chunks(version)
         self._require_same_reading(version.spec)
         if fault := fault_of(version):
             raise fault
@@ -130,6 +138,7 @@ class ForAppend:
 
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         version = named_version(document, self.generation)
+        version = version and _as_one_file(version)
         end = version.file.checkpoint if version and version.file else Checkpoint()
         if end and self.offset not in (None, end.offset):
             raise Conflict(
@@ -254,6 +263,10 @@ def fault_of(version: Version | None) -> CtxstreamError | None:
     return error_with_status(fault.status, fault.code, message)
 
 
+def has_nodes(version: Version) -> bool:
+    return version.format is None or FORMATS[version.format].places == "pointers"
+
+
 def require_chunks(version: Version) -> None:
     if version.file:
         raise Conflict(
@@ -271,6 +284,15 @@ def _format_of_appends(version: Version, file: FileProgress) -> str:
             "The document came compressed, and so takes no append. Replace it with PUT.",
         )
     return "text" if format in APPENDED_AS_TEXT else format
+
+
+def _as_one_file(version: Version) -> Version:
+    """A file whose pieces have all been read, as if it had been PUT. Any other stays as it is."""
+    if not (version.pieces and version.state == "complete"):
+        return version
+    end = Checkpoint(version.bytes, version.pieces.end_line)
+    file = FileProgress(version.pieces.spec, version.key, end)
+    return replace(version, file=file, pieces=None)
 
 
 def _require_file(version: Version) -> FileProgress:

@@ -260,6 +260,7 @@ class Assembly:
                 old_draft=version.draft,
                 old_draft_rows=await self._draft_rows(version),
                 findings=findings or self._file.findings,
+                line=self._file.line,
             )
             self._draft_due_at = None
             self._uncommitted += 1

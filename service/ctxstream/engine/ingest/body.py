@@ -72,9 +72,11 @@ class BodyReader:
         self.receiver = Receiver(body.read, body.length)
         self.offset = 0
         """The bytes after decompression so far. A file that is continued sets where they start."""
+        self.other_messages = 0
+        """Those that the transport has dealt with itself. They count in the messages' numbers."""
         self._shared = shared
         self._inflater = Inflater(body.content_encoding)
-        self._held_bytes = 0
+        self._held_bytes = self._buffered_bytes = 0
 
     async def read(self, timeout_s: float | None = None) -> bytes | None:
         """The client's next bytes, empty at the body's end, or None if it sent none in time."""
@@ -103,12 +105,19 @@ class BodyReader:
     def hold(self, size_bytes: int) -> None:
         """Say how many bytes are read but not yet queued for the writer. Raises if too many."""
         self._shared.budget.hold(self.receiver, size_bytes)
-        self._held_bytes = size_bytes
+        self._held_bytes, self._buffered_bytes = size_bytes, 0
 
     def count_buffered(self, size_bytes: int) -> None:
         """Count part of a message, which the transport keeps until the message is whole."""
         self.receiver.count_received(size_bytes)
+        self._buffered_bytes += size_bytes
         try:
-            self.hold(self._held_bytes + size_bytes)
+            self._shared.budget.hold(self.receiver, self._held_bytes + self._buffered_bytes)
         except CtxstreamError as error:
             self.receiver.abort(error)
+
+    def pass_over_message(self) -> None:
+        """Call it within `Body.read`, for a message that is no chunk. It is not taken for data."""
+        self.other_messages += 1
+        self.receiver.discount_received()
+        self.hold(self._held_bytes)

@@ -37,6 +37,7 @@ class Receiver:
         self._deadline: asyncio.Timeout | None = None
         self._progress_at_bytes = 0
         self._waited_s = 0.0
+        self._as_read_began = 0.0, 0.0
 
     @property
     def stalled_s(self) -> float:
@@ -49,6 +50,7 @@ class Receiver:
         """The client's next bytes, empty at the body's end, or None if it sent none in time."""
         self.raise_failure()
         self.waiting_since, data = time.monotonic(), None
+        self._as_read_began = self.waiting_since, self._waited_s
         try:
             async with asyncio.timeout(timeout_s) as self._deadline:
                 data = await self._read()
@@ -65,6 +67,10 @@ class Receiver:
         self.received_bytes += size_bytes
         if self.received_bytes >= self._progress_at_bytes + _PROGRESS_BYTES:
             self._progress_at_bytes, self._waited_s = self.received_bytes, 0.0
+
+    def discount_received(self) -> None:
+        """What has come during the present read was no data, so the client has been silent."""
+        self.waiting_since, self._waited_s = self._as_read_began
 
     def abort(self, error: CtxstreamError) -> None:
         """Make the present read, and every later one, raise the error."""

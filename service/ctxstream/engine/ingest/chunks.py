@@ -5,12 +5,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from ctxstream.engine.documents.operations import AddChunks, Rejections
+from ctxstream.engine.documents.operations import AddChunks, Rejection
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES, WriteTracker
 from ctxstream.engine.refusals import disconnected
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.chunks.framing import BadLines, Frame, framer_for
+from ctxstream.formats.chunks.labels import Label, labels_in
 from ctxstream.formats.chunks.parsing import chunk_from, load_object
 from ctxstream.formats.chunks.pieces import piece_from
 from ctxstream.model.chunk import Chunk, Keeps
@@ -65,7 +66,10 @@ class FrameReader:
             self._pieces = self.reader.pieces(data)
         self.reader.hold(self.parser_bytes + self.framer.held_bytes + len(piece))
         await self.reader.wait_to_parse(len(piece))
-        return list(self.framer.feed(piece))
+        frames = list(self.framer.feed(piece))
+        if self.reader.other_messages:
+            frames[0].line += self.reader.other_messages
+        return frames
 
     async def peek_first_object(self) -> Json | None:
         """The body's first object, or None if it has none. `read` still gives its frame."""
@@ -103,7 +107,7 @@ class _Parsed(NamedTuple):
     chunks: list[Chunk]
     lines: list[int]
     entries: list[Entry]
-    rejected: Rejections
+    rejected: list[Rejection]
 
 
 class ChunkFeeder:
@@ -156,14 +160,15 @@ class ChunkFeeder:
     def _parse(self, frames: list[Frame]) -> _Parsed:
         chunks: list[Chunk] = []
         lines: list[int] = []
-        rejected: Rejections = []
+        rejected: list[Rejection] = []
         for frame in frames:
             try:
                 chunks.append(self._chunk_from(self._frames.chunk_fields(frame, bool(self._spec))))
                 lines.append(frame.line)
                 self._bad_lines.count_good()
             except CtxstreamError as error:
-                rejected.append((frame.line, error.with_traceback(None)))
+                chunk_id = _chunk_id_in(frame) if self._is_messages else None
+                rejected.append(Rejection(frame.line, error.with_traceback(None), chunk_id))
                 if not self._is_messages:
                     is_fatal = frame.is_fatal or error.code in self._frames.framer.fatal_codes
                     self._bad_lines.count_bad(frame.line, error, is_fatal)
@@ -182,6 +187,11 @@ class ChunkFeeder:
             size_bytes += PASSAGE_OVERHEAD_BYTES * max(len(entries), len(chunks))
             operation = AddChunks(self._tracker.choice, chunks, lines, entries, self._spec)
             await self._tracker.submit(operation, size_bytes)
+
+
+def _chunk_id_in(frame: Frame) -> Label | None:
+    data = frame.data if isinstance(frame.data, bytes) else frame.refused
+    return labels_in(data).get("chunk_id")
 
 
 def _entries_of(chunks: list[Chunk]) -> list[Entry]:

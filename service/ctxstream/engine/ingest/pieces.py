@@ -36,7 +36,7 @@ class PieceFeeder:
         self._waiting_acks: deque[tuple[Version, Receipt]] = deque(maxlen=_MAX_WAITING_ACKS)
         self._has_moved = asyncio.Event()
         self._committed_offset = 0
-        tracker.on_written = self._spooled
+        tracker.on_written, tracker.wait_until_acknowledged = self._spooled, self._catch_up
 
     async def feed(self) -> None:
         try:

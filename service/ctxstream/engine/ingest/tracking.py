@@ -1,11 +1,11 @@
 """Handing one upload's operations to the writer, and accounting for what came of them."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from ctxstream.engine.commit.running import RunningUploads
 from ctxstream.engine.commit.writer import Outcome, Writer
-from ctxstream.engine.documents.operations import Effect, Operation, Rejections, Withdraw
+from ctxstream.engine.documents.operations import Effect, Operation, Rejection, Withdraw
 from ctxstream.engine.documents.receipts import ChunkCounts, receipt_of
 from ctxstream.engine.documents.version_choice import (
     SameVersion,
@@ -16,7 +16,7 @@ from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.document import Address, Document, Version
-from ctxstream.model.replies import Ranking, Receipt, error_reply
+from ctxstream.model.replies import Ranking, Receipt
 
 PASSAGE_OVERHEAD_BYTES = 256
 """What a passage takes in the writer's queue, beyond its text."""
@@ -46,6 +46,8 @@ class WriteTracker:
         """Gives the ranking for a receipt that goes out while the upload is still open."""
         self.on_written: Callable[[Effect], None] | None = None
         """If set, it is called after each commit in place of `acknowledge`."""
+        self.wait_until_acknowledged: Callable[[], Awaitable[None]] = self.wait_for_commits
+        """Waits for the acks of all that has been submitted. Whoever holds acks back sets it."""
         self._receiver = reader.receiver
         self._is_messages = reader.body.is_messages
         self._writer = writer
@@ -113,11 +115,12 @@ class WriteTracker:
     def acknowledge(self, receipt: Receipt) -> None:
         self._announce(LiveEvent("ack", receipt))
 
-    def reject(self, rejected: Rejections) -> None:
+    def reject(self, rejected: list[Rejection]) -> None:
         self.counts.reject(rejected)
-        for line, cause in rejected if self._is_messages else ():
+        for line, cause, chunk_id in rejected if self._is_messages else ():
             error = {"code": cause.code, "message": f"Message {line}: {cause.message}"}
-            self._announce(LiveEvent("error", {"error": error, "line": line}))
+            named = {} if chunk_id is None else {"chunk_id": chunk_id}
+            self._announce(LiveEvent("error", {"error": error, "line": line, **named}))
 
     async def wait_for_commits(self) -> None:
         while self._uncommitted > 0:
@@ -126,10 +129,18 @@ class WriteTracker:
 
     def receipt(self, ranking: Ranking | None = None) -> Receipt:
         document, version = self._written or self.choice.resolve(self.address, self._found)
+        return {**self._receipt_of(document, version), "ranking": ranking}
+
+    def receipt_given(self, found: Document | None) -> Receipt:
+        """The receipt, by a record that has just been read. Others may have written to it."""
+        resolved = self.choice.resolve(self.address, found)
+        self._found = found
+        return self._receipt_of(*resolved)
+
+    def _receipt_of(self, document: Document, version: Version) -> Receipt:
         receipt = receipt_of(document, version)
         if not version.updated_us:
             receipt["generation"] = planned_generation(version, self._found)
-        receipt["ranking"] = ranking
         # On a WebSocket, each rejection has been an `error` event of its own.
         self.counts.add_to(receipt, with_error=not self._is_messages)
         return receipt
@@ -141,7 +152,7 @@ class WriteTracker:
             self._announce(LiveEvent("receipt", receipt))
 
     def announce_failure(self, error: CtxstreamError) -> None:
-        self._announce(LiveEvent("error", error_reply(error)))
+        self._announce(LiveEvent.of_error(error))
         if self.has_written:
             self._announce(LiveEvent("receipt", self.receipt()))
 

@@ -28,7 +28,7 @@ from ctxstream.engine.refusals import disconnected
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import BadRequest, CtxstreamError
-from ctxstream.model.document import Address, Reason, Version
+from ctxstream.model.document import Address, Document, Reason, Version
 from ctxstream.model.replies import Ranking, Receipt
 from ctxstream.request.modes import mode_named
 from ctxstream.request.options import ChunkOptions
@@ -73,12 +73,14 @@ class Uploads:
         choice = ForChunks(
             *(new_upload_id(), options.generation, options.replace, options.first_chunk_id),
             *(options.format, options.encoding, options.errors),
+            takes_commands=frames.reader.body.is_messages,
         )
         keeps = mode_named(options.mode).keeps
 
         def new_feed(tracker: WriteTracker, version: Version) -> Feed:
-            chunks = ChunkFeeder(frames, keeps, version.spec, tracker, self._one_large_chunk)
-            if version.pieces is None:
+            spec = version.pieces.spec if version.pieces else None
+            chunks = ChunkFeeder(frames, keeps, spec, tracker, self._one_large_chunk)
+            if spec is None:
                 return chunks.feed
             refuse_narrow_file(options.mode)
             return PieceFeeder(chunks, frames, tracker, self.assemblies).feed
@@ -118,13 +120,16 @@ class Uploads:
             stack.enter_context(self.running.registered(tracker))
             stack.callback(self.finalizer.restart_idle_time, address)
             await self.running.wait_for_older_appends(tracker)
-            found = (await self.store.documents([address])).get(address)
-            feed = new_feed(tracker, tracker.choose_version(found))
+            find = partial(self._find, address)
+            feed = new_feed(tracker, tracker.choose_version(await find()))
             if search and is_live:
-                ranker = stack.enter_context(self.watches.follow(search, tracker.events))
+                ranker = stack.enter_context(self.watches.follow(search, tracker.events, "upload"))
                 tracker.final_ranking = lambda: ranker.final_ranking
             stack.callback(tracker.events.close)
-            yield Upload(reader, feed, tracker, self.finalizer, partial(self._rank, search))
+            yield Upload(reader, feed, tracker, self.finalizer, partial(self._rank, search), find)
+
+    async def _find(self, address: Address) -> Document | None:
+        return (await self.store.documents([address])).get(address)
 
     async def _rank(self, search: Search | None) -> Ranking | None:
         if search:
@@ -143,19 +148,27 @@ class Upload:
         tracker: WriteTracker,
         finalizer: Finalizer,
         rank: Callable[[], Awaitable[Ranking | None]],
+        find: Callable[[], Awaitable[Document | None]],
     ) -> None:
         self.events = tracker.events
         """Gets events only if the upload is live, and is closed when the upload ends."""
         self.count_buffered = reader.count_buffered
+        self.pass_over_message = reader.pass_over_message
+        self.wait_until_acknowledged = tracker.wait_until_acknowledged
         self._feed = feed
         self._tracker = tracker
         self._finalizer = finalizer
         self._rank = rank
+        self._find = find
 
     @property
     def status(self) -> int:
         """The HTTP status that goes with the receipt."""
         return self._tracker.counts.status
+
+    async def standing(self) -> Receipt:
+        """The receipt of the version that the next chunk would go to, as the store has it now."""
+        return self._tracker.receipt_given(await self._find())
 
     async def run(self) -> Receipt:
         """Store the body. After an error, all that was committed before it stays."""

@@ -3,9 +3,12 @@
 import asyncio
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import orjson
+
+from ctxstream.errors import CtxstreamError
+from ctxstream.model.replies import error_reply
 
 EventName = Literal["ack", "ranking", "receipt", "error"]
 
@@ -17,13 +20,25 @@ _ROLLING_RANKING, _FINAL_RANKING = ("ranking", False), ("ranking", True)
 class LiveEvent:
     """An event of a watch or a live upload. It is serialised once, however many clients get it."""
 
-    def __init__(self, name: EventName, fields: Mapping[str, Any]) -> None:
+    def __init__(
+        self, name: EventName, fields: Mapping[str, Any], status: int | None = None
+    ) -> None:
         self.name = name
         self.fields = fields
+        self.status = status
+        """Of an error: what HTTP would answer."""
+
+    @classmethod
+    def of_error(cls, error: CtxstreamError) -> Self:
+        return cls("error", error_reply(error), error.status)
 
     @cached_property
     def json(self) -> bytes:
         return orjson.dumps({"event": self.name, **self.fields})
+
+    def json_with(self, more: Mapping[str, object]) -> bytes:
+        """With further fields that are for one client alone."""
+        return b"%b,%b" % (self.json[:-1], orjson.dumps(more)[1:])
 
 
 class Mailbox:

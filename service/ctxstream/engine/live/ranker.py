@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
-from ctxstream.engine.live.subscribers import Round, Subscribers
+from ctxstream.engine.live.subscribers import Round, Subscribers, Subscription
 from ctxstream.engine.live.top_k import MAX_SMALL_K, TopK
 from ctxstream.engine.scheduling import RankerTurns
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError, Unavailable
-from ctxstream.model.replies import Ranking, error_reply
+from ctxstream.model.replies import Ranking
 from ctxstream.ranking.plan import Ranked
 from ctxstream.ranking.rolling import Arrivals
 
@@ -56,12 +56,13 @@ class Ranker:
         self._is_round_due.set()
         self._task = asyncio.create_task(self._run())
 
-    def subscribe(self, mailbox: Mailbox, is_watch: bool) -> None:
-        self.subscribers.add(mailbox, is_watch)
+    def subscribe(self, mailbox: Mailbox, subscription: Subscription) -> None:
+        self.subscribers.add(mailbox, subscription)
         mailbox.on_read = self._resume
         self._is_awaited.set()
-        if is_watch:
+        if subscription != "upload":
             self.invalidate()
+            self._skip_pause.set()
 
     def add(self, arrivals: Arrivals) -> None:
         """Take in a commit's new passages."""
@@ -85,7 +86,7 @@ class Ranker:
     async def finalize(self, receipt: LiveEvent) -> None:
         """`make_final`, and wait for it if a live upload needs it for its receipt."""
         self.make_final(receipt)
-        if self.subscribers.has_upload:
+        if self.subscribers.precedes_a_receipt:
             await self.send_owed_final()
 
     async def send_owed_final(self) -> None:
@@ -175,7 +176,7 @@ class Ranker:
         if isinstance(error, Unavailable):
             self.subscribers.owe_final_again(round)
             self._is_round_due.set()
-        self.subscribers.send_error(LiveEvent("error", error_reply(error)))
+        self.subscribers.send_error(LiveEvent.of_error(error))
 
     def _recount(self) -> None:
         self._is_recount_due = True

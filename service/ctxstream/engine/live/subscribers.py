@@ -1,16 +1,18 @@
-"""The clients that follow one query, and which of them a new ranking goes to. No clock, no task.
-
-A subscriber is a watch, or a live upload with a query. Only watches get the present ranking when
-they join, and the receipts of all documents in the session.
-"""
+"""The clients that follow one query, and which of them a new ranking goes to. No clock, no task."""
 
 from collections import deque
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ctxstream.engine.live.mailbox import MAX_EVENTS, LiveEvent, Mailbox
 from ctxstream.model.replies import Ranking
 from ctxstream.ranking.plan import Ranked
+
+Subscription = Literal[
+    "watch",  # gets the present ranking when it joins, and the receipts of all documents
+    "upload",  # a live upload's own query, whose final ranking is part of its receipt
+    "watch_beside_upload",  # on an upload's socket: its final ranking precedes that one's receipt
+]
 
 
 class Round(NamedTuple):
@@ -23,7 +25,7 @@ class Round(NamedTuple):
 
 class Subscribers:
     def __init__(self) -> None:
-        self._is_watch: dict[Mailbox, bool] = {}
+        self._all: dict[Mailbox, Subscription] = {}
         self._newcomers: set[Mailbox] = set()
         self._owed_final: set[Mailbox] = set()
         self._receipts: deque[tuple[LiveEvent, list[Mailbox]]] = deque(maxlen=MAX_EVENTS)
@@ -32,28 +34,33 @@ class Subscribers:
         self._had_ended = False
 
     def __len__(self) -> int:
-        return len(self._is_watch)
+        return len(self._all)
 
-    def add(self, mailbox: Mailbox, is_watch: bool) -> None:
-        self._is_watch[mailbox] = is_watch
-        if is_watch:
+    def add(self, mailbox: Mailbox, subscription: Subscription) -> None:
+        self._all[mailbox] = subscription
+        if subscription != "upload":
             self._newcomers.add(mailbox)
 
     def remove(self, mailbox: Mailbox) -> None:
-        del self._is_watch[mailbox]
+        del self._all[mailbox]
         self._newcomers.discard(mailbox)
 
     @property
     def watches(self) -> list[Mailbox]:
-        return [mailbox for mailbox, is_watch in self._is_watch.items() if is_watch]
+        return [mailbox for mailbox, its in self._all.items() if its == "watch"]
 
     @property
     def has_upload(self) -> bool:
-        return not all(self._is_watch.values())
+        return "upload" in self._all.values()
+
+    @property
+    def precedes_a_receipt(self) -> bool:
+        """Whether an upload holds back its receipt until the final ranking has gone out."""
+        return any(subscription != "watch" for subscription in self._all.values())
 
     @property
     def is_anyone_reading(self) -> bool:
-        return not all(mailbox.has_unread_ranking for mailbox in self._is_watch)
+        return not all(mailbox.has_unread_ranking for mailbox in self._all)
 
     @property
     def is_final_owed(self) -> bool:
@@ -70,7 +77,7 @@ class Subscribers:
 
     def owe_final(self, receipt: LiveEvent | None = None) -> None:
         """The next ranking is final for the present subscribers. The receipt follows it."""
-        self._owed_final = set(self._is_watch)
+        self._owed_final = set(self._all)
         if receipt:
             self._receipts.append((receipt, self.watches))
 
@@ -96,7 +103,7 @@ class Subscribers:
             bool(round.owed_final)
             or ranked.identity != self._sent_hits
             or (_has_ended(ranked) and not self._had_ended)
-            or round.newcomers.issuperset(self._is_watch)
+            or round.newcomers.issuperset(self._all)
         )
 
     def has_new_counts(self, ranked: Ranked) -> bool:
@@ -111,7 +118,7 @@ class Subscribers:
         final = LiveEvent("ranking", {**ranking, "final": True})
         rolling = LiveEvent("ranking", {**ranking, "final": False})
         self._had_ended = _has_ended(ranked)
-        for mailbox in self._is_watch:
+        for mailbox in self._all:
             is_new = mailbox in round.newcomers
             # A watch that joins after the end would otherwise wait for a final ranking in vain.
             if mailbox in round.owed_final or (is_new and self._had_ended):
@@ -123,7 +130,7 @@ class Subscribers:
             self._sent_hits, self._sent_counts = ranked.identity, _counts(ranked)
 
     def send_error(self, error: LiveEvent) -> None:
-        for mailbox in self._is_watch:
+        for mailbox in self._all:
             mailbox.put(error)
 
     def end_round(self, round: Round) -> None:

@@ -73,8 +73,11 @@ class RollingTopK:
         """The commits that the pool has yet to take in."""
         self._backlog_passages = 0
         self._is_stale = True
+        self._is_growing = False
+        """Until passages come, there is no pool, and a ranking costs no more than a search."""
 
     def add(self, arrivals: Arrivals) -> None:
+        self._is_growing = True
         self._backlog_passages += len(arrivals)
         if (
             not self._can_roll
@@ -102,7 +105,7 @@ class RollingTopK:
         """The exact ranking, whose hits start a new pool. Commits meanwhile go to the backlog."""
         self._is_stale = False
         self._take_backlog()
-        if not self._can_roll:
+        if not (self._can_roll and self._is_growing):
             return await self._rank(self._search)
         k = self._search.options.k
         plan = replace(self._search.plan, limit=pool_size(k))

@@ -11,6 +11,7 @@ from ctxstream.clock import now_us
 from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
 from ctxstream.engine.live.ranker import Ranker
+from ctxstream.engine.live.subscribers import Subscription
 from ctxstream.engine.live.top_k import TopK
 from ctxstream.engine.scheduling import ConcurrencyLimit, RankerTurns
 from ctxstream.engine.search.planning import Search
@@ -18,7 +19,7 @@ from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError
 from ctxstream.metrics import Metrics
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.model.replies import Receipt, error_reply
+from ctxstream.model.replies import Receipt
 from ctxstream.ranking.rolling import Arrivals, row_locator
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Addition, Change, Store
@@ -47,9 +48,12 @@ class Watches:
         metrics.rankers.set_function(lambda: sum(map(len, self._rankers.values())))
 
     @contextmanager
-    def follow(self, search: Search, mailbox: Mailbox, is_watch: bool = False) -> Iterator[Ranker]:
+    def follow(
+        self, search: Search, mailbox: Mailbox, subscription: Subscription
+    ) -> Iterator[Ranker]:
         """Send the search's rankings to the mailbox until the context ends."""
-        (session,), follows_lines = search.plan.sessions, is_watch and search.may_follow_lines
+        (session,) = search.plan.sessions
+        follows_lines = subscription != "upload" and search.may_follow_lines
         key = repr(search.options) + (f" {id(mailbox)}" if follows_lines else "")
         with self._subscribers.slot():
             rankers = self._rankers.setdefault(session, {})
@@ -57,7 +61,7 @@ class Watches:
             if (ranker := rankers.get(key)) is None:
                 top_k = TopK(search, self._searches, follows_lines)
                 ranker = rankers[key] = Ranker(self._searches, top_k, self._turns)
-            ranker.subscribe(mailbox, is_watch)
+            ranker.subscribe(mailbox, subscription)
             try:
                 yield ranker
             finally:
@@ -141,7 +145,7 @@ class Watches:
         await asyncio.gather(*(ranker.send_owed_final() for ranker in self._all_rankers()))
         for ranker in self._all_rankers():
             for mailbox in ranker.subscribers.watches:
-                mailbox.put(LiveEvent("error", error_reply(error)))
+                mailbox.put(LiveEvent.of_error(error))
                 mailbox.close()
 
     def _invalidate(self, session: str) -> None:

@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 from ctxstream.engine.commit.writer import Writer
 from ctxstream.engine.documents.node_changes import Edit, Overtaken, version_to_change, was_deleted
 from ctxstream.engine.documents.receipts import receipt_of
+from ctxstream.engine.documents.version_choice import has_nodes
 from ctxstream.engine.ingest.body import BodyReader
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES
 from ctxstream.engine.nodes import in_chunks, in_design
@@ -74,7 +75,7 @@ class NodeChanges:
         async with self._one_large if is_large else nullcontext():
             return await self._commit(address, options.generation, work_out)
 
-    async def delete(self, address: Address, given: str, generation: str | None) -> None:
+    async def delete(self, address: Address, given: str, generation: str | None) -> Receipt:
         async def work_out(tree: Tree) -> Edit:
             if node := await only_node(tree, given):
                 delete = in_design.delete if tree.has_layers else in_chunks.delete
@@ -83,7 +84,7 @@ class NodeChanges:
                 return Edit(tree.source.version)
             raise no_such_node(address, given)
 
-        await self._commit(address, generation, work_out)
+        return await self._commit(address, generation, work_out)
 
     async def _commit(
         self, address: Address, generation: str | None, work_out: Callable[[Tree], Awaitable[Edit]]
@@ -110,10 +111,10 @@ class NodeChanges:
     async def _version(self, address: Address, generation: str | None) -> Version:
         document = (await self._store.documents([address])).get(address)
         version = version_to_change(address, document, generation)
-        if version.format and (format := FORMATS[version.format]).places != "pointers":
+        if version.format and not has_nodes(version):
+            label = FORMATS[version.format].label
             raise Conflict(
-                "kind_mismatch",
-                f"The document is {format.label}, and has no nodes. Replace it with PUT.",
+                "kind_mismatch", f"The document is {label}, and has no nodes. Replace it with PUT."
             )
         if is_from_earlier_release(version):
             note = upload_again(address.document, "the fields that a node change needs")

@@ -122,6 +122,8 @@ def _hits_within(
             title = hit["title"][: int(room) // 2]
             hit = _hit(score, stored, highlighter, ancestry, min(chars, int(room) - len(title)))
             hit["title"] = title
+        if highlighter and hit["title"]:
+            _mark_title(hit, highlighter)
         room -= len(hit["title"]) + len(hit["snippet"])
         hits.append(hit)
         relations.append(related.get(stored.id))
@@ -151,6 +153,12 @@ def _hit(
     if passage.line and has_source_lines(passage):
         hit["snippet_line"] = passage.line + content.count("\n", 0, snippet.start)
     return hit
+
+
+def _mark_title(hit: Hit, highlighter: Highlighter) -> None:
+    title = hit["title"]
+    if marks := make_snippet(title, highlighter.matches(title), len(title)).highlights:
+        hit["title_highlights"] = marks
 
 
 def _is_hidden(stored: StoredPassage, ancestry: Ancestries) -> bool:

@@ -27,6 +27,8 @@ class Frame:
     """One JSON value, or the error that stands in its place."""
     is_fatal: bool = False
     """Whether the error leaves no way to find the next chunk."""
+    refused: bytes = b""
+    """The message that the error is about, if it came as one."""
 
 
 class Framer(Protocol):
@@ -136,9 +138,10 @@ class MessageFramer:
 
     def feed(self, data: bytes) -> Iterator[Frame]:
         self._count += 1
-        yield Frame(
-            self._count, data if len(data) <= self._max_bytes else too_large(self._max_bytes)
-        )
+        if len(data) <= self._max_bytes:
+            yield Frame(self._count, data)
+        else:
+            yield Frame(self._count, too_large(self._max_bytes), refused=data)
 
     def close(self) -> Iterator[Frame]:
         yield from ()
