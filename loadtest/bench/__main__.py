@@ -17,6 +17,7 @@ from loadtest.bench import (
     load_trials,
     log_trials,
     session_trials,
+    socket_trials,
     trials,
 )
 from loadtest.bench import figures as f
@@ -80,6 +81,7 @@ def main(
     for _ in range(rounds):
         results.add(US, session_trials.watched(corpus))
         results.add(US, session_trials.replaced_and_filtered(texts, corpus.queries))
+        results.add(US, socket_trials.consumers(texts, corpus.queries))
         results.add(US, command_trials.search(texts, corpus.queries))
         results.add(US, load_trials.many_uploaders(texts))
         results.add(US, load_trials.durable(texts))

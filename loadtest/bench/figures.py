@@ -70,6 +70,11 @@ SMALL_SHEET_MEMORY = "A sheet of 100,000 rows: peak memory of server and worker,
 LARGE_SHEET = "A sheet of 1,000,000 rows: upload, s"
 LARGE_SHEET_MEMORY = "A sheet of 1,000,000 rows: peak memory of server and worker, MB"
 
+SEARCH_BESIDE_SOCKET = "Sockets: a plain search, ms"
+CHANGED_QUERY = "Sockets: a changed query's first ranking, ms"
+IDLE_SOCKETS = "Sockets: 1,000 idle ones, MB"
+WATCHING_SOCKETS = "Sockets: 1,000 with a watch each, MB"
+
 LOG_INDEXED = "A large log: upload, until indexed, s"
 LOG_RARE_PASSAGE = "A large log: a rare word by passage, ms"
 LOG_RARE_LINE = "A large log: a rare word by line, ms"

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from loadtest import documents, logs
+from loadtest import documents, logs, sockets
 from loadtest.bench import figures as f
 
 US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
@@ -116,4 +116,12 @@ TARGETS = [
     _slower(
         "Ten times the lines: patterns", f.LOG_PATTERNS, f.SHORT_LOG_PATTERNS, logs.MAX_OVER_TENTH
     ),
+    _slower(
+        "A changed query on a socket, over a search",
+        f.CHANGED_QUERY,
+        f.SEARCH_BESIDE_SOCKET,
+        sockets.MAX_CHANGE_OVER_SEARCH,
+    ),
+    _at_most(f.IDLE_SOCKETS, sockets.MAX_IDLE_MB),
+    _at_most(f.WATCHING_SOCKETS, sockets.MAX_IDLE_MB),
 ]

@@ -35,11 +35,10 @@ async def read(mailbox, count):
 async def test_a_watcher_who_reads_again_gets_the_final_ranking_and_then_the_receipts(api):
     with watching(api, await walrus_search(api)) as mailbox:
         await until_greeted(mailbox)
-        greeting = mailbox.last
         for name in "abc":
             await api.fill(["walrus"], name)
 
-        assert mailbox.last is greeting
+        assert [event.name for event in mailbox._unread.values()] == ["ranking"]
         assert await read(mailbox, 5) == [(0, False), (3, True), "a", "b", "c"]
 
 

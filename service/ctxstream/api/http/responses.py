@@ -56,3 +56,4 @@ async def forward_events(
             if event is None:
                 return
             await send(event)
+            del event  # or each idle watch would keep a ranking

@@ -147,8 +147,7 @@ class WriteTracker:
 
     def announce_receipt(self, receipt: Receipt) -> None:
         """Unless the last event was this very receipt, sent when the version was finalized."""
-        last = self.events.last
-        if not (last and last.name == "receipt" and last.fields == receipt):
+        if self.events.closing_receipt != receipt:
             self._announce(LiveEvent("receipt", receipt))
 
     def announce_failure(self, error: CtxstreamError) -> None:

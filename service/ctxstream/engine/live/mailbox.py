@@ -50,8 +50,8 @@ class Mailbox:
     """
 
     def __init__(self) -> None:
-        self.last: LiveEvent | None = None
-        """The event that was put last, read or not."""
+        self.closing_receipt: Mapping[str, Any] | None = None
+        """Set while the event that was put last, read or not, is a receipt."""
         self.on_read: Callable[[], None] = lambda: None
         self._unread: dict[Hashable, LiveEvent] = {}
         self._changed = asyncio.Event()
@@ -73,7 +73,8 @@ class Mailbox:
             key = _FINAL_RANKING if event.fields["final"] else _ROLLING_RANKING
             self._unread.pop(_ROLLING_RANKING, None)
         self._unread.pop(key, None)
-        self._unread[key] = self.last = event
+        self._unread[key] = event
+        self.closing_receipt = event.fields if event.name == "receipt" else None
         if len(self._unread) > MAX_EVENTS:
             droppable = (k for k, e in self._unread.items() if e.name in ("receipt", "error"))
             del self._unread[next(droppable)]

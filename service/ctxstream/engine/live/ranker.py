@@ -164,7 +164,7 @@ class Ranker:
             return
         ranking = await self._searches.present(self.top_k.search, ranked, is_final)
         subscribers.send(round, ranked, ranking, to_all=to_all)
-        if is_final:
+        if is_final and subscribers.has_upload:
             self.final_ranking = ranking
 
     def _send_error(self, round: Round, error: Exception) -> None:
