@@ -149,6 +149,7 @@ class Plugin:
         """By default, as a fresh export of the design as it is now."""
         receipt = await self.settled()
         file = file or await self.figma.call("file")
+        file = {key: value for key, value in file.items() if value}
         await self.api.store(orjson.dumps(file), DOCUMENT, "fresh", format="figma")
         stored, fresh = await self._seen(SESSION), await self._seen("fresh")
         assert stored == fresh, "\n".join(unified_diff(fresh, stored, "fresh", "stored", n=1))

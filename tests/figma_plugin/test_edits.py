@@ -141,6 +141,20 @@ async def test_edits_during_the_export_are_not_lost(open_plugin, api, edits):
     assert not await plugin.state("ambushed")
 
 
+async def test_a_move_that_an_export_shows_before_its_event_comes(plugin):
+    await plugin.figma.call("ambush", 1, ("move", "2:3", "3:1"))
+    await plugin.edit(("set", "3:2", {"name": "Reply"}))
+    await plugin.require_same_as()
+    assert not await plugin.state("ambushed")
+
+
+async def test_no_piece_ends_in_half_an_emoji(plugin):
+    whales = "🐋" * 70_000
+    await plugin.edit(("set", "3:2", {"characters": f"{whales} {whales}"}))
+    await plugin.settled()
+    assert "".join(await plugin.api.parts(DOCUMENT, SESSION, node="3:2")).count("🐋") == 140_000
+
+
 async def test_a_burst_is_one_export_of_one_frame_and_one_change(plugin):
     async with plugin.api.watch("euros", SESSION) as events:
         await events.next("ranking")

@@ -78,7 +78,7 @@ async def test_pieces_stay_in_the_sandbox_until_the_server_takes_more(server, ht
 
 async def test_nothing_is_lost_when_the_server_is_killed(server, http, open_plugin, expect):
     file = shop()
-    story = [text(f"7:{n}", "Line", "🐋 swims " * 1000) for n in range(50)]
+    story = [text(f"7:{n}", "Line", "it swims " * 1000) for n in range(50)]
     file["document"]["children"][0]["children"].append(frame("6:1", "Story", *story))
     plugin = await open_plugin(Api(server.url, http, SECRET), file)
 

@@ -34,7 +34,12 @@ export async function uploadDesign({ client, session, document, signal, report }
       library.add(exported.tables);
     }
     library.dropUnused(mirror.idsInUse());
-    yield `]},${JSON.stringify(library.takeUnsent()).slice(1)}`;
+    yield "]}";
+    for (const [name, table] of Object.entries(library.takeUnsent())) {
+      // An empty table would be a passage of plain JSON, which no node change can correct.
+      if (Object.keys(table).length) yield `,"${name}":${JSON.stringify(table)}`;
+    }
+    yield "}";
   }
 
   const receipt = await client.upload(pieces(), { session, document, format: "figma", signal });
