@@ -413,6 +413,6 @@ export interface Outline extends Page {
 
 export interface Access {
   rights: string[];
-  /** Names and globs. */
+  /** Names, in which * and ? are wildcards. */
   sessions: string[];
 }

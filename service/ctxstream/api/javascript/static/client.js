@@ -231,8 +231,10 @@ class Watch {
 
   /** @param {CtxstreamError} error */
   #handle(error) {
-    if (!this.#hasRanking && error.temporary) this.#socket.tellServerLater(this.id);
-    else if (!this.#hasRanking && !this.#hasChanged) this.end(error);
+    // A watch whose search timed out is running, and asking again would only add to the load.
+    const hasStarted = this.#hasRanking || error.code === "search_timeout";
+    if (!hasStarted && error.temporary) this.#socket.tellServerLater(this.id);
+    else if (!hasStarted && !this.#hasChanged) this.end(error);
     if (error.code !== "too_many_commands") this.#inbox.put({ event: "error", error });
   }
 }
@@ -534,7 +536,7 @@ class Upload {
       this.#report(stored);
     }
     this.#acknowledge(stored);
-    if (this.#backlog.isEmpty) this.#dialer.noteProgress();
+    if (this.#backlog.isWaitingForSource) this.#dialer.noteProgress();
     for (let id = 0, isLast = false; !isLast; ) {
       const chunk = await abortable(this.#backlog.chunkFrom(id), signal);
       chunk.line = connection.send(chunk.json);
@@ -643,7 +645,7 @@ class Upload {
    */
   async #withdraw(signal) {
     let isDropped = await this.#dropStaged(signal);
-    let isSettled = isDropped || !this.#hasBegun || this.#backlog.isEmpty;
+    let isSettled = isDropped || !this.#hasBegun || this.#backlog.isWaitingForSource;
     if (!isSettled) {
       isSettled = await this.#status(signal).then(Boolean, (error) => !isTemporary(error));
       isDropped = await this.#dropStaged(signal);
@@ -726,7 +728,7 @@ class Backlog {
     this.#onSourceError = onSourceError;
   }
 
-  get isEmpty() {
+  get isWaitingForSource() {
     return this.#chunks.size === 0 && !this.isAllAcknowledged;
   }
 
