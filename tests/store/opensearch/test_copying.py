@@ -68,12 +68,15 @@ async def test_a_copy_keeps_changed_nodes_and_spooled_pieces(serving, file, db):
         await api.put(json.dumps(icon), "a.json")
         await api.put_node("1:3", node("1:3", "New", "TEXT"), "a.json")
         await api.post([chunk(0, "wal"), chunk(2, "!", is_last=True)], format="text")
-        text = await api.parts("a.json")
+        await api.fill(["on", "e\n"], "a.log", format="text")
+        await api.store("two\n", "a.log", append=True)
+        text, log = await api.parts("a.json"), await api.parts("a.log")
 
     assert (await migrate(file, db))[0] == 0
 
     async with serving() as api:
-        assert await api.parts("a.json") == text
+        assert (await api.parts("a.json"), await api.parts("a.log")) == (text, log)
+        assert await api.problems() == []
         assert (await api.delete_node("1:2", "a.json")).status == 204
         assert (await api.post([chunk(1, "rus")])).ok["state"] == "complete"
         assert await api.parts() == ["walrus!"]
