@@ -1,26 +1,17 @@
-"""What the browser tests do to pages, and the scripts that the manual gives its readers."""
+"""What the browser tests do to pages."""
 
-import asyncio
-import re
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from urllib.parse import urlencode
-
-from yarl import URL
 
 from ctxstream.engine.access.grants import digest_of
 
-DOCS = Path(__file__).resolve().parents[3] / "docs"
 SECRET = "a-secret_of-the-test"
 TOKENS = [{"name": "page", "sha256": digest_of(SECRET)}]
 FILLER = "".join(f"routine entry number {n} with nothing to report\n" for n in range(2000))
-HOLD = "\a"  # one byte, so that no cut of the network can hide it from the relay
-
-
-def listing(name):
-    """The code block of docs/browsers.md whose first line names this file."""
-    manual = (DOCS / "browsers.md").read_text(encoding="utf-8")
-    return re.search(rf"```\w+\n(?://|<!--) {re.escape(name)}\b.*?\n(.*?)```", manual, re.S)[1]
+DROP = """files => {
+  const dataTransfer = new DataTransfer();
+  for (const [name, data] of files) dataTransfer.items.add(new File([new Uint8Array(data)], name));
+  document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
+}"""
 
 
 async def sandboxed_frame(page):
@@ -60,7 +51,15 @@ class Console:
     async def pick(self, name, data):
         await self.page.set_input_files("#files", file(name, data))
 
-    async def drop(self, *paths):
+    async def pick_with(self, button, name, data):
+        async with self.page.expect_file_chooser() as choosing:
+            await button.click()
+        await (await choosing.value).set_files(file(name, data))
+
+    async def drop(self, files):
+        await self.page.evaluate(DROP, [(name, list(data)) for name, data in files.items()])
+
+    async def drop_paths(self, *paths):
         """As the operating system does it, so that a folder is a real folder."""
         devtools = await self.page.context.new_cdp_session(self.page)
         data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
@@ -112,44 +111,3 @@ def file(name, data):
         "mimeType": "",
         "buffer": data.encode() if isinstance(data, str) else data,
     }
-
-
-@asynccontextmanager
-async def relay(url, hold_at, cuts=False):
-    """A way to a server that holds a client's bytes from `hold_at` on, until the event is set.
-
-    If it `cuts`, it then drops the first request that it held, and answers it as a proxy would.
-    """
-    server, release, pumps = URL(url), asyncio.Event(), []
-
-    async def pump(reader, writer, sender):
-        nonlocal cuts
-        with suppress(ConnectionError):
-            try:
-                while data := await reader.read(2**16):
-                    before, mark, after = data.partition(hold_at)
-                    writer.write(before)
-                    if mark:
-                        await release.wait()
-                        if cuts:
-                            cuts = False
-                            sender.write(b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 0\r\n\r\n")
-                            return
-                    writer.write(mark + after)
-                    await writer.drain()
-            finally:
-                writer.close()
-
-    async def connect(reader, writer):
-        far_reader, far_writer = await asyncio.open_connection(server.host, server.port)
-        both_ways = [pump(reader, far_writer, writer), pump(far_reader, writer, far_writer)]
-        pumps.extend(map(asyncio.create_task, both_ways))
-
-    listener = await asyncio.start_server(connect, "127.0.0.1", 0)
-    try:
-        yield f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}", release
-    finally:
-        listener.close()
-        for task in pumps:
-            task.cancel()
-        await asyncio.gather(*pumps, return_exceptions=True)

@@ -4,15 +4,18 @@ import orjson
 import pytest
 
 from ctxstream.formats.compression import zstd
-from tests.api.console.pages import FILLER, HOLD, SECRET, TOKENS, file, relay
-from tests.api_calls import Api, chunk
+from tests.api.console.pages import FILLER, SECRET, TOKENS, file
+from tests.api.console.relay import piece, relaying
+from tests.api_calls import chunk
 
-LOG = f"a whale far off\n{FILLER}{HOLD}{FILLER}whale upon whale upon whale\n{FILLER}"
+LOG = f"a whale far off\n{FILLER}{FILLER}whale upon whale upon whale\n{FILLER}"
 
 
-async def test_the_ranking_reorders_while_a_file_uploads(api, console, expect):
-    async with relay(api.url, HOLD.encode()) as (url, release):
-        await console.open(url)
+async def test_the_ranking_reorders_while_a_file_uploads(serve, console, expect):
+    api = await serve(stream={"idle_timeout_s": 600})
+    async with relaying(api.url) as relay:
+        rest = relay.hold(piece(1))
+        await console.open(relay.url)
         await console.query.fill("whale")
         await expect(console.page.get_by_text("Nothing to search yet")).to_be_visible()
         await console.pick("voyage.txt", LOG)
@@ -24,7 +27,7 @@ async def test_the_ranking_reorders_while_a_file_uploads(api, console, expect):
         await expect(console.documents).to_contain_text(["open"])
         await console.query.press("ArrowDown")
 
-        release.set()
+        rest.release()
         await expect(console.snippets).to_contain_text(["whale upon whale", "a whale far off"])
         await expect(console.state).to_have_text("final")
         await expect(console.documents).to_contain_text(["complete"])
@@ -32,21 +35,6 @@ async def test_the_ranking_reorders_while_a_file_uploads(api, console, expect):
         await expect(console.hits.nth(1).get_by_role("button")).to_be_focused()
     scores = [f"{hit['score']:.2f}" for hit in (await api.search("whale"))["hits"]]
     await expect(console.hits.locator(".score")).to_have_text(scores)
-
-
-async def test_a_cancelled_upload_makes_way_for_the_next(serve, console, expect):
-    api = await serve(stream={"idle_timeout_s": 0.2})
-    async with relay(api.url, HOLD.encode()) as (url, _):
-        await console.open(url, q="squid", by="passage")
-        await console.pick("a.log", LOG)
-        await console.pick("b.log", "squid")
-        await expect(console.documents).to_contain_text(["a.log"])
-        await console.button("Cancel a.log").click()
-        await expect(console.hits).to_contain_text(["b.log"])
-        await expect(console.uploads).to_contain_text(["has not confirmed the cancel"])
-        await console.button("Dismiss a.log").click()
-        await expect(console.uploads).to_have_count(0)
-        await expect(console.documents).to_contain_text(["partial", "complete"])
 
 
 async def test_markup_in_documents_and_names_stays_text(api, console, expect, site):
@@ -86,7 +74,7 @@ async def test_the_page_asks_only_its_own_server_and_may_ask_no_other(api, conso
     fetch = "url => fetch(url, {mode: 'no-cors'}).then(() => 'sent', () => 'refused')"
     assert await page.evaluate(fetch, site.origin) == "refused"
     assert site.paths == []
-    with pytest.raises(Exception, match="TrustedHTML"):
+    with pytest.raises(Exception, match=r"TrustedHTML|Sink type mismatch"):
         await page.evaluate("document.body.innerHTML = '<b>'")
 
 
@@ -157,19 +145,27 @@ async def test_hits_say_where_they_are(api, console, expect):
     await expect(console.hits.first.locator(".title")).to_have_text("Checkout › Label")
 
 
-async def test_dropped_files_go_in_compressed_or_empty_and_a_folder_is_explained(
-    api, console, expect, tmp_path
-):
-    (tmp_path / "notes.md.gz").write_bytes(gzip.compress(b"# Sightings\n\na whale\n"))
-    (tmp_path / "log.ZST").write_bytes(zstd.compress(b"a squid\n"))
-    (tmp_path / "empty.txt").touch()
-    (tmp_path / "folder").mkdir()
+async def test_dropped_files_go_in_compressed_or_empty(api, console, expect):
+    files = {
+        "empty.txt": b"",
+        "log.ZST": zstd.compress(b"a squid\n"),
+        "notes.md.gz": gzip.compress(b"# Sightings\n\na whale\n"),
+    }
     await console.open(api.url, q="whale")
-    names = ["empty.txt", "log.ZST", "notes.md.gz"]
-    await console.drop(*(tmp_path / name for name in ["folder", *names]))
+    await console.drop(files)
     await expect(console.hits.locator(".title")).to_contain_text(["Sightings"])
-    await expect(console.documents.locator(".name")).to_have_text(names)
+    await expect(console.documents.locator(".name")).to_have_text(list(files))
+    await expect(console.documents.locator(".badge")).to_have_text(["complete"] * 3)
     assert await api.snippets("squid") == ["a squid"]
+
+
+@pytest.mark.not_in("firefox", "only Chromium's driver can drop a folder")
+async def test_a_dropped_folder_is_explained(api, console, expect, tmp_path):
+    (tmp_path / "a.txt").write_text("a whale")
+    (tmp_path / "folder").mkdir()
+    await console.open(api.url)
+    await console.drop_paths(tmp_path / "folder", tmp_path / "a.txt")
+    await expect(console.documents.locator(".name")).to_have_text(["a.txt"])
     await expect(console.page.get_by_text("A folder was left out")).to_be_visible()
 
 
@@ -251,6 +247,9 @@ async def test_a_token_is_asked_for_and_kept_out_of_urls(serve, console, expect)
     field = page.get_by_label("Token", exact=True)
     await page.goto(f"{api.url}/#q=whale")
     await expect(field).to_be_focused()
+    await page.keyboard.type("a/b\n")
+    await expect(page.get_by_text("a character that no token has")).to_be_visible()
+    await field.clear()
     await page.keyboard.type("wrong\n")
     await expect(page.get_by_text("does not know this token")).to_be_visible()
     await page.keyboard.type(f"{SECRET}\n")
@@ -265,23 +264,7 @@ async def test_a_token_is_asked_for_and_kept_out_of_urls(serve, console, expect)
     await expect(console.hits).to_have_count(0)
 
 
-async def test_the_console_outlasts_a_restart_of_the_server(spawn, http, console, expect):
-    server = spawn()
-    api = Api(server.url, http)
-    await api.put("a whale", "a.txt")
-    await console.open(server.url, q="whale")
-    await expect(console.hits).to_have_count(1)
-    server.kill()
-    await expect(console.state).to_have_text("reconnecting")
-    await console.pick("b.txt", "another whale")
-    await expect(console.uploads).to_contain_text(["cannot be reached"])
-    server.start()
-    await console.button("Try again").click()
-    await expect(console.hits).to_have_count(2)
-    await expect(console.page.get_by_text("cannot be reached")).to_have_count(0)
-
-
-async def test_the_page_fits_a_phone_and_follows_the_colour_scheme(api, console, expect):
+async def test_the_page_fits_a_phone(api, console, expect):
     page = console.page
     await api.put("whale " + "x" * 250, "long" * 100, "s" * 128)
     await page.set_viewport_size({"width": 320, "height": 640})
@@ -290,7 +273,11 @@ async def test_the_page_fits_a_phone_and_follows_the_colour_scheme(api, console,
         await expect(rows).to_have_count(1)
     assert await page.evaluate("document.documentElement.scrollWidth") <= 320
 
-    reds = []
+
+@pytest.mark.not_in("firefox", "its driver cannot change the colour scheme")
+async def test_the_page_follows_the_colour_scheme(api, console):
+    page, reds = console.page, []
+    await console.open(api.url)
     for scheme in ("light", "dark"):
         await page.emulate_media(color_scheme=scheme)
         colour = await page.evaluate("getComputedStyle(document.body).backgroundColor")

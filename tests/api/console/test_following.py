@@ -3,6 +3,7 @@
 import pytest
 
 from tests.api.console.logs import line, places, requests
+from tests.api.console.relay import relaying
 from tests.api_calls import Api
 
 KEPT_ROWS = 1000
@@ -82,12 +83,15 @@ async def test_of_a_flood_only_the_newest_rows_are_kept(api, console, expect, ro
 
 async def test_a_burst_that_is_too_long_to_replay_is_skipped(api, console, expect, rows):
     await append(api, requests([1]))
-    await console.open(api.url, follow="true")
-    await expect(rows).to_have_count(1)
-    async with console.page.expect_request("**/watch?*"):
+    async with relaying(api.url) as relay:
+        await console.open(relay.url, follow="true")
+        await expect(rows).to_have_count(1)
+        anew = relay.hold(b'"op":"watch"')
         await append(api, requests(range(2, 15_001)))
-    await expect(rows.last.locator(".number")).to_have_text(":15000")
-    shown = await rows.locator(".number").all_inner_texts()
+        await anew.reached()
+        anew.release()
+        await expect(rows.last.locator(".number")).to_have_text(":15000")
+        shown = await rows.locator(".number").all_inner_texts()
     assert shown == places(range(15_001 - len(shown), 15_001))
 
 
@@ -96,14 +100,15 @@ async def test_a_reconnect_repeats_and_misses_nothing(spawn, http, console, expe
     server = spawn()
     api = Api(server.url, http)
     await append(api, requests(range(1, 6)))
-    await console.open(server.url, follow="true")
-    await expect(rows).to_have_count(5)
-    await console.page.route("**/watch?*", lambda route: route.abort())
-    server.kill()
-    await expect(console.state).to_have_text("reconnecting")
-    server.start()
-    await append(api, requests(range(6, 6 + missed)))
-    await console.page.unroute("**/watch?*")
-    await expect(console.state).to_have_text("live")
-    await append(api, requests([6 + missed]))
-    await expect(rows.locator(".number")).to_have_text(places(range(1, 7 + missed)))
+    async with relaying(server.url) as relay:
+        await console.open(relay.url, follow="true")
+        await expect(rows).to_have_count(5)
+        reconnecting = relay.hold(b"/ws ")
+        server.kill()
+        await expect(console.state).to_have_text("reconnecting")
+        server.start()
+        await append(api, requests(range(6, 6 + missed)))
+        reconnecting.release()
+        await expect(console.state).to_have_text("live")
+        await append(api, requests([6 + missed]))
+        await expect(rows.locator(".number")).to_have_text(places(range(1, 7 + missed)))

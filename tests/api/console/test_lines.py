@@ -3,7 +3,7 @@
 import orjson
 
 from tests.api.console.logs import line, places, requests
-from tests.api.console.pages import relay
+from tests.api.console.relay import relaying
 
 FRAMES = [f"\tat shop.Layer{n}.call(Layer.java)" for n in range(80)]
 RECORDS = b"".join(
@@ -148,11 +148,10 @@ async def test_conditions_add_up_survive_a_reload_and_can_be_removed(api, consol
 
 async def test_a_malformed_condition_and_an_unknown_field_are_explained(api, console, expect):
     await api.put(RECORDS, "a.jsonl")
-    refusal = await api.request("GET", "/v1/sessions/s/search", where="status")
     await console.open(api.url, q="request")
     await console.where("status")
     problem = console.page.locator("#where-problem")
-    await expect(problem).to_have_text(refusal.body["error"]["message"])
+    await expect(problem).to_contain_text("The condition 'status' has no")
     await expect(console.page.get_by_label("Condition on a field")).to_have_value("status")
     await expect(console.chips).to_have_count(0)
     await expect(console.entries).to_have_count(4)
@@ -163,16 +162,21 @@ async def test_a_malformed_condition_and_an_unknown_field_are_explained(api, con
     await expect(console.page.get_by_text("No line matches", exact=True)).to_be_hidden()
 
 
-async def test_a_slow_search_says_so_and_is_given_up_for_the_next(api, console, expect):
+async def test_a_slow_search_says_so_and_the_next_takes_its_place_on_the_socket(
+    api, console, expect
+):
     await api.put(line(0, "slowpoke") + line(1, "quick"), "app.log")
     page = console.page
-    async with relay(api.url, b"slowpoke") as (url, _):
-        await console.open(url, q="slowpoke")
+    async with relaying(api.url) as relay:
+        slow = relay.hold(b"slowpoke")
+        await console.open(relay.url, q="slowpoke")
         await expect(page.get_by_text("Searching…")).to_be_visible()
-        async with page.expect_event("requestfailed", lambda request: "slowpoke" in request.url):
-            await console.query.fill("quick")
+        await console.query.fill("quick")
+        await expect(page).to_have_title("quick · s · ctxstream")
+        slow.release()
         await expect(console.numbers).to_have_text([":2"])
         await expect(page.get_by_text("Searching…")).to_be_hidden()
+    assert sum(b"/ws " in data for data in relay.sent) == 1
 
 
 async def test_one_watch_is_held_whatever_is_shown(api, console, expect):

@@ -3,8 +3,7 @@
 import orjson
 import pytest
 
-from tests.api.console.pages import SECRET, TOKENS, listing, sandboxed_frame
-from tests.api_calls import document_path
+from tests.api.console.pages import SECRET, TOKENS, sandboxed_frame
 
 TRY_EVERY_WAY = """async ({ server, token, inUrl }) => {
   const session = `${server}/v1/sessions/s`;
@@ -70,17 +69,3 @@ async def test_the_null_origin_needs_a_token_which_reaches_no_log(spawn, page, s
     log = server.log.read_text()
     assert "/ws" in log and "/watch" in log
     assert SECRET not in log
-
-
-async def test_the_manuals_watch_sees_its_upload(serve, page, site, expect):
-    api = await serve(server={"allowed_origins": [site.origin]}, auth={"tokens": TOKENS})
-    await page.goto(site.origin)
-    script = f"""async ([server, token]) => {{
-      const file = new File(["the disk is full"], "app.log");
-      const show = (hits) => (document.body.textContent = hits.map((hit) => hit.snippet));
-      {listing("watch.js")}
-    }}"""
-    await page.evaluate(script, [api.url, SECRET])
-    await expect(page.locator("body")).to_have_text("the disk is full")
-    receipt = await api.with_token(SECRET).request("GET", document_path("app.log", "logs"))
-    assert receipt.ok["state"] == "complete"

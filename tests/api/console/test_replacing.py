@@ -2,12 +2,13 @@
 
 import pytest
 
-from tests.api.console.pages import FILLER, HOLD, relay
+from tests.api.console.pages import FILLER
+from tests.api.console.relay import piece, relaying
 from tests.api_calls import chunk
 
 QUESTION = "already has a document of this name"
+SKIP_THE_RETRIES = "() => { let now = performance.now(); performance.now = () => (now += 60_000); }"
 FAULTS = {
-    "Try again": ("a.txt", b"\x89PNG\r\n\x1a\n" + bytes(600)),
     "Upload in this encoding": ("a.txt", f"{FILLER}my whale, café\n".encode("cp1252")),
     "Upload as plain text": ("a.json", "{ my whale, }"),
 }
@@ -52,27 +53,34 @@ async def test_a_mended_replacement_is_not_asked_about_twice(api, console, expec
 
 
 async def test_a_failed_attempt_that_another_client_completed_is_asked_about(api, console, expect):
-    await console.open(api.url)
-    await console.pick("a.json", "{ my whale, }")
-    await expect(console.button("Upload as plain text")).to_be_visible()
-    theirs = (await api.patch(0, b'"their whale"', "a.json")).ok
-    await console.button("Upload as plain text").click()
-    await expect(console.uploads).to_contain_text([QUESTION])
-    assert (await api.get("a.json")).ok == theirs
+    async with relaying(api.url) as relay:
+        rest = relay.hold(piece(1))
+        await console.open(relay.url)
+        await console.pick("a.txt", "my whale\n")
+        await expect(console.uploads).to_contain_text(["indexing the rest"])
+        await console.page.evaluate(SKIP_THE_RETRIES)
+        rest.cut()
+        await expect(console.button("Try again")).to_be_visible()
+        await api.post([chunk(1, "their whale", is_last=True)], "a.txt")
+        theirs = (await api.get("a.txt")).ok
+        await console.button("Try again").click()
+        await expect(console.uploads).to_contain_text([QUESTION])
+    assert (await api.get("a.txt")).ok == theirs
 
 
 async def test_consent_does_not_pass_to_a_version_that_came_while_the_card_waited(
     api, console, expect
 ):
     await api.put("old whale", "a.txt")
-    async with relay(api.url, HOLD.encode()) as (url, release):
-        await console.open(url, q="whale")
+    async with relaying(api.url) as relay:
+        rest = relay.hold(piece(1))
+        await console.open(relay.url, q="whale")
         await console.pick("a.txt", "my whale")
-        await console.pick("slow.txt", f"first\n{HOLD}")
+        await console.pick("slow.txt", "first")
         await api.until("slow.txt")
         await console.button("Replace it").click()
         await api.put("newer whale", "a.txt")
-        release.set()
+        rest.release()
         await expect(console.uploads).to_contain_text(["changed since you were asked"])
         assert await api.snippets("whale") == ["newer whale"]
 
@@ -91,20 +99,24 @@ async def test_consent_does_not_cover_a_replacement_that_was_staged_since(api, c
     assert (await api.get("a.txt")).ok["pending"]["generation"] == staged["generation"]
 
 
-async def test_a_version_that_overtakes_the_request_is_not_replaced(api, console, expect):
-    async def overtake(route):
-        if route.request.method == "PUT":
-            await api.put("newer whale", "a.txt")
-        await route.continue_()
-
-    await api.put("old whale", "a.txt")
-    await console.open(api.url)
-    await console.page.route("**/documents/a.txt*", overtake)
-    await console.pick("a.txt", "my whale")
-    await console.button("Replace it").click()
-    await expect(console.uploads).to_contain_text(["replaced or deleted meanwhile"])
-    await console.button("Try again").click()
-    await expect(console.uploads).to_contain_text([QUESTION])
+@pytest.mark.parametrize("is_new", [False, True])
+async def test_a_version_that_overtakes_the_first_piece_is_not_replaced(
+    api, console, expect, is_new
+):
+    if not is_new:
+        await api.put("old whale", "a.txt")
+    async with relaying(api.url) as relay:
+        first = relay.hold(piece(0))
+        await console.open(relay.url)
+        await console.pick("a.txt", "my whale")
+        if not is_new:
+            await console.button("Replace it").click()
+        await first.reached()
+        await api.put("newer whale", "a.txt")
+        first.release()
+        await expect(console.uploads).to_contain_text(["replaced or deleted the document"])
+        await console.button("Try again").click()
+        await expect(console.uploads).to_contain_text([QUESTION])
     assert await api.snippets("whale") == ["newer whale"]
 
 

@@ -1,30 +1,34 @@
 // Which versions of a document an upload may replace.
 
-/** The version that searches see and any that is staged. The receipt is null for no document. */
-export const versionsOf = (receipt) => [receipt, receipt?.pending].filter(Boolean);
+/** @import { Receipt } from "../client.js" */
+
+/**
+ * The version that searches see and any that is staged.
+ * @param {Receipt | null | undefined} receipt
+ */
+export const versionsOf = (receipt) => [receipt, receipt?.pending].filter((version) => !!version);
 
 export class Consent {
+  /** @type {string[]} */
   #agreed = [];
-  #attempted = null;
+  /** The generation that the upload itself last wrote. */
+  attempted = "";
 
   get wasGiven() {
     return this.#agreed.length > 0;
   }
 
-  /** The receipt is the one that the user was shown. */
+  /** @param {Receipt | undefined} receipt The one that the user was shown. */
   give(receipt) {
     this.#agreed = versionsOf(receipt).map((version) => version.generation);
   }
 
-  /** A failed attempt's version needs no consent, unless it has been completed after all. */
-  noteAttempt(generation) {
-    this.#attempted = generation ?? this.#attempted;
-  }
-
-  covers(receipt) {
-    return versionsOf(receipt).every(
-      ({ generation, state }) =>
-        this.#agreed.includes(generation) || (generation === this.#attempted && state !== "complete"),
-    );
+  /**
+   * A failed attempt's version needs no consent, unless it has been completed after all.
+   * @param {Receipt | null} receipt
+   */
+  generationsIn(receipt) {
+    const own = versionsOf(receipt).find(({ generation }) => generation === this.attempted);
+    return own && own.state !== "complete" ? [...this.#agreed, this.attempted] : this.#agreed;
   }
 }

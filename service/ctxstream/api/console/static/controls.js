@@ -1,14 +1,18 @@
 // The controls that shape a search: what a hit is, the order, following, and the filters.
 
-import { $, element, fill, say, showRows } from "./dom.js";
+import { $, $$, element, fill, onSubmit, say, showRows } from "./dom.js";
 import { amend, go, view } from "./navigation.js";
+import { plainly } from "./problems.js";
 import { range } from "./times.js";
 import { ANY_TIME, NO_NODE, NO_PATTERN, orderOf, ordersOf, unitOf } from "./view.js";
 
-const units = [...document.querySelectorAll("#units button")];
+/** @import { CtxstreamError } from "../client.js" */
+/** @import { View } from "./view.js" */
+
+const units = $$("#units button");
 const field = $("#where");
 /** The condition that was added last, until the server has taken it. */
-let untried = null;
+let untried = "";
 
 export function acceptControls() {
   for (const button of units) {
@@ -22,45 +26,50 @@ export function acceptControls() {
   $("#clear-within").onclick = () => clear(NO_NODE);
   $("#clear-pattern").onclick = () => clear(NO_PATTERN);
   $("#clear-times").onclick = () => clear(ANY_TIME);
-  $("#where-form").onsubmit = addCondition;
+  onSubmit($("#where-form"), addCondition);
   field.oninput = () => say("#where-problem", "");
 }
 
 export function showControls() {
   if (unitOf(view) !== "auto") showUnit(unitOf(view));
-  $("#follow").ariaPressed = Boolean(view.follow);
+  $("#follow").ariaPressed = `${Boolean(view.follow)}`;
   $("#k").value = view.k;
   showOrders();
   showChip("#clear-filter", view.document && `Only in ${view.document}`);
   showChip("#clear-within", view.under && `Within ${view.within || view.under}`);
   showChip("#clear-pattern", view.pattern_id && `Pattern ${view.pattern || view.pattern_id}`);
   showChip("#clear-times", range(view.since, view.until));
-  showRows($("#conditions"), view.where, { key: (text) => text, create: conditionChip, update() {} });
+  showRows($("#conditions"), view.where, { key: (text) => text, create: conditionChip });
 }
 
-/** Shows what the hits are, which is nothing if the server has yet to choose. */
+/**
+ * Shows what the hits are, which is nothing if the server has yet to choose.
+ * @param {string | undefined} unit
+ */
 export function showUnit(unit) {
-  for (const button of units) button.ariaPressed = button.value === unit;
+  for (const button of units) button.ariaPressed = `${button.value === unit}`;
   $("#k").hidden = unit === "line" || unit === "pattern";
 }
 
 export function keepCondition() {
-  untried = null;
+  untried = "";
 }
 
-/** Puts a new condition that was refused back in its field. Returns whether there was one. */
+/**
+ * Puts a new condition that was refused back in its field. Returns whether there was one.
+ * @param {CtxstreamError} error
+ */
 export function takeBackCondition(error) {
   const condition = untried;
-  untried = null;
+  untried = "";
   if (error.status !== 400 || !view.where.includes(condition)) return false;
   field.value ||= condition;
   amend(without(condition));
-  say("#where-problem", error.message);
+  say("#where-problem", plainly(error));
   return true;
 }
 
-function addCondition(event) {
-  event.preventDefault();
+function addCondition() {
   const condition = field.value.trim();
   field.value = "";
   say("#where-problem", "");
@@ -69,8 +78,10 @@ function addCondition(event) {
   go({ where: [...view.where, condition] });
 }
 
+/** @param {string} condition */
 const without = (condition) => ({ where: view.where.filter((each) => each !== condition) });
 
+/** @param {Partial<View>} changes */
 function clear(changes) {
   go(changes);
   $("#q").focus();
@@ -81,17 +92,18 @@ function showOrders() {
   showRows(menu, Object.entries(orders), {
     key: ([, label]) => label,
     create: ([value, label]) => new Option(label, value),
-    update() {},
   });
   menu.value = orderOf(view);
   menu.hidden = Boolean(view.follow);
 }
 
+/** @param {string} selector @param {string} text */
 function showChip(selector, text) {
   fill(document, { [selector]: text });
   Object.assign($(selector), { hidden: !text, title: text });
 }
 
+/** @param {string} condition */
 function conditionChip(condition) {
   const chip = element("button", condition);
   Object.assign(chip, { className: "chip clipped", title: condition });

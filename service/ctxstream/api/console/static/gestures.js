@@ -1,13 +1,18 @@
 // What works anywhere on the page: dropping files, and keys.
 
-import { $, complain } from "./dom.js";
+import { $, $$, complain, say, targetOf } from "./dom.js";
 
-export function acceptDrops(onFiles) {
+/**
+ * @param {(files: File[]) => void} onFiles
+ * @param {() => string} whyNot Why none can be taken now, or "".
+ */
+export function acceptDrops(onFiles, whyNot) {
   const hint = $("#drop-hint");
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  const hasFiles = (/** @type {DragEvent} */ event) => event.dataTransfer?.types.includes("Files");
   document.ondragover = (event) => {
     if (!hasFiles(event)) return;
     event.preventDefault();
+    say("#drop-hint", whyNot() || "Drop to upload");
     hint.hidden = false;
   };
   document.ondragleave = (event) => {
@@ -17,10 +22,10 @@ export function acceptDrops(onFiles) {
     if (!hasFiles(event)) return;
     event.preventDefault();
     hint.hidden = true;
-    const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+    const items = [...(event.dataTransfer?.items ?? [])].filter((item) => item.kind === "file");
     const files = items.filter((item) => !item.webkitGetAsEntry()?.isDirectory);
-    onFiles(files.map((item) => item.getAsFile()));
-    if (files.length < items.length) {
+    onFiles(files.flatMap((item) => item.getAsFile() ?? []));
+    if (files.length < items.length && !whyNot()) {
       complain("A folder was left out. Drop the files in it, or run: ctxstream push FOLDER");
     }
   };
@@ -30,7 +35,7 @@ export function acceptDrops(onFiles) {
 export function acceptKeys() {
   document.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.isComposing || $("dialog[open]")) return;
-    const target = destination(event);
+    const target = destination(event.key, targetOf(event));
     if (!target) return;
     event.preventDefault();
     target.focus();
@@ -38,9 +43,11 @@ export function acceptKeys() {
   };
 }
 
-function destination({ key, target }) {
+/** @param {string} key @param {HTMLElement} target */
+function destination(key, target) {
   if (key === "/" && !target.matches("input")) return $("#q");
-  const stops = [$("#q"), ...document.querySelectorAll("#results .open")];
+  const stops = [$("#q"), ...$$("#results .open")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
-  return step && stops.includes(target) ? stops[stops.indexOf(target) + step] : null;
+  const at = stops.findIndex((stop) => stop.isSameNode(target));
+  return step && at >= 0 ? stops[at + step] : null;
 }

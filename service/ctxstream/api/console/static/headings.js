@@ -8,10 +8,13 @@ const length = (/** @type {string} */ text) => Array.from(text).length;
 
 /**
  * A node's title comes after its ancestors' names. Other titles are made of their trails.
- * @param {Pick<import("./types.js").Hit, "title" | "title_highlights" | "location" | "file_path">} passage
- * @returns {import("./types.js").Line}
+ * @param {import("../client.js").PassageFields & {title_highlights?: import("./dom.js").Ranges}} passage
+ * @returns {import("./dom.js").Line}
  */
-export function heading({ title, title_highlights = [], location, file_path }, { withPath = false } = {}) {
+export function heading(
+  { title, title_highlights = [], location, file_path },
+  { withPath = false } = {},
+) {
   const trail = location.trail ?? [];
   const isTrail = trail.length > 0 && !location.node_id;
   const own = isTrail || title === file_path ? "" : title;
@@ -27,7 +30,12 @@ export function heading({ title, title_highlights = [], location, file_path }, {
     start -= length(name);
     const inName = shifted(title_highlights, -length(title.slice(0, at)));
     const clipped = inName.map(([from, to]) => [Math.max(from, 0), Math.min(to, length(name))]);
-    highlights.unshift(...shifted(clipped.filter(([from, to]) => from < to), start));
+    highlights.unshift(
+      ...shifted(
+        clipped.filter(([from, to]) => from < to),
+        start,
+      ),
+    );
     [unread, start] = [at, start - SEPARATOR.length];
   }
   return { text: names.join(SEPARATOR), highlights };

@@ -1,35 +1,51 @@
 // The matches over time. A watch by "auto" cannot ask for them, since it would then always come to
 // lines, so in that case they take a search of their own.
 
-import { ApiError, search } from "./api.js";
 import { barsOf, marksOf } from "./bars.js";
-import { $, element, pause, say, showRows } from "./dom.js";
+import { $, $$, element, rowsOf, say, showRows, targetOf } from "./dom.js";
 import { go } from "./navigation.js";
+import { problemOf } from "./problems.js";
+import { search } from "./server.js";
 import { isoOf, moment, range, secondsOf, span, tick } from "./times.js";
 import { count } from "./words.js";
+
+/** @import { Ranking } from "../client.js" */
+/** @import { Bar, Histogram } from "./bars.js" */
+/** @import { Query } from "./server.js" */
+
+/**
+ * @typedef {object} Subject What is counted.
+ * @property {string} key
+ * @property {string} session
+ * @property {Query} options
+ * @property {AbortController} stop
+ * @property {string | null} counted The totals of the ranking that was last counted.
+ * @property {boolean} [isStale]
+ * @property {boolean} [isBusy]
+ */
 
 const BAR_PX = 8;
 const MARK_PX = 90;
 const REST_MS = 1000;
 const figure = $("#histogram");
 const list = $("#bars");
-const barOf = new WeakMap();
-/** What is counted: `{key, session, options, stop, counted, isStale, isBusy}`. */
-let subject = null;
+/** @type {Subject} */
+let subject;
+/** @type {Histogram | null} */
 let histogram = null;
 let caption = "";
 
 new ResizeObserver(() => requestAnimationFrame(draw)).observe(list);
 list.onkeydown = moveFocus;
-list.onpointerover = ({ target }) => describe(target);
-list.addEventListener("focusin", ({ target }) => {
-  setTabStop(target);
-  describe(target);
+list.onpointerover = (event) => describe(targetOf(event));
+list.addEventListener("focusin", (event) => {
+  setTabStop(targetOf(event));
+  describe(targetOf(event));
 });
 list.addEventListener("focusout", () => describe(list));
-list.onpointerleave = () => describe(document.activeElement);
+list.onpointerleave = () => describe(document.activeElement ?? list);
 
-/** Call before a search. */
+/** Call before a search. @param {string} session @param {Query} options */
 export function expectMatches(session, options) {
   const key = JSON.stringify([session, options]);
   if (key !== subject?.key) figure.ariaBusy = "true";
@@ -44,7 +60,10 @@ export function hideHistogram() {
   show(null);
 }
 
-/** If the ranking has none, this counts whenever its totals change, one search at a time. */
+/**
+ * If the ranking has none, this counts whenever its totals change, one search at a time.
+ * @param {Ranking} ranking
+ */
 export async function showHistogram({ histogram: given, hits, matches, passages }) {
   if (given !== undefined) return show(given);
   if (!matches) return hideHistogram();
@@ -58,25 +77,30 @@ export async function showHistogram({ histogram: given, hits, matches, passages 
     own.isStale = false;
     const began = performance.now();
     await load(own);
-    await pause(Math.max(REST_MS, 2 * (performance.now() - began)));
+    const restMs = Math.max(REST_MS, 2 * (performance.now() - began));
+    await new Promise((resolve) => setTimeout(resolve, restMs));
   }
   own.isBusy = false;
 }
 
+/** @param {Subject} own */
 async function load(own) {
   const { signal } = own.stop;
   try {
-    const options = { ...own.options, by: "line", histogram: true, k: 1 };
-    const reply = await search(own.session, options, signal);
-    if (!signal.aborted) show(reply.histogram);
+    const reply = await search(
+      own.session,
+      { ...own.options, by: "line", histogram: true, k: 1 },
+      signal,
+    );
+    if (!signal.aborted) show(reply.histogram ?? null);
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
     if (signal.aborted) return;
-    own.isStale ||= error.mayPass;
+    own.isStale ||= problemOf(error).temporary;
     show(null);
   }
 }
 
+/** @param {Histogram | null} counted */
 function show(counted) {
   histogram = counted;
   figure.hidden = !histogram;
@@ -92,7 +116,7 @@ function draw() {
   const width = Math.max(list.clientWidth, 2 * MARK_PX);
   const chart = barsOf(histogram, width / BAR_PX);
   const peak = Math.max(...chart.bars.map((bar) => bar.count));
-  list.style.setProperty("--columns", chart.columns);
+  list.style.setProperty("--columns", `${chart.columns}`);
   showRows(list, chart.bars, {
     key: ({ since }) => `${since} ${chart.stepS}`,
     create,
@@ -108,10 +132,10 @@ function draw() {
 function create() {
   const button = element("button");
   button.tabIndex = -1;
-  button.onclick = () => go(barOf.get(button));
   return element("li", button);
 }
 
+/** @param {HTMLElement} row @param {Bar} bar @param {number} stepS @param {number} peak */
 function update(row, { count: lines, column, since }, stepS, peak) {
   const button = $("button", row);
   // A bar at either end may reach past the times that were counted.
@@ -119,36 +143,39 @@ function update(row, { count: lines, column, since }, stepS, peak) {
     since: isoOf(Math.max(since, secondsOf(subject.options.since) || since)),
     until: isoOf(Math.min(since + stepS, secondsOf(subject.options.until) || Infinity)),
   };
-  barOf.set(button, bounds);
+  button.onclick = () => go(bounds);
   button.ariaLabel = `${range(bounds.since, bounds.until)}: ${count(lines, "line")}`;
-  row.style.setProperty("--column", column + 1);
-  row.style.setProperty("--share", lines / peak);
+  row.style.setProperty("--column", `${column + 1}`);
+  row.style.setProperty("--share", `${lines / peak}`);
 }
 
+/** @param {{at: number, everyS: number, share: number}} mark */
 function mark({ at, everyS, share }) {
   const label = element("span", tick(at, everyS));
-  label.style.setProperty("--share", share);
+  label.style.setProperty("--share", `${share}`);
   label.hidden = (1 - share) * list.clientWidth < label.textContent.length * 7.5;
   return label;
 }
 
+/** @param {Element} target */
 function describe(target) {
-  say("#histogram-caption", barOf.has(target) ? target.ariaLabel : histogram ? caption : "");
+  say(
+    "#histogram-caption",
+    target.matches("#bars button") ? (target.ariaLabel ?? "") : histogram ? caption : "",
+  );
 }
 
+/** @param {HTMLElement} chosen */
 function setTabStop(chosen) {
-  for (const button of list.querySelectorAll("button")) button.tabIndex = button === chosen ? 0 : -1;
+  for (const button of $$("button", list)) button.tabIndex = button === chosen ? 0 : -1;
 }
 
+/** @param {KeyboardEvent} event */
 function moveFocus(event) {
-  const row = event.target.parentElement;
-  const rows = {
-    ArrowLeft: row.previousElementSibling,
-    ArrowRight: row.nextElementSibling,
-    Home: list.firstElementChild,
-    End: list.lastElementChild,
-  };
-  if (!(event.key in rows) || event.altKey || event.ctrlKey || event.metaKey) return;
+  const rows = rowsOf(list);
+  const at = rows.findIndex((row) => row.contains(targetOf(event)));
+  const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: rows.length - 1 }[event.key];
+  if (next === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  rows[event.key]?.firstElementChild.focus();
+  if (rows[next]) $("button", rows[next]).focus();
 }

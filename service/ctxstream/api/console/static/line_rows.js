@@ -6,48 +6,56 @@ import { openReader } from "./reader.js";
 import { moment } from "./times.js";
 import { count, lineNumber, lineSource } from "./words.js";
 
+/** @import { Hit } from "../client.js" */
+/** @import { Line } from "./dom.js" */
+
+/** @type {WeakMap<HTMLElement, Hit>} */
 const hitOf = new WeakMap();
 
-/** The same for an entry that has grown, or whose passage has been written again. */
+/**
+ * The same for an entry that has grown, or whose passage has been written again.
+ * @param {Hit} hit
+ */
 export function entryKey({ document, file_path, chunk_id, passage_id, location, snippet }) {
   const { member, sheet, page, cell, line } = location;
   const place = line ? [file_path, chunk_id, member, sheet, page, cell, line] : passage_id;
   return JSON.stringify([document, place, snippet.split("\n", 1)[0].slice(0, 200)]);
 }
 
-/** Each item is `{key, hit}`. */
+/** @param {HTMLElement} list @param {{key: string, hit: Hit}[]} items */
 export function showLines(list, items) {
-  showRows(list, items, { key: (item) => item.key, create, update });
+  showRows(list, items, { key: (item) => item.key, create: () => fromTemplate("line"), update });
 }
 
-function create() {
-  const row = fromTemplate("line");
-  const unfold = $(".unfold", row);
-  unfold.ariaExpanded = false;
-  row.onclick = ({ target }) => {
-    if (isCopying(target)) return;
-    if (target === unfold) {
-      unfold.ariaExpanded = unfold.ariaExpanded === "false";
-      return showText(row);
-    }
-    $(".open", row).focus({ preventScroll: true });
-    openReader(hitOf.get(row), "line");
-  };
-  return row;
-}
-
+/** @param {HTMLElement} row @param {{hit: Hit}} item */
 function update(row, { hit }) {
   const shown = hitOf.get(row);
   if (shown === hit) return;
   hitOf.set(row, hit);
-  fill(row, { ".source": lineSource(hit), ".number": lineNumber(hit), time: moment(hit.time ?? "") });
+  row.onclick = (click) => {
+    if (isCopying(click)) return;
+    const unfold = $(".unfold", row);
+    if (click.target === unfold) {
+      unfold.ariaExpanded = `${unfold.ariaExpanded === "false"}`;
+      return showText(row, hit);
+    }
+    $(".open", row).focus({ preventScroll: true });
+    openReader(hit, "line");
+  };
+  fill(row, {
+    ".source": lineSource(hit),
+    ".number": lineNumber(hit),
+    time: moment(hit.time ?? ""),
+  });
   $(".source", row).title = lineSource(hit);
   if (hit.time) Object.assign($("time", row), { dateTime: hit.time, title: hit.time });
-  if (shown?.snippet !== hit.snippet || `${shown.highlights}` !== `${hit.highlights}`) showText(row);
+  if (shown?.snippet !== hit.snippet || `${shown.highlights}` !== `${hit.highlights}`)
+    showText(row, hit);
 }
 
-function showText(row) {
-  const [{ snippet, highlights }, unfold] = [hitOf.get(row), $(".unfold", row)];
+/** @param {HTMLElement} row @param {Hit} hit */
+function showText(row, { snippet, highlights }) {
+  const unfold = $(".unfold", row);
   const whole = linesOf(snippet, highlights);
   const short = folded(whole);
   const isOpen = unfold.ariaExpanded === "true";
@@ -57,8 +65,12 @@ function showText(row) {
   unfold.textContent = short ? (isOpen ? "Show less" : all) : "";
 }
 
+/** @param {Line & {leftOut?: number}} line */
 function lineOf({ text, highlights, leftOut }) {
-  const line = element("div", ...(leftOut ? [`⋯ ${count(leftOut, "line")}`] : marked(text, highlights)));
+  const line = element(
+    "div",
+    ...(leftOut ? [`⋯ ${count(leftOut, "line")}`] : marked(text, highlights)),
+  );
   line.dir = "auto";
   line.classList.toggle("muted", Boolean(leftOut));
   return line;

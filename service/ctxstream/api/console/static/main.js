@@ -1,160 +1,115 @@
 // Ties the parts together round the view.
 
-import { access, token } from "./api.js";
+import {
+  acceptToken,
+  isAskingForToken,
+  loadAccess,
+  may,
+  namedSessions,
+  showAccess,
+  whyNot,
+} from "./access.js";
 import { acceptControls, showControls } from "./controls.js";
-import { $, say } from "./dom.js";
-import { noteSize, showExplorer } from "./explorer.js";
+import { $, complain, onSubmit, say } from "./dom.js";
+import { showExplorer } from "./explorer.js";
+import { follow, stopFollowing } from "./following.js";
 import { acceptDrops, acceptKeys } from "./gestures.js";
-import { documentListing, sessionListing } from "./library.js";
-import { acceptNavigation, amend, go, restore, type, view } from "./navigation.js";
+import { openSession } from "./library.js";
+import { acceptNavigation, amend, restore, type, view } from "./navigation.js";
+import { refresh, refreshSoon, sessions, uploads } from "./overview.js";
 import { showReader } from "./reader.js";
-import { follow, stopFollowing } from "./results.js";
-import { Uploads } from "./uploads.js";
-import { DEFAULT_VIEW, UNFILTERED, differsOnlyInSheet } from "./view.js";
+import { revealResults } from "./results.js";
+import { acceptResuming } from "./unfinished.js";
+import { Upload } from "./upload.js";
+import { DEFAULT_VIEW, differsOnlyInSheet } from "./view.js";
 
 const TYPING_MS = 150;
-const POLL_MS = { busy: 500, idle: 5000 };
+let typingTimer = 0;
+let isShown = false;
 
-const uploads = new Uploads(refreshSoon);
-const sessions = sessionListing({
-  view,
-  onChoose: openSession,
-  onDeleted: (name) => amend(name === view.session ? { document: "" } : {}),
-});
-const documents = documentListing({
-  view,
-  onChoose: (name) => goToResults({ document: name === view.document ? "" : name }),
-  onDeleted: (name) => amend(name === view.document ? { document: "" } : {}),
-});
-let typingTimer, refreshTimer;
-let refreshDueAt = Infinity;
-let outage = "";
-
-function openSession(session) {
-  goToResults({ session, ...UNFILTERED, by: "auto", follow: "" });
-}
-
-/** The lists may be far below the results, as they are on a phone. */
-function goToResults(changes) {
-  go(changes);
-  if ($("#search").getBoundingClientRect().top < 0) scrollTo({ top: 0 });
-}
-
+/** @param {typeof view} before */
 function show(before) {
+  showAccess(view.session);
   showReader();
   showExplorer();
-  if (differsOnlyInSheet(before, view)) return;
+  if (isShown && differsOnlyInSheet(before, view)) return;
   document.title = [view.q.trim(), view.session, "ctxstream"].filter(Boolean).join(" · ");
   say("#session-name", view.session);
+  say("#problem", "");
   if (view.q !== before.q && $("#q").value !== view.q) $("#q").value = view.q;
   showControls();
-  say("#problem", outage);
   if (!document.hidden) follow(view, refreshSoon);
-  if (view.q === before.q || view.session !== before.session || view.document !== before.document) refresh();
+  const isSameScope = view.session === before.session && view.document === before.document;
+  if (!isShown || !isSameScope || view.q === before.q) refresh();
+  isShown = true;
 }
 
-/** With no session in the URL it opens the default one, or else the first that there is. */
 async function start() {
   clearTimeout(typingTimer);
-  $("#forget-token").hidden = !token.get();
-  let { session } = DEFAULT_VIEW;
-  if (!new URLSearchParams(location.hash.slice(1)).get("session")) {
-    if ((await sessions.load())?.status === 401) return;
-    const names = sessions.items.map((totals) => totals.session);
-    if (names.length && !names.includes(session)) [session] = names;
-  }
-  restore(session);
-  refresh();
+  const isNamed = new URLSearchParams(location.hash.slice(1)).get("session");
+  const session = isNamed || (await usualSession());
+  if (session) restore(session);
+  else showAccess(view.session);
 }
 
-async function refresh() {
-  clearTimeout(refreshTimer);
-  refreshDueAt = Infinity;
-  const errors = await Promise.all([sessions.load(), documents.load()]);
-  const message = errors.find((error) => error?.mayPass)?.message ?? "";
-  if (message !== outage) say("#problem", (outage = message));
-  documents.items.forEach(noteSize);
-  const isOpen = (receipt) => (receipt.pending ?? receipt).state === "open";
-  refreshWithin(uploads.isBusy || documents.items.some(isOpen) ? POLL_MS.busy : POLL_MS.idle);
+/**
+ * The default one, or else the first that there is or that the token is for. None without a token.
+ */
+async function usualSession() {
+  await Promise.all([loadAccess(), sessions.load()]);
+  if (isAskingForToken()) return "";
+  const names = [...sessions.items.map(({ session }) => session), ...namedSessions()];
+  return names.length && !names.includes(DEFAULT_VIEW.session) ? names[0] : DEFAULT_VIEW.session;
 }
 
-function refreshSoon() {
-  refreshWithin(200);
-}
-
-function refreshWithin(delayMs) {
-  const dueAt = performance.now() + delayMs;
-  if (document.hidden || !$("#token-form").hidden || dueAt >= refreshDueAt) return;
-  clearTimeout(refreshTimer);
-  [refreshTimer, refreshDueAt] = [setTimeout(refresh, delayMs), dueAt];
-}
-
-function search({ isDone = false } = {}) {
+/** @param {boolean} isDone */
+function search(isDone) {
   clearTimeout(typingTimer);
   type($("#q").value, { isDone });
 }
 
+/** @param {File[]} files */
 function upload(files) {
-  say("#problem", outage);
-  uploads.add(view.session, files);
+  if (!may("write", view.session)) return complain(whyNot("write", view.session));
+  say("#problem", "");
+  uploads.add(files.map((file) => new Upload(view.session, file)));
 }
 
-function askForToken({ detail: error }) {
-  say("#token-problem", error.code === "bad_token" ? error.message : "");
-  if (!$("#token-form").hidden) return;
-  $("#token-form").hidden = false;
-  $("#token").focus();
-}
-
-function onSubmit(form, action) {
-  $(form).onsubmit = (event) => {
-    event.preventDefault();
-    action();
-  };
-}
-
-onSubmit("#search", () => {
-  search({ isDone: true });
+onSubmit($("#search"), () => {
+  search(true);
+  revealResults();
 });
 $("#q").oninput = () => {
   clearTimeout(typingTimer);
-  typingTimer = setTimeout(search, TYPING_MS);
+  typingTimer = setTimeout(() => search(false), TYPING_MS);
 };
-acceptNavigation(show);
-acceptControls();
-
-onSubmit("#session-form", () => {
+onSubmit($("#session-form"), () => {
   openSession($("#session").value);
   $("#session").value = "";
   $("#q").focus();
 });
-
 $("#pick").onclick = () => $("#files").click();
-$("#files").onchange = ({ target }) => {
-  upload([...target.files]);
-  target.value = "";
+$("#files").onchange = () => {
+  upload([...($("#files").files ?? [])]);
+  $("#files").value = "";
 };
 
-access.addEventListener("unauthorized", askForToken);
-onSubmit("#token-form", () => {
-  token.set($("#token").value.trim());
-  $("#token").value = "";
-  $("#token-form").hidden = true;
-  $("#q").focus();
-  start();
-});
-$("#forget-token").onclick = () => {
-  token.forget();
-  location.reload();
-};
-
-// A browser has about six connections to a host for all its tabs, so a hidden one gives up its watch.
-document.onvisibilitychange = () => (document.hidden ? stopFollowing() : amend({}));
+// A hidden tab gives up its watch, so that the server ranks nothing for nobody.
+document.onvisibilitychange = () => (document.hidden ? stopFollowing() : isShown && amend({}));
 window.onbeforeunload = (event) => {
   if (uploads.isBusy) event.preventDefault();
 };
 window.onhashchange = start;
 
-acceptDrops(upload);
+acceptNavigation(show);
+acceptControls();
+acceptResuming((resumed) => uploads.add([resumed]));
+acceptDrops(upload, () => whyNot("write", view.session));
 acceptKeys();
+acceptToken(() => {
+  stopFollowing();
+  showAccess(view.session);
+  $("#q").focus();
+  start();
+});
 start();

@@ -1,14 +1,13 @@
 // Where a query matches in whole passages. Only the server's analyzer can tell, so this asks it.
 
-import { search } from "./api.js";
 import { linesOf, shifted } from "./dom.js";
+import { search } from "./server.js";
 
-/** @typedef {import("./types.js").Hit} Hit */
-/** @typedef {import("./types.js").Passage} Passage */
-/** @typedef {import("./types.js").Line} Line */
-/** @typedef {Passage & {lines: Line[], title_highlights?: number[][]}} MarkedPassage */
+/** @import { Hit, Passage } from "../client.js" */
+/** @import { Line, Ranges } from "./dom.js" */
+/** @typedef {Passage & {lines: Line[], title_highlights?: Ranges}} MarkedPassage */
 
-const PASSAGE_CHARS = 8192;
+export const PASSAGE_CHARS = 8192;
 const PAGE_HITS = 1000;
 
 /**
@@ -18,16 +17,20 @@ const PAGE_HITS = 1000;
  * @returns {Promise<MarkedPassage[]>}
  */
 export async function withMarks(passages, q, by) {
-  const hits = q && passages.length ? await hitsIn(passages, q, by) : [];
-  if (by === "line") {
-    const lines = hits.flatMap((hit) => linesOf(hit.snippet, hit.highlights));
-    const byText = new Map(lines.map((line) => [line.text.trimEnd(), line.highlights]));
-    const mark = (/** @type {Line} */ { text }) => ({ text, highlights: byText.get(text.trimEnd()) ?? [] });
-    return passages.map((passage) => ({ ...passage, lines: linesOf(passage.content, []).map(mark) }));
-  }
+  const needsPassages = by === "passage" || passages.some((passage) => passage.title);
+  const [hits, entries] = await Promise.all([
+    needsPassages ? hitsIn(passages, q, "passage") : [],
+    by === "line" ? hitsIn(passages, q, "line") : [],
+  ]);
+  const matching = entries.flatMap((entry) => linesOf(entry.snippet, entry.highlights));
+  const byText = new Map(matching.map((line) => [line.text.trimEnd(), line.highlights]));
   return passages.map((passage) => {
     const hit = hits.find((each) => each.passage_id === passage.passage_id);
-    const lines = linesOf(passage.content, hit ? highlightsIn(passage.content, hit) : []);
+    const whole = hit && by === "passage" ? highlightsIn(passage.content, hit) : [];
+    const lines = linesOf(passage.content, whole).map(({ text, highlights }) => ({
+      text,
+      highlights: byText.get(text.trimEnd()) ?? highlights,
+    }));
     return { ...passage, lines, title_highlights: hit?.title_highlights };
   });
 }
@@ -37,6 +40,7 @@ export const uncut = (snippet) => snippet.replace(/^… /, "").replace(/ …$/, 
 
 /** @param {Passage[]} passages @param {string} q @param {"passage" | "line"} by */
 async function hitsIn(passages, q, by) {
+  if (!q || !passages.length) return [];
   const passage_id = passages.map((passage) => passage.passage_id);
   const options = { q, by, passage_id, k: PAGE_HITS, snippet_chars: PASSAGE_CHARS };
   let page = await search(passages[0].session, options);
@@ -56,5 +60,8 @@ function highlightsIn(content, { snippet, highlights }) {
   if (content === snippet) return highlights;
   const at = content.indexOf(uncut(snippet));
   if (at < 0) return [];
-  return shifted(highlights, Array.from(content.slice(0, at)).length - snippet.indexOf(uncut(snippet)));
+  return shifted(
+    highlights,
+    Array.from(content.slice(0, at)).length - snippet.indexOf(uncut(snippet)),
+  );
 }

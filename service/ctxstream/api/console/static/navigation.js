@@ -2,7 +2,7 @@
 
 import { DEFAULT_VIEW, NO_NODE, fragmentOf, viewOf } from "./view.js";
 
-/** @typedef {import("./view.js").View} View */
+/** @import { View } from "./view.js" */
 
 const TYPING_PAUSE_MS = 2000;
 

@@ -1,20 +1,12 @@
 // A reply's notes: what might otherwise be taken for "no matches" or for "that is all".
 
 import { element, showRows } from "./dom.js";
+import { plainly } from "./problems.js";
 
-// For those whose own message is meant for a client of the API.
-const PLAINER = {
-  unknown_document: "This session has no document of that name. Choose one under Documents.",
-  unknown_pattern:
-    "The lines that match now fall into other patterns than that one. Choose Patterns to see them.",
-  incomplete: "The document is unfinished, so this is only what has arrived.",
-};
-
+/** @param {HTMLElement} list @param {{code?: string, message: string}[]} notes */
 export function showNotes(list, notes) {
-  const texts = new Set(notes.map(({ code, message }) => PLAINER[code] ?? message));
-  showRows(list, [...texts], {
+  showRows(list, [...new Set(notes.map(plainly))], {
     key: (text) => text,
     create: (text) => element("li", text),
-    update() {},
   });
 }

@@ -1,17 +1,31 @@
 // A document's outline, fetched as its branches are opened.
-//
-// A branch is an entry of the outline with `place`, the parameters that read it, and `isLeaf`.
-// `below(branch, from)` resolves to a page of its children, or of the top level for null:
-// `{branches, next, notes}`, where `next` is the `from` of the page after, or null.
 
-import { get } from "./api.js";
+import { client } from "./server.js";
+
+/** @import { Location, Note, OutlineEntry, OutlineOptions, PlaceOptions } from "../client.js" */
+/** @import { Address } from "./server.js" */
+
+/**
+ * @typedef {OutlineEntry & {place: PlaceOptions, isLeaf?: boolean}} Branch `place` is what reads it.
+ */
+/** @typedef {Branch & {parent: Heading | null, index: number}} Heading */
+/** @typedef {string | number | null} From Where in a level a page starts. */
+/** @typedef {{branches: Branch[], next: From, notes: Note[]}} Page */
 
 const PAGE_ENTRIES = 200;
 const HEADING_LEVELS = 12;
 
+/** @param {Address} address @param {OutlineOptions} options */
+const outlineOf = ({ session, document }, options) =>
+  client.outline(document, { session, ...options });
+
+/** @param {OutlineEntry} entry */
 const nodeOf = ({ location }) => location.node_id ?? location.pointer;
 
-/** The parameters that read on from a heading, or null if it has no place. */
+/**
+ * The parameters that read on from a heading, or null if it has no place.
+ * @param {Location} location
+ */
 function placeFrom({ member, sheet, page, cell, line }) {
   if (page) return { member, page: `${page}-` };
   if (cell) return { member, cell: `${cell}-` };
@@ -20,31 +34,43 @@ function placeFrom({ member, sheet, page, cell, line }) {
 }
 
 export class Outline {
-  /** "layers", "keys" or "headings", once the top level has been asked for. */
+  /** Known once the top level has been asked for. @type {"layers" | "keys" | "headings" | null} */
   kind = null;
-  #path;
+  #address;
+  /** @type {Headings | null} */
   #headings = null;
 
-  constructor(documentPath) {
-    this.#path = `${documentPath}/outline`;
+  /** @param {Address} address */
+  constructor(address) {
+    this.#address = address;
   }
 
+  /**
+   * A page of a branch's children, or of the top level for null.
+   * @param {Branch | null} branch @param {From} from @returns {Promise<Page>}
+   */
   async below(branch, from) {
     if (branch || from) {
-      return this.kind === "headings" ? this.#headings.below(branch, from) : this.#nodes(branch, from);
+      return (
+        this.#headings?.below(/** @type {Heading | null} */ (branch), Number(from)) ??
+        this.#nodes(branch, /** @type {string | null} */ (from))
+      );
     }
+    this.#headings = null;
     const page = await this.#nodes(null, null);
     if (page.branches.length) {
       this.kind = page.branches[0].location.node_id ? "layers" : "keys";
       return page;
     }
-    [this.kind, this.#headings] = ["headings", new Headings(this.#path)];
+    this.kind = "headings";
+    this.#headings = new Headings(this.#address);
     return this.#headings.below(null, 0);
   }
 
+  /** @param {Branch | null} parent @param {string | null} cursor @returns {Promise<Page>} */
   async #nodes(parent, cursor) {
     const options = { node: parent?.place.node, depth: 1, limit: PAGE_ENTRIES, cursor };
-    const page = await get(this.#path, options);
+    const page = await outlineOf(this.#address, options);
     const entries = page.entries.filter(nodeOf);
     const isInDoubt = !cursor && entries.some((entry) => entry.layers === undefined);
     const leaves = isInDoubt ? await this.#leaves(options) : new Set();
@@ -56,28 +82,43 @@ export class Outline {
     return { branches, next: page.next_cursor, notes: page.notes };
   }
 
-  /** Those that one look a level deeper shows to be empty. It does not see into hidden ones. */
+  /**
+   * Those that one look a level deeper shows to be empty. It does not see into hidden ones.
+   * @param {OutlineOptions} options
+   */
   async #leaves(options) {
-    const { entries, next_cursor } = await get(this.#path, { ...options, depth: 2, limit: 1000 });
-    const isLeaf = ({ depth, hidden }, index) =>
-      depth === 1 && !hidden && (entries[index + 1]?.depth ?? (next_cursor ? 2 : 1)) === 1;
-    return new Set(entries.filter(isLeaf).map(nodeOf));
+    const { entries, next_cursor } = await outlineOf(this.#address, {
+      ...options,
+      depth: 2,
+      limit: 1000,
+    });
+    const leaves = entries.filter(
+      ({ depth, hidden }, index) =>
+        depth === 1 && !hidden && (entries[index + 1]?.depth ?? (next_cursor ? 2 : 1)) === 1,
+    );
+    return new Set(leaves.map(nodeOf));
   }
 }
 
 /** Headings come as one flat list, in which a level may be skipped. */
 class Headings {
-  #path;
+  #address;
+  /** @type {Heading[]} */
   #all = [];
+  /** @type {Note[]} */
   #notes = [];
+  /** @type {string | null} */
   #cursor = null;
   #isWhole = false;
+  /** @type {Promise<void> | null} */
   #fetching = null;
 
-  constructor(path) {
-    this.#path = path;
+  /** @param {Address} address */
+  constructor(address) {
+    this.#address = address;
   }
 
+  /** @param {Heading | null} parent @param {number} from @returns {Promise<Page>} */
   async below(parent, from) {
     const branches = [];
     for (let at = from || (parent ? parent.index + 1 : 0); ; at++) {
@@ -91,15 +132,19 @@ class Headings {
     }
   }
 
+  /** @param {number} index */
   async #at(index) {
     while (index >= this.#all.length && !this.#isWhole) {
-      await (this.#fetching ??= this.#fetchPage().finally(() => (this.#fetching = null)));
+      this.#fetching ??= this.#fetchPage().finally(() => {
+        this.#fetching = null;
+      });
+      await this.#fetching;
     }
     return this.#all[index];
   }
 
   async #fetchPage() {
-    const page = await get(this.#path, { depth: HEADING_LEVELS, cursor: this.#cursor });
+    const page = await outlineOf(this.#address, { depth: HEADING_LEVELS, cursor: this.#cursor });
     for (const entry of page.entries) {
       const place = placeFrom(entry.location);
       if (!place) continue;

@@ -1,11 +1,15 @@
 // The list of hits: a first page that the watch keeps current, and more on request.
 // Once there are more, the list holds still, and a change is only offered.
 
-import { ApiError, search } from "./api.js";
 import { $, bringIntoView, say } from "./dom.js";
 import { entryKey, showLines } from "./line_rows.js";
 import { showPassages } from "./passage_rows.js";
 import { showPatterns } from "./pattern_rows.js";
+import { plainly, problemOf } from "./problems.js";
+import { search } from "./server.js";
+
+/** @import { Hit, Ranking } from "../client.js" */
+/** @import { Asked } from "./following.js" */
 
 const UNITS = {
   passage: { list: "#hits", step: 100 },
@@ -15,10 +19,11 @@ const UNITS = {
 const MAX_K = 1000;
 const more = $("#more");
 const offer = $("#show-latest");
-let asked = null;
-/** The watch's last ranking. */
-let latest = null;
-/** The rankings that are shown, a page each. */
+/** @type {Asked} */
+let asked;
+/** The watch's last ranking. @type {Ranking} */
+let latest;
+/** The rankings that are shown, a page each. @type {Ranking[]} */
 let pages = [];
 /** How often more was asked for. */
 let steps = 0;
@@ -30,10 +35,9 @@ offer.onclick = () => {
   $("#results .open")?.focus();
 };
 
-/** Call before a search. Its pages stay if it is the same one again. */
+/** Call before a search. Its pages stay if it is the same one again. @param {Asked} next */
 export function expectPages(next) {
-  const keyOf = (each) => JSON.stringify([each?.session, each?.options, each?.passageCount]);
-  if (keyOf(next) !== keyOf(asked)) {
+  if (next.key !== asked?.key) {
     [pages, steps] = [[], 0];
     more.hidden = offer.hidden = true;
   }
@@ -45,6 +49,7 @@ export function clearPages() {
   show([]);
 }
 
+/** @param {Ranking} ranking */
 export function showFirstPage(ranking) {
   latest = ranking;
   const isHeld = (steps > 0 || isLoading) && ranking.by === pages[0]?.by;
@@ -52,39 +57,45 @@ export function showFirstPage(ranking) {
   else show([ranking]);
 }
 
+/** @param {Ranking} ranking */
 const contentOf = ({ matches, hits }) => JSON.stringify([matches, hits.map((hit) => hit.snippet)]);
 
+/** @returns {keyof typeof UNITS} */
 const unitShown = () => pages[0]?.by ?? "passage";
 
-/** The watch may have brought more passages than were asked for. Those come first. */
+/**
+ * The watch may have brought more passages than were asked for. Those come first.
+ * @param {number} stepCount
+ */
 const passagesWanted = (stepCount) => asked.passageCount + stepCount * UNITS.passage.step;
 
 async function loadMore() {
   if (isLoading) return;
   const [{ session, options, signal }, before, by] = [asked, pages, unitShown()];
-  const { next_cursor } = before.at(-1);
+  const { next_cursor } = before[before.length - 1];
   const list = $(UNITS[by].list);
   const rowCount = list.children.length;
   const k = by === "passage" ? passagesWanted(steps + 1) - distinct(idOf).length : UNITS[by].step;
   showLoading(true);
   try {
     const paging = { by, k: Math.min(k, MAX_K), cursor: next_cursor, histogram: false };
-    const added = next_cursor && k > 0 ? [await search(session, { ...options, ...paging }, signal)] : [];
+    const added =
+      next_cursor && k > 0 ? [await search(session, { ...options, ...paging }, signal)] : [];
     if (signal.aborted || before !== pages) return;
     const hadFocus = document.activeElement === more;
     show([...before, ...added], steps + 1);
     showFirstPage(latest);
     if (hadFocus) $(".open", list.children[rowCount] ?? list).focus({ preventScroll: true });
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
     if (signal.aborted) return;
-    say("#search-problem", error.message);
+    say("#search-problem", plainly(problemOf(error)));
     bringIntoView($("#search-problem"));
   } finally {
     if (!signal.aborted) showLoading(false);
   }
 }
 
+/** @param {Ranking[]} shown */
 function show(shown, stepCount = 0) {
   [pages, steps] = [shown, stepCount];
   const by = unitShown();
@@ -92,16 +103,22 @@ function show(shown, stepCount = 0) {
   const wanted = passages.length && passagesWanted(steps);
   showPassages(passages.slice(0, wanted));
   showLines($("#entries"), by === "line" ? distinct(entryKey) : []);
-  showPatterns(by === "pattern" ? distinct((hit) => hit.pattern_id) : []);
+  showPatterns(by === "pattern" ? distinct((hit) => hit.pattern_id ?? "") : []);
   more.hidden = !pages.at(-1)?.next_cursor && passages.length <= wanted;
   offer.hidden = true;
   showLoading(isLoading);
 }
 
+/** @param {Hit} hit */
 const idOf = (hit) => hit.passage_id;
 
-/** Pages overlap if lines came between them. Equal lines with no numbers cannot be told apart, and stay. */
+/**
+ * Pages overlap if lines came between them. Equal lines with no numbers cannot be told apart, and
+ * stay.
+ * @param {(hit: Hit) => string} keyOf
+ */
 function distinct(keyOf) {
+  /** @type {Map<string, Hit>} */
   const rows = new Map();
   for (const hit of pages.flatMap((page) => page.hits)) {
     const key = keyOf(hit);
@@ -111,8 +128,9 @@ function distinct(keyOf) {
   return [...rows].map(([key, hit]) => ({ key, hit }));
 }
 
+/** @param {boolean} loading */
 function showLoading(loading) {
   isLoading = loading;
-  more.ariaDisabled = loading;
+  more.ariaDisabled = `${loading}`;
   say("#more", loading ? "Searching…" : `More ${unitShown()}s`);
 }

@@ -1,38 +1,36 @@
 // Hits that are passages.
 
-import { $, fill, fromTemplate, isCopying, marked, showRows, sliding } from "./dom.js";
+import { $, fill, fromTemplate, isCopying, marked, showRows, sliding, targetOf } from "./dom.js";
 import { openExplorer } from "./explorer.js";
 import { heading } from "./headings.js";
 import { isLayer } from "./layers.js";
 import { openReader } from "./reader.js";
 import { place, source } from "./words.js";
 
+/** @import { Hit } from "../client.js" */
+
 const list = $("#hits");
+/** @type {WeakMap<HTMLElement, Hit>} */
 const hitOf = new WeakMap();
 
+/** @param {Hit[]} hits */
 export function showPassages(hits) {
-  list.style.setProperty("--digits", `${hits.length}`.length);
+  list.style.setProperty("--digits", `${String(hits.length).length}`);
+  const create = () => fromTemplate("hit");
   sliding(list, () => showRows(list, hits, { key: (hit) => hit.passage_id, create, update }));
 }
 
-function create() {
-  const row = fromTemplate("hit");
-  row.onclick = ({ target }) => {
-    if (isCopying(target)) return;
-    if (target.closest(".read")) return readLayer(hitOf.get(row));
-    $("button", row).focus();
-    openReader(hitOf.get(row), "passage");
-  };
-  return row;
-}
-
-function readLayer({ document, title, location }) {
-  openExplorer(document, location.node_id, title);
-}
-
+/** @param {HTMLElement} row @param {Hit} hit @param {number} index */
 function update(row, hit, index) {
   const shown = hitOf.get(row);
   hitOf.set(row, hit);
+  row.onclick = (click) => {
+    if (isCopying(click)) return;
+    if (targetOf(click).closest(".read"))
+      return openExplorer(hit.document, hit.location.node_id, hit.title);
+    $("button", row).focus();
+    openReader(hit, "passage");
+  };
   fill(row, {
     ".rank": `${index + 1}`,
     ".source": source(hit),
@@ -50,6 +48,7 @@ function update(row, hit, index) {
   $(".snippet", row).replaceChildren(...marked(hit.snippet, hit.highlights).map(withoutBlankLines));
 }
 
+/** @param {string | Node} piece @param {number} index */
 function withoutBlankLines(piece, index) {
   if (typeof piece !== "string") return piece;
   return (index ? piece : piece.trimStart()).replace(/\n\s*\n/g, "\n");

@@ -1,8 +1,9 @@
 // A hit in its surroundings, over the results. The view says which is open.
 
-import { $, say } from "./dom.js";
+import { may } from "./access.js";
+import { $, rowsOf, say } from "./dom.js";
 import { amend, go, view } from "./navigation.js";
-import { plainly } from "./problems.js";
+import { plainly, problemOf } from "./problems.js";
 import { scrollToHit, showSurroundings } from "./reader_rows.js";
 import { Surroundings } from "./surroundings.js";
 import { NO_SHEET, wordsOf } from "./view.js";
@@ -22,31 +23,39 @@ let timer = 0;
 $("#earlier").onclick = () => extend((now) => now.earlier());
 $("#later").onclick = () => extend((now) => now.later());
 dialog.onclose = () => {
-  if (!dialog.open && view.passage) go(NO_SHEET);
+  if (!dialog.open && opened) go(NO_SHEET);
 };
 
-/** @param {import("./types.js").Hit} hit @param {"passage" | "line"} by What the hit is. */
+/** @param {import("../client.js").Hit} hit @param {"passage" | "line"} by What the hit is. */
 export function openReader(hit, by) {
   chosen = new Surroundings(hit, wordsOf(view), by);
   opened = "";
-  go({ ...NO_SHEET, passage: hit.passage_id, line: `${(by === "line" && hit.location.line) || ""}` });
+  go({
+    ...NO_SHEET,
+    passage: hit.passage_id,
+    line: `${(by === "line" && hit.location.line) || ""}`,
+  });
 }
 
 /** Opens or closes the reader, as the view says. */
 export async function showReader() {
-  if (keyOf(view) === opened) return;
+  const key = view.passage && may("read", view.session) ? keyOf(view) : "";
+  if (key === opened) return;
   const known = chosen;
-  [opened, chosen] = [keyOf(view), null];
+  [opened, chosen] = [key, null];
   latestLoad++;
   show(null);
-  if (!view.passage) return dialog.close();
+  if (!key) return dialog.close();
   say("#reader-title", known?.hit.document ?? "");
   if (!dialog.open) dialog.showModal();
   const find = () => Surroundings.at(view.session, view.passage, Number(view.line), wordsOf(view));
   if (await load(async () => (known ?? (await find())).centred())) scrollToHit();
 }
 
-/** After a change, a node's passage may have the same id and other text. @param {{document: string}} receipt */
+/**
+ * After a change, a node's passage may have the same id and other text.
+ * @param {{document: string}} receipt
+ */
 export async function refreshReader({ document }) {
   const now = shown;
   if (!now?.hit.location.node_id || document !== now.hit.document) return;
@@ -87,7 +96,8 @@ async function load(read) {
     const next = await read();
     if (own === latestLoad) show(next);
     return own === latestLoad;
-  } catch (/** @type {any} */ error) {
+  } catch (thrown) {
+    const error = problemOf(thrown);
     if (own !== latestLoad) return false;
     if (error.status === 404) $("#earlier").hidden = $("#later").hidden = true;
     else awaitMore();
@@ -99,8 +109,8 @@ async function load(read) {
 /** What was in view stays where it is. @param {Surroundings | null} next */
 function show(next) {
   const kept = new Set(next?.passages.map((passage) => passage.passage_id));
-  const anchor = [...$("#passages").children].find((row) => kept.has(row.dataset.key));
-  const top = anchor?.getBoundingClientRect().top;
+  const anchor = rowsOf($("#passages")).find((row) => kept.has(row.dataset.key ?? ""));
+  const top = anchor?.getBoundingClientRect().top ?? 0;
   shown = next;
   showSurroundings(next);
   $("#earlier").hidden = !next?.hasEarlier;

@@ -4,8 +4,8 @@ import { $, element, fill, fromTemplate, linesOf, marked, showRows } from "./dom
 import { heading } from "./headings.js";
 import { place } from "./words.js";
 
-/** @typedef {import("./marks.js").MarkedPassage} MarkedPassage */
-/** @typedef {import("./surroundings.js").Surroundings} Surroundings */
+/** @import { MarkedPassage } from "./marks.js" */
+/** @import { Surroundings } from "./surroundings.js" */
 
 const list = $("#passages");
 /** @type {WeakMap<Element, MarkedPassage>} */
@@ -51,7 +51,8 @@ function lineRows({ passage_id, lines, location: { line = NaN, end_line = NaN } 
   // An entry may have started in an earlier passage.
   let entryAt = Infinity;
   if (isNumbered && hit.location.line) entryAt = hit.location.line - line;
-  else if (passage_id === hit.passage_id) entryAt = lines.findIndex(({ text }) => text === entry[0]?.text);
+  else if (passage_id === hit.passage_id)
+    entryAt = lines.findIndex(({ text }) => text === entry[0]?.text);
   return lines.map(({ text, highlights }, index) => {
     const ofEntry = entry[index - entryAt];
     const isChosen = ofEntry !== undefined && text.startsWith(ofEntry.text);

@@ -1,146 +1,140 @@
-// The hits of the current query, kept current by one watch.
+// The results: a ranking, or why there is none.
 
-import { ApiError, watch } from "./api.js";
-import { keepCondition, showUnit, takeBackCondition } from "./controls.js";
-import { $, announce, fill, pause, say, setBadge } from "./dom.js";
-import { refreshExplorer } from "./explorer.js";
-import { expectMatches, hideHistogram, showHistogram } from "./histogram.js";
+import { isAskingForToken, may } from "./access.js";
+import { keepCondition, showUnit } from "./controls.js";
+import { $, announce, fill, say } from "./dom.js";
+import { hideHistogram, showHistogram } from "./histogram.js";
 import { showNotes } from "./notes.js";
-import { clearPages, expectPages, showFirstPage } from "./paging.js";
-import { refreshReader } from "./reader.js";
-import { expectTail, extendTail, hideTail, rejoinTail, skipTail } from "./tail.js";
-import { asksForNothing, filterCount, matchOptions, searchOptions } from "./view.js";
+import { clearPages, showFirstPage } from "./paging.js";
+import { plainly } from "./problems.js";
+import { showStanding } from "./standing.js";
+import { hideTail } from "./tail.js";
 import { summaryOf } from "./words.js";
 
-const RETRY_MS = 2000;
-const MAX_REPLAYED_LINES = 10_000;
-let watching = new AbortController();
+/** @import { CtxstreamError, Note, WatchRanking } from "../client.js" */
+/** @import { Asked } from "./following.js" */
 
-export function stopFollowing() {
-  watching.abort();
+const FORMATS =
+  "PDFs, Office files, logs, Markdown, JSON, CSV, mail, Figma exports, or archives of them";
+const LOWEST_START = 0.7;
+const NO_QUERY = "Lines, Patterns and Follow need no query.";
+/** The search whose hits are shown. @type {Asked | null} */
+let shown = null;
+
+/**
+ * Until the answer comes the earlier hits stay, unless they are another session's.
+ * @param {Asked} asked
+ */
+export function expectResults({ session }) {
+  if (session !== shown?.session) showNothing();
+  showBusy(true);
 }
 
-/** Follows a view's query until the next call, through restarts of the server. */
-export async function follow(view, onReceipt) {
-  stopFollowing();
-  const { signal } = (watching = new AbortController());
-  const [session, options] = [view.session, searchOptions(view)];
-  const [passageCount, filters, isTail] = [Number(view.k), filterCount(view), Boolean(view.follow)];
-  const asked = { session, options, signal, passageCount, filters, isTail };
-  expectMatches(session, matchOptions(view));
-  expectPages(asked);
-  expectTail(asked);
-  if (asksForNothing(options)) return showInvitation(options);
-  showBusy(true);
-  while (!signal.aborted) {
-    try {
-      await readWatch(asked, onReceipt);
-      if (signal.aborted) return;
-      showBusy(true);
-      skipTail();
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      if (signal.aborted) return;
-      if (!error.mayPass) return takeBackCondition(error) || showRefusal(error);
-      showBusy(false);
-      setBadge($("#ranking-state"), "reconnecting");
-      say("#search-problem", error.status ? error.message : ""); // else the page says it already
-      await pause(RETRY_MS);
-    }
-  }
+/** On a phone the lists are far below the results, and cards above may push them off the screen. */
+export function revealResults() {
+  if ($("main").getBoundingClientRect().top < 0) scrollTo({ top: 0 });
+  if ($("#results").getBoundingClientRect().top > LOWEST_START * innerHeight)
+    $("#results").scrollIntoView();
+}
+
+/** @param {Asked} asked */
+export function showInvitation({ session, options }) {
+  showNothing();
+  showUnit(options.by);
+  if (!may("write", session)) return showEmpty("Search this session", `Type a query. ${NO_QUERY}`);
+  const advice = `Type a query, then drop files anywhere on this page: ${FORMATS}. ${NO_QUERY}`;
+  showEmpty("Search a file while it uploads", advice);
+}
+
+/** @param {string} reason */
+export function showRefusal(reason) {
+  showNothing();
+  say("#search-problem", isAskingForToken() ? "" : reason);
 }
 
 /**
- * A watch of the newest lines replays all of a burst. This returns once that has gone on for too
- * long, since a new watch starts at the newest.
+ * The search has failed for now. Only its own hits may stay.
+ * @param {Asked} asked @param {CtxstreamError} error
  */
-async function readWatch(asked, onReceipt) {
-  const { session, options, signal, isTail } = asked;
-  let [isFirst, wasFull, burst] = [true, false, 0];
-  for await (const event of watch(session, options, signal)) {
-    if (signal.aborted) return;
-    if (event.event === "ranking") {
-      if (isTail && isFirst) await rejoinTail(event);
-      else if (isTail) extendTail(event);
-      if (signal.aborted) return;
-      showRanking(event, asked);
-      // Within a burst, a ranking now and then is not full of new lines, but seldom two in a row.
-      const isFull = event.new_hits === options.k;
-      burst = isFull || wasFull ? burst + (event.new_hits ?? 0) : 0;
-      if (burst > MAX_REPLAYED_LINES) return;
-      [isFirst, wasFull] = [false, isFull];
-    }
-    if (event.event === "receipt") {
-      refreshReader(event);
-      refreshExplorer(event);
-      onReceipt();
-    }
-    if (event.event === "error") {
-      showBusy(false);
-      say("#search-problem", event.error.message);
-    }
-  }
+export function showSetback({ key }, error) {
+  if (key !== shown?.key) showNothing();
+  showBusy(false);
+  say("#search-problem", plainly(error));
 }
 
-function showInvitation({ by }) {
-  showNothing();
-  showUnit(by);
-  showEmpty(
-    "Search a file while it uploads",
-    "Type a query, then drop files anywhere on this page: PDFs, Office files, logs, Markdown, " +
-      "JSON, CSV, mail, Figma exports, or archives of them. Lines, Patterns and Follow need no query.",
-  );
+/** @param {Asked} asked @param {CtxstreamError} error */
+export function showOutage(asked, error) {
+  showSetback(asked, error);
+  showStanding("reconnecting");
+  if (error.code !== "unreachable") return;
+  say("#search-problem", ""); // the page says it already
+  if (!shown)
+    showEmpty("The server is out of reach", "The hits will show as soon as it is back.", false);
 }
 
-function showRefusal(error) {
-  showNothing();
-  $("#empty").hidden = true;
-  if (error.status !== 401) say("#search-problem", error.message);
-}
-
-function showRanking(ranking, { options, filters, isTail }) {
-  const { hits, passages, final, complete, notes, by = "passage" } = ranking;
+/** @param {WatchRanking} ranking @param {Asked} asked */
+export function showRanking(ranking, asked) {
+  const { hits, passages, final, notes, by = "passage" } = ranking;
+  const { session, options, filters, isTail } = asked;
   keepCondition();
   if (!passages) {
     showNothing(notes);
     showUnit(options.by);
-    return showEmpty("Nothing to search yet", "Drop a file here, and hits appear as it uploads.");
+    const advice = may("write", session)
+      ? "Drop a file here, and hits"
+      : "When a document comes, hits";
+    return showEmpty("Nothing to search yet", `${advice} appear as it uploads.`);
   }
+  shown = asked;
   const summary = summaryOf(ranking, filters);
-  showStanding(final && !isTail ? (complete ? "final" : "incomplete") : "live", summary, notes);
+  showHead(summary, notes);
+  showStanding({ ...ranking, isTail });
   showUnit(by);
   if (isTail) clearPages();
   else showFirstPage(ranking);
   if (isTail || by === "passage") hideHistogram();
   else showHistogram(ranking);
   if (final && !isTail) announce(summary);
-  const isExplained = notes.some(({ code }) => code.startsWith("unknown_"));
-  $("#empty").hidden = hits.length > 0 || isExplained || isTail;
-  const advice = options.q ? "Try other words." : "Try fewer filters.";
-  const title = `No ${by === "passage" ? by : "line"} matches`;
-  if (!hits.length) showEmpty(title, `${advice} Text that arrives later is searched too.`);
+  $("#empty").hidden = true;
+  if (hits.length || isTail || notes.some(({ code }) => code.startsWith("unknown_"))) return;
+  const advice = !options.q
+    ? "fewer filters"
+    : filters
+      ? "other words or fewer filters"
+      : "other words";
+  showEmpty(
+    `No ${by === "passage" ? by : "line"} matches`,
+    `Try ${advice}. Text that arrives later is searched too.`,
+  );
 }
 
+/** @param {Note[]} notes */
 function showNothing(notes = []) {
-  showStanding("", "", notes);
+  shown = null;
+  showHead("", notes);
+  showStanding(null);
   clearPages();
   hideHistogram();
   hideTail();
-  $("#empty").hidden = false;
+  $("#empty").hidden = true;
 }
 
-function showStanding(state, summary, notes) {
+/** @param {string} summary @param {Note[]} notes */
+function showHead(summary, notes) {
   showBusy(false);
   showNotes($("#notes"), notes);
-  setBadge($("#ranking-state"), state);
   fill(document, { "#summary": summary, "#search-problem": "" });
 }
 
+/** @param {boolean} isBusy */
 function showBusy(isBusy) {
   $("#results").ariaBusy = isBusy ? "true" : null;
   $("#searching").hidden = !isBusy;
 }
 
-function showEmpty(title, advice) {
+/** @param {string} title @param {string} advice */
+function showEmpty(title, advice, hasSyntax = true) {
   fill(document, { "#empty-title": title, "#empty-advice": advice });
+  $("#empty").hidden = false;
+  $("#empty dl").hidden = !hasSyntax;
 }

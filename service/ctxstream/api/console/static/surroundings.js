@@ -1,12 +1,12 @@
-// The passages round a hit. Their ids may lapse: a node's when it is changed, and those of a growing
-// log's last lines when more follow. So this finds its place again, by node or by line.
+// The passages round a hit. Their ids may lapse: a node's when it is changed, and those of a
+// growing log's last lines when more follow. So this finds its place again, by node or by line.
 
-import { readPassages, search } from "./api.js";
 import { findNode } from "./layers.js";
-import { uncut, withMarks } from "./marks.js";
+import { PASSAGE_CHARS, uncut, withMarks } from "./marks.js";
+import { client, search } from "./server.js";
 
-/** @typedef {import("./types.js").Hit} Hit */
-/** @typedef {import("./marks.js").MarkedPassage} MarkedPassage */
+/** @import { Hit } from "../client.js" */
+/** @import { MarkedPassage } from "./marks.js" */
 
 const STEP = 3;
 const MAX_PASSAGES = 60;
@@ -26,7 +26,10 @@ export class Surroundings {
     this.by = by;
   }
 
-  /** The hit that a URL names. @param {string} session @param {string} passage_id @param {number} line @param {string} q */
+  /**
+   * The hit that a URL names.
+   * @param {string} session @param {string} passage_id @param {number} line @param {string} q
+   */
   static async at(session, passage_id, line, q) {
     if (line) {
       const { hits } = await search(session, { q, passage_id, by: "line", k: MAX_HITS });
@@ -34,7 +37,11 @@ export class Surroundings {
       if (entry) return new Surroundings(entry, q, "line");
     }
     const [passage] = await readPassages({ session, passage_id }, {});
-    return new Surroundings({ ...passage, score: 0, snippet: passage.content, highlights: [] }, q, "passage");
+    return new Surroundings(
+      { ...passage, score: 0, snippet: passage.content, highlights: [] },
+      q,
+      "passage",
+    );
   }
 
   get isFull() {
@@ -51,7 +58,12 @@ export class Surroundings {
       return this.#read(hit, around);
     });
     const at = passages.findIndex((passage) => passage.passage_id === hit.passage_id);
-    return this.#with({ hit, passages, hasEarlier: at === STEP, hasLater: passages.length - at > STEP });
+    return this.#with({
+      hit,
+      passages,
+      hasEarlier: at === STEP,
+      hasLater: passages.length - at > STEP,
+    });
   }
 
   async earlier() {
@@ -93,23 +105,35 @@ export class Surroundings {
     if (location.node_id) return findNode(this.hit, location.node_id);
     if (!location.line) return null;
     const options = { q: this.q, document, by: this.by, order: "newest", k: MAX_HITS };
-    const { hits } = await search(session, { ...options, snippet_chars: 8192 });
+    const { hits } = await search(session, { ...options, snippet_chars: PASSAGE_CHARS });
     return hits.find((hit) => this.#holdsHit({ location: hit.location, content: hit.snippet }));
   }
 
   /** @param {Pick<MarkedPassage, "location" | "content">} passage */
   #holdsHit({ location: { line = 0, end_line = line }, content }) {
     const first = this.hit.snippet_line ?? this.hit.location.line ?? NaN;
-    return line <= first && first <= end_line && content.includes(uncut(this.hit.snippet).split("\n", 1)[0]);
+    return (
+      line <= first &&
+      first <= end_line &&
+      content.includes(uncut(this.hit.snippet).split("\n", 1)[0])
+    );
   }
 
-  /** Null if the edge's id has lapsed. @param {MarkedPassage} edge @param {"before" | "after"} side */
+  /**
+   * Null if the edge's id has lapsed.
+   * @param {MarkedPassage} edge @param {"before" | "after"} side
+   */
   async #beside(edge, side) {
     const found = await readPassages(edge, { [side]: STEP }).catch(unlessLapsed);
-    return found && withMarks(side === "before" ? found.slice(0, -1) : found.slice(1), this.q, this.by);
+    return (
+      found && withMarks(side === "before" ? found.slice(0, -1) : found.slice(1), this.q, this.by)
+    );
   }
 
-  /** @param {{session: string, passage_id: string}} passage @param {{before?: number, after?: number}} around */
+  /**
+   * @param {{session: string, passage_id: string}} passage
+   * @param {{before?: number, after?: number}} around
+   */
   async #read(passage, around) {
     return withMarks(await readPassages(passage, around), this.q, this.by);
   }
@@ -118,6 +142,14 @@ export class Surroundings {
   #with(changes) {
     return Object.assign(new Surroundings(this.hit, this.q, this.by), this, changes);
   }
+}
+
+/**
+ * @param {{session: string, passage_id: string}} passage
+ * @param {{before?: number, after?: number}} around
+ */
+async function readPassages({ session, passage_id }, around) {
+  return (await client.read(passage_id, { session, ...around })).passages;
 }
 
 /** @param {{code?: string}} error */

@@ -1,55 +1,65 @@
 // What an upload's card says when it has stopped.
 
-import { standing } from "./words.js";
+import { plainly } from "./problems.js";
+import { sentences, standing } from "./words.js";
+
+/** @import { CancelOutcome, CtxstreamError, Receipt } from "../client.js" */
 
 const MAX_SKIPPED_SHOWN = 5;
 
-const sentences = (...parts) => parts.filter(Boolean).join(" ");
-
-export function replaceQuestion(receipt, wasAskedBefore) {
-  return sentences(
-    `Session ${receipt.session} already has a document of this name (${standing(receipt)}).`,
-    wasAskedBefore && "It has changed since you were asked.",
-    receipt.state !== "complete" &&
-      "It is unfinished, so it is lost as soon as the upload starts, even if you cancel.",
-  );
-}
-
-/** What the server could not read of a file that went in. Empty if there is nothing to say. */
+/**
+ * What the server could not read of a file that went in. Empty if there is nothing to say.
+ * @param {Receipt} receipt
+ */
 export function reservations({ skipped = [], notes = [] }) {
-  const parts = skipped.slice(0, MAX_SKIPPED_SHOWN).map((part) => `${part.name}: ${part.message}`);
+  const parts = skipped.slice(0, MAX_SKIPPED_SHOWN).map((part) => `${part.name}: ${plainly(part)}`);
   const more = skipped.length > MAX_SKIPPED_SHOWN && "…";
-  return sentences(...notes.map((note) => note.message), ...parts, more);
+  return sentences(...notes.map(plainly), ...parts, more);
 }
 
-/** Some of the server's advice names URL parameters, for which there are controls here. */
-export function failure({ code, message }) {
-  if (code === "bad_encoding") return `${message.split(". ")[0]}. Choose the file's encoding.`;
-  if (code === "stale_generation") return "The document was replaced or deleted meanwhile.";
-  return message;
+/**
+ * @param {CtxstreamError} error @param {boolean} wasAskedBefore Whether to replace the document.
+ */
+export function failure(error, wasAskedBefore) {
+  const { code, receipt } = error;
+  if (code === "exists" && receipt) return replaceQuestion(receipt, wasAskedBefore);
+  if (code === "bad_encoding") return `${plainly(error)} Choose the file's encoding.`;
+  if (code === "different_source")
+    return `${plainly(error)} Nothing was added. Starting over replaces the document.`;
+  return plainly(error);
 }
 
-/** `earlier` is the receipt of the document that the upload was to replace, or null. */
-export function cancelOutcome({ outcome, receipt }, earlier) {
+/**
+ * @param {CancelOutcome} outcome
+ * @param {boolean} hadEarlier Whether there was a version to replace.
+ */
+export function cancelOutcome(outcome, hadEarlier) {
   switch (outcome) {
     case "kept":
-      return sentences(
-        "Cancelled. The earlier version stays.",
-        receipt.pending && "An unfinished one, which searches do not see, is listed with it.",
-      );
+      return "Cancelled. The earlier version stays.";
     case "nothing_stored":
       return "Cancelled. Nothing was stored.";
     case "partial":
-      return earlier
+      return hadEarlier
         ? "Stopped. What had arrived stays as partial, in place of the earlier, unfinished version."
-        : "Stopped. What had arrived stays as a partial document, which you can delete.";
+        : "Stopped. What had arrived stays as a partial document, which you can resume or delete.";
     case "too_late":
-      return earlier
+      return hadEarlier
         ? "Too late to cancel: the file has replaced the earlier version."
-        : "Too late to cancel: the whole file is in. You can delete it under Documents.";
+        : "Too late to cancel: the whole file is in.";
     case "overtaken":
       return "Another upload or a deletion has changed the document meanwhile. Look under Documents.";
     case "unconfirmed":
       return "The server has not confirmed the cancel, so the file may still go in. Look under Documents.";
   }
+}
+
+/** @param {Receipt} receipt @param {boolean} wasAskedBefore */
+function replaceQuestion(receipt, wasAskedBefore) {
+  return sentences(
+    `Session ${receipt.session} already has a document of this name (${standing(receipt)}).`,
+    wasAskedBefore && "It has changed since you were asked.",
+    receipt.state !== "complete" &&
+      "It is unfinished, so if you replace it, it is lost as soon as the upload starts, even if you cancel.",
+  );
 }
