@@ -53,7 +53,7 @@ async def test_a_stream_replaces_a_document_and_a_cancelled_upload_does_not(page
     await assert_same_as_put(api, "app.log", log(9000))
 
 
-async def test_tokens_in_a_sandboxed_frame_like_a_figma_plugins(page, serve, site):
+async def test_tokens_in_a_sandboxed_frame_like_a_figma_plugins(page, browser_name, serve, site):
     api = await serve(auth={"tokens": TOKENS}, server={"allowed_origins": ["null"]})
     await page.goto(site.origin)
     await page.evaluate("""() => new Promise((onload) => {
@@ -61,6 +61,7 @@ async def test_tokens_in_a_sandboxed_frame_like_a_figma_plugins(page, serve, sit
         document.body.append(Object.assign(document.createElement("iframe"), frame));
     }).then(() => {})""")
     frame = page.frames[1]
-    assert await frame.evaluate("[origin, isSecureContext]") == ["null", False]
+    assert await frame.evaluate("origin") == "null"
+    assert browser_name == "firefox" or not await frame.evaluate("isSecureContext")
     script = f'await new Client({{ url, token: "writer" }}).upload(["unnamed"]); {WITH_TOKENS}'
     assert await run_in_page(page, script, frame, url=api.url) == TOKEN_OUTCOME

@@ -103,10 +103,34 @@ async def test_lost_acks_store_nothing_twice(js, api, relay, heard, is_cut):
         cut=relay.cut,
         direct_url=api.url,
     )
-    assert connections >= 2
+    assert connections >= 3
     assert (receipt["generation"], receipt["state"]) == (generation, "complete")
     assert (await api.get(session="default")).ok["generation"] == generation
     assert "".join(await api.parts(session="default")).split() == ["a", "b", "c"]
+
+
+async def test_chunks_that_a_lost_connection_delivers_late_change_nothing(js, api):
+    receipt = await js("""
+        const plainSend = WebSocket.prototype.send;
+        let late;
+        WebSocket.prototype.send = function (message) {
+          const { chunk_id } = JSON.parse(message);
+          if (late || chunk_id === undefined) return plainSend.call(this, message);
+          late = { socket: this, message };
+          this.close = () => {};
+          this.dispatchEvent(new Event("error"));
+        };
+        const receipt = await client.upload(["one", "two"], { document: "doc" });
+        await new Promise((answered) => {
+          late.socket.onmessage = ({ data }) => JSON.parse(data).id === "late" && answered();
+          late.socket.send(late.message);
+          late.socket.send('{"op": "status", "id": "late"}');
+        });
+        WebSocket.prototype.close.call(late.socket);
+        return receipt;
+    """)
+    now = (await api.get(session="default")).ok
+    assert (now["generation"], now["passages"], now["pending"]) == (receipt["generation"], 2, None)
 
 
 @pytest.mark.parametrize("meanwhile", ["deleted", "replaced"])

@@ -197,12 +197,13 @@ async def test_what_cannot_be_uploaded_is_refused(js, api):
           [{ a: 1 }], [null], [[7]], [[new Blob([])]],
           ["a", { append: true }], ["a", { piece_bytes: 0 }], [["a"], { piece_bytes: 9 }],
           ["a", { encoding: "latin1" }], ["a", { format: "nope" }], [["a"], { errors: "replace" }],
-          [["a"], { resume: { generation: "1" } }], ["a", { document: ".." }],
+          [["a"], { resume: { generation: "1" } }], ["a", { replaces: false }],
+          ["a", { document: ".." }],
         ];
         const errors = await Promise.all(uploads.map((given) => failure(client.upload(...given))));
         return errors.map((error) => error.code);
     """)
-    assert codes == ["bad_source"] * 4 + ["unknown_parameter"] + ["bad_parameter"] * 6 + [
+    assert codes == ["bad_source"] * 4 + ["unknown_parameter"] + ["bad_parameter"] * 7 + [
         "bad_name"
     ]
     assert (await api.request("GET", "/v1/sessions")).ok["sessions"] == []

@@ -413,10 +413,9 @@ class SessionSocket {
 
 /** Sends one source to one version of a document, over as many connections as that takes. */
 class Upload {
-  #server;
+  #document;
   #dialer;
   #retryMs;
-  #path;
   #options;
   #parameters;
   #source;
@@ -438,18 +437,19 @@ class Upload {
    * @param {number} retryMs
    */
   constructor(server, source, options, retryMs) {
-    const { session, document, piece_bytes, format, encoding, ...rest } = options;
-    const { replaces, resume, on_progress, on_ranking, ...parameters } = rest;
-    const { q, k, by, mode, errors, ...others } = parameters;
+    const { session, document, replaces, resume, on_progress, on_ranking, ...rest } = options;
+    const { piece_bytes, format, encoding, errors, mode, q, k, by, ...others } = rest;
     refuseOptions(others, "client.d.ts lists those of an upload.");
+    if (replaces !== undefined && !Array.isArray(replaces)) {
+      throw badParameter("replaces must be a list of generations.");
+    }
     this.#source = new Source(source, { piece_bytes, format, encoding });
     if (resume && (replaces || !resume.generation || this.#source.totalBytes === null)) {
       const needs = "a receipt or a progress, a source that is a Blob, a string or bytes";
       throw badParameter(`resume needs ${needs}, and no replaces.`);
     }
     const name = document ?? (source instanceof File ? source.name : freshName());
-    this.#path = documentPath(session, name);
-    this.#server = server;
+    this.#document = new RemoteDocument(server, documentPath(session, name));
     this.#dialer = new Dialer(server);
     this.#retryMs = retryMs;
     this.#options = { replaces, resume, on_progress, on_ranking };
@@ -478,8 +478,8 @@ class Upload {
   async #sendWithRetries(signal) {
     while (true) {
       try {
-        if (!this.#generation) await this.#chooseVersion(signal);
-        else await this.#connect(signal);
+        this.#generation ??= await this.#planVersion(signal);
+        await this.#connect({ generation: this.#generation }, signal);
         return await this.#send(signal);
       } catch (error) {
         signal.throwIfAborted();
@@ -495,34 +495,26 @@ class Upload {
     }
   }
 
-  /** @param {AbortSignal} signal */
-  async #connect(signal, generation = this.#generation) {
+  /** @param {Json} version @param {AbortSignal} signal */
+  async #connect(version, signal) {
     const { format, encoding } = this.#source;
-    const version = generation ? { generation } : { replace: true };
-    const parameters = { ...this.#parameters, format, encoding, ...version };
+    const url = this.#document.url("/ws", { ...this.#parameters, format, encoding, ...version });
     this.#connection?.close();
-    this.#connection = await this.#dialer.connect(this.#url("/ws", parameters), signal);
+    this.#connection = await this.#dialer.connect(url, signal);
     this.#connection.onEvent = (event) => this.#receive(event);
   }
 
   /**
-   * Learns the new version's generation before any chunk goes out, so no retry makes a second.
+   * Resolves to the new version's provisional generation. Chunks go only to sockets that name it,
+   * which all write to that one version, and are refused if another version gets in first.
    * @param {AbortSignal} signal
    */
-  async #chooseVersion(signal) {
-    await this.#connect(signal);
+  async #planVersion(signal) {
+    await this.#connect({ replace: true }, signal);
     const { generation } = await this.#status(signal);
     const { replaces } = this.#options;
-    if (replaces) {
-      const receipt = await this.#find(signal);
-      if (versionsOf(receipt).some((version) => !replaces.includes(version.generation))) {
-        const message = "The document has a version that this upload may not replace.";
-        throw Object.assign(new CtxstreamError("exists", message, 409), { receipt });
-      }
-      // A socket that names a provisional generation is refused if another version gets in first.
-      await this.#connect(signal, generation);
-    }
-    this.#generation = generation;
+    if (replaces) await this.#document.requireOnly(replaces, signal);
+    return generation;
   }
 
   /** @param {AbortSignal} outer */
@@ -644,33 +636,23 @@ class Upload {
    * @param {AbortSignal} signal
    */
   async #withdraw(signal) {
-    let isDropped = await this.#dropStaged(signal);
+    const generation = this.#generation && lasting(this.#generation);
+    let isDropped = await this.#document.dropStaged(generation, signal);
     let isSettled = isDropped || !this.#hasBegun || this.#backlog.isWaitingForSource;
     if (!isSettled) {
       isSettled = await this.#status(signal).then(Boolean, (error) => !isTemporary(error));
-      isDropped = await this.#dropStaged(signal);
+      isDropped = await this.#document.dropStaged(generation, signal);
     }
-    const receipt = await this.#find(signal);
-    const generation = this.#generation && lasting(this.#generation);
+    const receipt = await this.#document.find(signal);
+    const wasStored = generation && generation === this.#generation;
     const own = versionsOf(receipt).find((version) => version.generation === generation);
     /** @type {Api.CancelOutcome} */
     let outcome = receipt ? "kept" : "nothing_stored";
     if (own?.state === "complete") outcome = "too_late";
     else if (!isSettled && !isDropped) outcome = "unconfirmed";
     else if (own) outcome = own === receipt ? "partial" : "unconfirmed";
-    else if (!isDropped && generation && generation === this.#generation) outcome = "overtaken";
+    else if (wasStored && !isDropped) outcome = "overtaken";
     return { outcome, receipt };
-  }
-
-  /**
-   * Resolves to whether its version was staged, and now is gone.
-   * @param {AbortSignal} signal
-   */
-  async #dropStaged(signal) {
-    if (!this.#generation || !this.#hasBegun) return false;
-    const url = this.#url("/pending", { generation: lasting(this.#generation) });
-    const dropped = this.#server.request("DELETE", url, signal).then(() => true);
-    return (await dropped.catch(passOver(404, 409))) ?? false;
   }
 
   /**
@@ -680,15 +662,45 @@ class Upload {
   #status(signal) {
     return /** @type {Connection} */ (this.#connection).status(signal);
   }
+}
 
-  /** @param {AbortSignal} signal @returns {Promise<Api.Receipt | undefined>} */
-  #find(signal) {
-    return this.#server.request("GET", this.#url(""), signal).catch(passOver(404));
+/** The plain requests that an upload makes about its document. */
+class RemoteDocument {
+  #server;
+  #path;
+
+  /** @param {Server} server @param {string} path */
+  constructor(server, path) {
+    this.#server = server;
+    this.#path = path;
   }
 
   /** @param {string} route @param {Json} [parameters] */
-  #url(route, parameters) {
+  url(route, parameters) {
     return this.#server.url(this.#path + route, parameters);
+  }
+
+  /** @param {AbortSignal} signal @returns {Promise<Api.Receipt | undefined>} */
+  find(signal) {
+    return this.#server.request("GET", this.url(""), signal).catch(passOver(404));
+  }
+
+  /** @param {string[]} generations @param {AbortSignal} signal */
+  async requireOnly(generations, signal) {
+    const receipt = await withTimeout(signal, (limited) => this.find(limited));
+    if (versionsOf(receipt).every((version) => generations.includes(version.generation))) return;
+    const message = "The document has a version that this upload may not replace.";
+    throw Object.assign(new CtxstreamError("exists", message, 409), { receipt });
+  }
+
+  /**
+   * Resolves to whether that version was staged, and now is gone.
+   * @param {string | undefined} generation @param {AbortSignal} signal
+   */
+  async dropStaged(generation, signal) {
+    if (!generation) return false;
+    const dropping = this.#server.request("DELETE", this.url("/pending", { generation }), signal);
+    return Boolean(await dropping.then(() => true, passOver(404, 409)));
   }
 }
 
