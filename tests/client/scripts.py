@@ -27,9 +27,9 @@ def output_of(script):
         out, err = script.communicate(timeout=90)
     finally:
         script.kill()
-    # asyncio's debug mode reports slow callbacks, and Python 3.12 a fork with threads.
-    noise = [line for line in err.splitlines() if not line.startswith("Executing <")]
-    assert (script.returncode, [line for line in noise if "use of fork()" not in line]) == (0, [])
+    slow_callback = "Executing <"
+    noise = [line for line in err.splitlines() if not line.startswith(slow_callback)]
+    assert script.returncode == 0 and not noise, err
     return out.splitlines()
 
 

@@ -1,6 +1,7 @@
 import asyncio
 import inspect
 import io
+import itertools
 import sqlite3
 import subprocess
 import sys
@@ -8,10 +9,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from types import MappingProxyType
 
 import pytest
 
 from ctxstream import BlockingClient, Client, CtxstreamError
+from ctxstream.client.blocking import background
 from tests.client.scripts import connections_to, wait_until
 
 METHODS = [name for name in dir(Client) if not name.startswith("_")]
@@ -80,12 +83,6 @@ async def _async_items():
     yield "disk full"
 
 
-def _reused_item():
-    item = {}
-    for item["content"] in ("disk full", "other"):
-        yield item
-
-
 @pytest.mark.parametrize(
     "make",
     [
@@ -94,11 +91,39 @@ def _reused_item():
         lambda: iter([b"disk ", b"full"]),
         lambda: ["disk full"],
         _async_items,
-        _reused_item,
     ],
 )
 def test_any_source_is_taken(client, make):
     assert client.upload(make(), q="disk")["ranking"]["matches"] == 1
+
+
+@pytest.mark.parametrize("wrap", [lambda item: item, MappingProxyType])
+def test_source_may_reuse_its_item(client, wrap):
+    def source():
+        item = {"content": "disk", "meta": {}}
+        for number in range(600):
+            item["meta"]["n"] = number
+            yield wrap(item)
+
+    assert client.upload(source())["chunks"] == 600
+    for number in (0, 255, 599):
+        hits = client.search("disk", meta={"n": number})["hits"]
+        assert [hit["chunk_id"] for hit in hits] == [number]
+
+
+def test_slow_source_is_not_read_on_once_the_upload_has_failed(client):
+    given = []
+
+    def source():
+        while True:
+            given.append("a")
+            yield "a"
+            client.close()
+            wait_until(lambda: not asyncio.all_tasks(background.loop()))
+            client.close()  # a turn of the loop, in which it tells the caller
+
+    assert failure_of(client.upload, source()).code == "client_closed"
+    assert len(given) <= 2
 
 
 async def test_it_works_inside_a_running_loop(client):
@@ -134,7 +159,7 @@ def test_unfinished_source_is_cleaned_up_on_its_own_thread(client):
 
     def source():
         try:
-            yield from ["one", 2, "three"]
+            yield from itertools.cycle(["one", 2])
         finally:
             threads.append(threading.current_thread())
 

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -47,16 +48,16 @@ def test_exit_is_quiet_whatever_is_left_open(server):
     assert output_of(start_script(server, code)) == ["1"]
 
 
+@pytest.mark.skipif((3, 12) <= sys.version_info < (3, 12, 3), reason="it starts no thread by then")
 def test_thread_may_outlive_the_main_one(server):
     code = f"""
-        import sys, threading, ctxstream
+        import threading, ctxstream
         client = ctxstream.BlockingClient("http://localhost:{server.port}")
         client.upload(["disk full"])
         client = ctxstream.BlockingClient("http://localhost:{server.port}")
 
         def late():
-            if sys.version_info[:2] != (3, 12):  # whose early releases start no thread by then
-                threading.main_thread().join()
+            threading.main_thread().join()
             print(client.search("disk")["matches"])
 
         threading.Thread(target=late).start()
@@ -106,7 +107,8 @@ def test_ctrl_c_cancels_the_call_and_leaves_the_client_usable(server, call):
 @pytest.mark.parametrize("ending", ["pass", "client.close()", "del client; gc.collect()"])
 def test_forked_child_uses_the_client_and_leaves_the_parents_alone(server, ending):
     code = f"""
-        import gc, os, ctxstream
+        import gc, os, warnings, ctxstream
+        warnings.filterwarnings("ignore", ".*use of fork")  # given for any process with threads
         client = ctxstream.BlockingClient()
         client.upload(["disk full"])
         client.search("disk")

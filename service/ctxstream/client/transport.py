@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from typing import Any, cast
 
 import aiohttp
@@ -76,36 +76,43 @@ class Transport(BaseTransport):
                 return cast(Receipt, receipt)
         raise failure_of(self.url, reply)
 
-    @asynccontextmanager
-    async def open(
+    def open(
         self,
         method: str,
         path: str,
         params: Mapping[str, object],
         data: bytes | AsyncIterator[bytes] | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
+    ) -> "_Exchange":
         """A successful response, as soon as its headers are in."""
-        async with self._request(method, path, params, data, headers) as response:
+
+        async def begin(stack: AsyncExitStack) -> aiohttp.ClientResponse:
+            request = self._request(method, path, params, data, headers)
+            response = await stack.enter_async_context(request)
             if response.status not in SUCCESS_STATUSES:
                 raise failure_of(self.url, await self._read_whole(response))
-            yield response
+            return response
 
-    @asynccontextmanager
-    async def _request(
+        return _Exchange(begin)
+
+    def _request(
         self,
         method: str,
         path: str,
         params: Mapping[str, object],
         data: bytes | AsyncIterator[bytes] | None,
         headers: Mapping[str, str] | None,
-    ) -> AsyncIterator[aiohttp.ClientResponse]:
-        url = URL(f"{self.url}{path}{query_string(params)}", encoded=True)
-        pool = await self._pool()
-        request = pool.http.request(method, url, data=data, headers=headers, allow_redirects=False)
-        async with request as response:
-            with self._ended_by_close(pool, response.close):  # wakes a task that is reading it
-                yield response
+    ) -> "_Exchange":
+        async def begin(stack: AsyncExitStack) -> aiohttp.ClientResponse:
+            url = URL(f"{self.url}{path}{query_string(params)}", encoded=True)
+            pool = await self._pool()
+            response = await stack.enter_async_context(
+                pool.http.request(method, url, data=data, headers=headers, allow_redirects=False)
+            )
+            stack.enter_context(self._ended_by_close(pool, response.close))  # wakes its reader
+            return response
+
+        return _Exchange(begin)
 
     async def _read_whole(self, response: aiohttp.ClientResponse) -> Reply:
         body = b"".join([piece async for piece in self.pieces(response)])
@@ -195,6 +202,28 @@ class Transport(BaseTransport):
         elif error.errno:
             reason = os.strerror(error.errno).lower()
         return Unavailable("unreachable", f"Cannot reach {self.url} ({reason}). {advice}")
+
+
+class _Exchange:
+    """A response, for `async with`.
+
+    Not an `asynccontextmanager`: a loop that ends closes its generators in any order, and would
+    fail on one that an unfinished watch is still inside.
+    """
+
+    def __init__(
+        self, begin: Callable[[AsyncExitStack], Awaitable[aiohttp.ClientResponse]]
+    ) -> None:
+        self._begin = begin
+
+    async def __aenter__(self) -> aiohttp.ClientResponse:
+        async with AsyncExitStack() as stack:
+            response = await self._begin(stack)
+            self._stack = stack.pop_all()
+        return response
+
+    async def __aexit__(self, *failure: Any) -> None:
+        await self._stack.__aexit__(*failure)
 
 
 def _came_through_proxy(headers: Mapping[str, str]) -> bool:

@@ -5,7 +5,7 @@ import contextvars
 import inspect
 import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -18,7 +18,6 @@ T = TypeVar("T")
 
 _SIGNAL_CHECK_S = 0.1
 """Ctrl-C does not end a wait on Windows, nor elsewhere if the signal goes to another thread."""
-_END = object()
 
 
 class Inbox:
@@ -49,24 +48,11 @@ class Inbox:
         """`function` for the loop to await. If it is async, its body runs on the loop."""
 
         async def handed_over(*arguments: object) -> None:
-            if inspect.iscoroutine(called := await self._hand_over(partial(function, *arguments))):
+            outcome = await self.hand_over(partial(function, *arguments))
+            if inspect.iscoroutine(called := outcome()):
                 await called
 
         return handed_over
-
-    @contextmanager
-    def items(self, iterable: Iterable[Any]) -> Iterator[AsyncIterator[Any]]:
-        """One at a time, because a source may reuse an item for the next."""
-        iterator = iter(iterable)
-
-        async def handed_over() -> AsyncIterator[Any]:
-            while (item := await self._hand_over(lambda: next(iterator, _END))) is not _END:
-                yield item
-
-        try:
-            yield handed_over()
-        finally:  # a generator's own `finally` runs on the thread that lets go of it last
-            iterable = iterator = iter(())
 
     @contextmanager
     def helper(self) -> Iterator["Inbox"]:
@@ -76,7 +62,7 @@ class Inbox:
         def serve() -> None:
             try:
                 while not is_over:
-                    inbox._jobs.get()()
+                    inbox._take()()
             except BaseException as error:  # as from sys.exit
                 self._jobs.put(partial(_raise, error))
 
@@ -88,9 +74,16 @@ class Inbox:
             is_over = True
             inbox._wake()
 
-    async def _hand_over(self, function: Callable[[], T]) -> T:
+    def has_work(self) -> bool:
+        """The end of the call counts as work."""
+        return not self._jobs.empty()
+
+    def hand_over(self, function: Callable[[], T]) -> asyncio.Future[Callable[[], T]]:
+        """Called on the loop, to have the inbox's thread call `function`.
+
+        The result returns or raises what `function` did, since a future refuses StopIteration.
+        """
         loop = asyncio.get_running_loop()
-        # An exception travels as a result too, since a future refuses StopIteration.
         reply: asyncio.Future[Callable[[], T]] = loop.create_future()
 
         def settle(outcome: Callable[[], T]) -> None:
@@ -108,7 +101,7 @@ class Inbox:
                 loop.call_soon_threadsafe(settle, lambda: value)
 
         self._jobs.put(job)
-        return (await reply)()
+        return reply
 
     def _take(self) -> Callable[[], object]:
         with suppress(Empty):

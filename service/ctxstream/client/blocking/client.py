@@ -2,13 +2,14 @@
 
 import inspect
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial, update_wrapper
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, cast
 
 from ctxstream.client.base_transport import DEFAULT_RETRY_S
 from ctxstream.client.blocking import background
 from ctxstream.client.blocking.calls import Inbox
+from ctxstream.client.blocking.items import Items
 from ctxstream.client.blocking.watch import Watch
 from ctxstream.client.client import Client
 from ctxstream.client.sources import may_block
@@ -34,7 +35,7 @@ def _uploading(
         inbox = for_events = Inbox()
         with ExitStack() as stack:
             if may_block(source):
-                source = stack.enter_context(inbox.items(source))
+                source = stack.enter_context(closing(Items(source, inbox)))
                 if on_event:  # events go on while the source holds this thread
                     for_events = stack.enter_context(inbox.helper())
             options["on_event"] = for_events.callback(on_event) if on_event else None
