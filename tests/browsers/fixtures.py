@@ -1,38 +1,73 @@
-"""Headless Chromium, which can reach nothing but this machine's loopback."""
+"""Fixtures for every test folder. A test that takes `page` runs in Chromium and in Firefox."""
 
-import os
-import shutil
-from importlib.util import find_spec
+import socket
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.api_calls import PATIENCE_S
+from tests.browsers.engines import (
+    chosen_engines,
+    chromium_options,
+    firefox_options,
+    need_library,
+)
+from tests.browsers.gaps import accept_clipboard_permissions, watch_for_exceptions
+from tests.browsers.process import BrowserProcess
 
-CHROMIUMS = ["chromium-headless-shell", "chromium", "chromium-browser"]  # the quickest first
-OFFLINE = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+PLAYWRIGHT_ENGINES = ["chromium", "firefox"]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "not_in(engine, reason): its driver cannot run the test")
+    chosen_engines()  # a misspelt name stops the run
+
+
+def pytest_generate_tests(metafunc):
+    if "browser_name" not in metafunc.fixturenames:
+        return
+    markers = metafunc.definition.iter_markers("not_in")
+    skips = dict(skip_in(*marker.args, **marker.kwargs) for marker in markers)
+    names = [name for name in chosen_engines() if name in PLAYWRIGHT_ENGINES]
+    metafunc.parametrize(
+        "browser_name", [pytest.param(name, marks=skips.get(name, ())) for name in names]
+    )
+
+
+def skip_in(engine, reason):
+    assert engine in PLAYWRIGHT_ENGINES, f"not_in takes one of {PLAYWRIGHT_ENGINES}, not {engine!r}"
+    return engine, pytest.mark.skip(reason=f"not in {engine}: {reason}")
+
+
+@pytest.fixture(scope="session")
+def closed_port():
+    """A port of loopback that refuses connections, and that nobody else can take."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@pytest.fixture(scope="session")
+def browser_endpoint(closed_port):
+    """One process for each engine, started on first use and again after a crash."""
+    need_library("playwright")
+    processes = {}
+
+    def browser_endpoint(name):
+        if name not in processes or not processes[name].is_running():
+            options = chromium_options() if name == "chromium" else firefox_options(closed_port)
+            processes[name] = BrowserProcess(name, options)
+        return processes[name].endpoint
+
+    yield browser_endpoint
+    for process in processes.values():
+        process.stop()
 
 
 @pytest.fixture
-def chromium():
-    path = next(filter(None, map(shutil.which, CHROMIUMS)), None)
-    if path and find_spec("playwright"):
-        return path
-    give_up = pytest.fail if os.environ.get("CTXSTREAM_TEST_BROWSER") == "1" else pytest.skip
-    return give_up("no playwright; `make dev` installs it" if path else "no chromium on PATH")
-
-
-@pytest.fixture
-def expect(chromium):
+def expect():
+    need_library("playwright")
     from playwright.async_api import expect
 
     expect.set_options(timeout=1000 * PATIENCE_S)
@@ -40,18 +75,22 @@ def expect(chromium):
 
 
 @pytest.fixture
-async def page(chromium):
-    """A tab. An uncaught exception in it fails the test."""
+async def page(browser_name, browser_endpoint):
+    """A tab in a context of its own. An uncaught exception in it fails the test."""
     from playwright.async_api import async_playwright
 
+    endpoint = browser_endpoint(browser_name)
     async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        page = await browser.new_page()
-        failures = []
-        page.on("pageerror", lambda error: failures.append(error))
+        browser = await playwright[browser_name].connect(endpoint)
+        context = await browser.new_context()
+        if browser_name == "firefox":
+            accept_clipboard_permissions(context)
+        page = await context.new_page()
+        exceptions = watch_for_exceptions(page)
         yield page
+        await context.close()
         await browser.close()
-    assert not failures
+    assert not exceptions
 
 
 @pytest.fixture
@@ -69,7 +108,3 @@ async def site():
     async with server:
         server.origin = f"http://127.0.0.1:{server.port}"
         yield server
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "not_in(engine, reason): its driver cannot run the test")
