@@ -220,3 +220,20 @@ async def test_a_first_chunk_that_is_still_analysed_does_not_outlive_a_delete(ap
         assert (await upload.reply()).status == 409
 
     assert (await api.get()).status == 404
+
+
+async def test_a_delete_with_a_generation_removes_no_other_version(api):
+    def delete(receipt):
+        return api.request("DELETE", document_path(), generation=receipt["generation"])
+
+    first = await api.fill(["old"])
+    async with api.websocket(replace=True) as (socket, events):
+        await socket.send_json(chunk(0, "new"))
+        second = await events.next("ack")
+        refusals = [(await delete(each)).error for each in (first, second)]
+        await socket.send_json({"chunk_id": 1, "is_last": True})
+        await events.next("receipt", state="complete")
+
+    assert [*refusals, (await delete(first)).error] == [(409, "stale_generation")] * 3
+    assert (await delete(second)).status == 204
+    assert (await api.get()).status == 404

@@ -220,11 +220,12 @@ class Service:
         self._engine.require_running()
         return await self._engine.node_changes.delete(address, node, options.generation)
 
-    async def delete_document(self, address: Address) -> None:
+    async def delete_document(self, address: Address, generation: str | None = None) -> None:
         self._admit("write", *address)
-        for upload in self._engine.running.to_document(address):
+        # With a generation it may be refused. Its commit then aborts the uploads to that version.
+        for upload in () if generation else self._engine.running.to_document(address):
             upload.abort(deleted())
-        await self._engine.writer.perform(address, Delete())
+        await self._engine.writer.perform(address, Delete(generation))
 
     async def drop_pending(self, address: Address, options: PendingOptions) -> None:
         self._admit("write", *address)

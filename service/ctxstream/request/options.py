@@ -196,6 +196,10 @@ class FinishOptions(Options):
     mode: Text | None = None
 
 
+class DeleteOptions(Options):
+    generation: Text | None = Field(None, description="Only if this is its one version.")
+
+
 class PendingOptions(Options):
     generation: Text | None = Field(None, description="Drop this staged version or none.")
 

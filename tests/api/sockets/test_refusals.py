@@ -180,6 +180,7 @@ async def test_a_server_that_stops_says_so_and_closes(api, kind):
         _, seen = await asyncio.gather(api.server.service.drain(), events.rest())
 
         assert (seen[-1]["error"]["code"], "line" in seen[-1]) == ("shutting_down", False)
+        assert seen[-1]["status"] == 503
         assert socket.close_code == aiohttp.WSCloseCode.TRY_AGAIN_LATER
 
 
@@ -193,6 +194,15 @@ async def test_a_dropped_connection_ends_its_watches(api, path):
 
     await api.until_metric("watchers", 0)
     assert (await api.request("GET", path)).error == (400, "not_websocket")
+
+
+async def test_a_page_that_is_left_breaks_its_upload_off(api):
+    async with api.websocket() as (socket, events):
+        await socket.send_json(chunk(0, "walrus"))
+        await events.next("ack")
+        await socket.close(code=aiohttp.WSCloseCode.GOING_AWAY)
+
+    assert (await api.until(state="partial"))["reason"] == "disconnect"
 
 
 async def test_an_idle_socket_gets_keep_alives(serve):

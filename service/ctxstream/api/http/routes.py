@@ -36,6 +36,7 @@ from ctxstream.model.replies import (
 from ctxstream.request.options import (
     ChunkOptions,
     DeleteNodeOptions,
+    DeleteOptions,
     FileOptions,
     FinishOptions,
     ListOptions,
@@ -85,9 +86,9 @@ async def get_document(call: Call, _: Options) -> Receipt:
     return await call.service.document(call.address)
 
 
-async def delete_document(call: Call, _: Options) -> None:
+async def delete_document(call: Call, options: DeleteOptions) -> None:
     """Remove a document, and abort its uploads."""
-    await call.service.delete_document(call.address)
+    await call.service.delete_document(call.address, options.generation)
 
 
 async def drop_pending(call: Call, options: PendingOptions) -> None:
@@ -222,7 +223,7 @@ ROUTES = [
     Route("PATCH", D, resume_file, UploadOptions, Receipt, _LIVE, _FILE, headers=_OFFSET),
     Route("POST", f"{D}/finish", finish, FinishOptions, Receipt, options_in_body=True),
     Route("GET", D, get_document, reply=Receipt),
-    Route("DELETE", D, delete_document),
+    Route("DELETE", D, delete_document, DeleteOptions),
     Route("DELETE", f"{D}/pending", drop_pending, PendingOptions),
     Route("PUT", D + "/nodes/{node_id}", put_node, PutNodeOptions, Receipt, bodies=_NODE),
     Route("DELETE", D + "/nodes/{node_id}", delete_node, DeleteNodeOptions),

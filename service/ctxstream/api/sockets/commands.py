@@ -51,13 +51,12 @@ class Commands:
             answer = await self._answer(message.command(), line)
         except CtxstreamError as error:
             self._call.service.metrics.errors.labels(error.code).inc()
-            answer = {"event": "error", **error_reply(error), "status": error.status, "line": line}
-            answer |= message.label("chunk_id")
+            answer = _error_event(error) | {"line": line} | message.label("chunk_id")
         if answer:
             await self._unsent.put(answer | message.label("id"))
 
     async def announce_failure(self, error: CtxstreamError) -> None:
-        await self._unsent.put({"event": "error", **error_reply(error)})
+        await self._unsent.put(_error_event(error))
 
     async def wait_until_answered(self) -> None:
         await self._unsent.join()
@@ -94,3 +93,7 @@ class Commands:
             else:
                 await self._socket.send(orjson.dumps(answer))
                 self._unsent.task_done()
+
+
+def _error_event(error: CtxstreamError) -> Event:
+    return {"event": "error", **error_reply(error), "status": error.status}

@@ -52,7 +52,7 @@ class _DocumentSocket:
                 await socket.accept(call.request, "POST to /chunks")
                 await stack.enter_async_context(self._commands)
                 sending = asyncio.create_task(
-                    forward_events(self._upload.events, lambda event: socket.send(event.json))
+                    forward_events(self._upload.events, socket.send_event)
                 )
                 code = await self._run_upload()
             self._commands.watches.end_all()
@@ -89,7 +89,8 @@ class _DocumentSocket:
         message = await self._socket.receive()
         if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
             return bytes(message.data) or b" "  # no bytes would mean the end of the body
-        if message.type == WSMsgType.CLOSE:
+        # A browser closes with GOING_AWAY when its page is left, which breaks the upload off.
+        if message.type == WSMsgType.CLOSE and message.data != WSCloseCode.GOING_AWAY:
             return b""
         if self._socket.close_code == WSCloseCode.MESSAGE_TOO_BIG:
             raise too_large(self._limits.max_chunk_bytes)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from aiohttp import WSMsgType, web
 
 from ctxstream.api.http.call import Call
+from ctxstream.engine.service import LiveEvent
 from ctxstream.errors import BadRequest
 
 
@@ -29,6 +30,11 @@ class Socket(web.WebSocketResponse):
         if request.method != "GET" or not self.can_prepare(request).ok:
             raise BadRequest("not_websocket", f"Open this route as a WebSocket, or {other_way}.")
         await self.prepare(request)
+
+    async def send_event(self, event: LiveEvent, **labels: object) -> None:
+        """A socket has no status line, so an error carries its own."""
+        more = labels | ({"status": event.status} if event.status else {})
+        await self.send(event.json_with(more) if more else event.json)
 
     async def send(self, data: bytes, kind: WSMsgType = WSMsgType.TEXT) -> None:
         """Send once the client has made room. Safe to cancel, and silent if the client is gone.

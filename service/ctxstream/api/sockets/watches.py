@@ -1,12 +1,12 @@
 """The watches of one socket, by the ids that its client has given them."""
 
 import asyncio
-from collections.abc import Awaitable
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 
 from ctxstream.api.http.responses import forward_events
 from ctxstream.api.sockets.socket import Socket
-from ctxstream.engine.service import LiveEvent, Mailbox
+from ctxstream.engine.service import Mailbox
 from ctxstream.errors import Overloaded
 from ctxstream.formats.chunks.labels import Label
 
@@ -28,12 +28,7 @@ class SocketWatches:
                 f"A socket may have {self._max_watches} watches. End one with unwatch, or change"
                 " one by sending its id again.",
             )
-
-        def send(event: LiveEvent) -> Awaitable[None]:
-            status = {"status": event.status} if event.status else {}
-            return self._socket.send(event.json_with({"id": watch_id, "line": line, **status}))
-
-        stack = ExitStack()
+        stack, send = ExitStack(), partial(self._socket.send_event, id=watch_id, line=line)
         forwarding = asyncio.create_task(forward_events(stack.enter_context(watch), send))
         self._running[watch_id] = stack, forwarding
 

@@ -278,10 +278,19 @@ class Withdraw:
         return Effect(replace(document, pending=None) if version is document.pending else None)
 
 
+@dataclass(frozen=True, slots=True)
 class Delete:
+    generation: str | None = None
+    """If given, the document must have this version and no other."""
+
     def apply(self, situation: Situation) -> Effect:
-        if situation.document is None:
+        document = situation.document
+        if document is None:
             raise no_such_document(situation.address)
+        if self.generation and document.versions != (named_version(document, self.generation),):
+            raise Conflict(
+                "stale_generation", "The document has another version too, so it was not deleted."
+            )
         return Effect(None)
 
 

@@ -120,7 +120,8 @@ class WriteTracker:
         for line, cause, chunk_id in rejected if self._is_messages else ():
             error = {"code": cause.code, "message": f"Message {line}: {cause.message}"}
             named = {} if chunk_id is None else {"chunk_id": chunk_id}
-            self._announce(LiveEvent("error", {"error": error, "line": line, **named}))
+            fields = {"error": error, "line": line, **named}
+            self._announce(LiveEvent("error", fields, cause.status))
 
     async def wait_for_commits(self) -> None:
         while self._uncommitted > 0:
