@@ -1,9 +1,8 @@
-import os
-import shutil
 from contextlib import AsyncExitStack
 
 import pytest
 
+from tests.browsers.engines import find_program
 from tests.figma_plugin.plugin import (
     BUILD,
     DOCUMENT,
@@ -27,23 +26,17 @@ def built(tmp_path_factory):
 
 
 @pytest.fixture
-def node():
-    give_up = pytest.fail if os.environ.get("CTXSTREAM_TEST_BROWSER") == "1" else pytest.skip
-    return shutil.which("node") or give_up("no node on PATH")
-
-
-@pytest.fixture
 async def api(serve):
     return (await serve(**FOR_FIGMA)).with_token(SECRET)
 
 
 @pytest.fixture
-async def open_plugin(built, node, page):
+async def open_plugin(built, page):
     """`plugin = await open_plugin(api, file)`: its window, before anything is typed."""
     async with AsyncExitStack() as stack:
 
         async def open_plugin(api, file=None, domains=None, storage=None):
-            figma = await stack.enter_async_context(running_figma(node))
+            figma = await stack.enter_async_context(running_figma(find_program("node")))
             file = (file or shop()) | {"name": DOCUMENT}
             await figma.call("run", built["main"], built["ui"], file, storage or {})
             domains = domains_for(api.url) if domains is None else domains

@@ -11,6 +11,8 @@ from tests.figma_plugin.plugin import DOCUMENT, FOR_FIGMA, SECRET, SESSION
 from tests.figma_plugin.shop import TEAL, RandomEdits, frame, shop, text
 from tests.shared import SHARED, needs_shared
 
+slow = pytest.mark.not_in("firefox", reason="it is slow, and a small design covers the browser")
+
 
 def note(node_id):
     return text(node_id, "Note", "Gift wrap")
@@ -83,9 +85,9 @@ async def test_each_kind_of_edit_is_a_node_change(plugin):
     [
         (None, 1),
         (None, 2),
-        pytest.param("figmagic.json", 3, marks=needs_shared),
-        pytest.param("govuk-footer.subtree.json", 4, marks=needs_shared),
-        pytest.param("nodes-endpoint.json", 5, marks=needs_shared),
+        pytest.param("figmagic.json", 3, marks=[needs_shared, slow]),
+        pytest.param("govuk-footer.subtree.json", 4, marks=[needs_shared, slow]),
+        pytest.param("nodes-endpoint.json", 5, marks=[needs_shared, slow]),
     ],
 )
 async def test_random_edits_give_what_a_fresh_export_does(open_plugin, api, name, seed):
@@ -110,6 +112,7 @@ async def test_random_edits_that_come_while_others_are_sent(plugin):
         await plugin.require_same_as()
 
 
+@slow
 @needs_shared
 @pytest.mark.parametrize("name", ["figmagic.json", "radix-icons.json.gz"])
 async def test_an_export_is_indexed_as_the_rest_apis_is(open_plugin, api, name):
@@ -183,6 +186,7 @@ async def test_a_node_past_the_servers_limit_is_uploaded_with_the_file(serve, op
     assert (await plugin.require_same_as())["generation"] == after["generation"]
 
 
+@slow
 async def test_a_node_with_too_many_layers_is_uploaded_with_the_file(plugin):
     dots = [{"id": f"7:{n}", "name": "Vector", "type": "VECTOR"} for n in range(20_000)]
     await plugin.edit(("create", frame("6:1", "Map", *dots), "0:1"))
