@@ -207,3 +207,22 @@ async def test_what_cannot_be_uploaded_is_refused(js, api):
         "bad_name"
     ]
     assert (await api.request("GET", "/v1/sessions")).ok["sessions"] == []
+
+
+async def test_a_file_that_is_refused_at_its_start_leaves_nothing_as_with_a_put(js, api):
+    old = await api.store("old", "old.txt")
+    script = """
+        const picture = new Uint8Array([0x89, 0x50, 0x4e, 0x47, 13, 10, 26, 10, 0, 0, 0, 13]);
+        const send = (source, document) =>
+            failure(client.upload(source, { document, session: "s" }));
+        return [
+            await send(picture, "new.txt"),
+            await send(picture, "old.txt"),
+            await send(JSON.stringify(log(9000).split("\\n")).slice(0, -9), "cut.json"),
+        ].map(({ status }) => status);
+    """
+
+    assert await js(script) == [415, 415, 422]
+    assert (await api.get("new.txt")).status == 404
+    assert (await api.get("old.txt")).ok == old
+    assert (await api.get("cut.json")).ok["state"] == "partial"

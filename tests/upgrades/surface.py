@@ -20,6 +20,7 @@ from ctxstream.client.client import SearchOptions
 from ctxstream.metrics import Metrics
 from ctxstream.model import replies
 from ctxstream.model.chunk import ChunkFields
+from ctxstream.request.commands import Command
 from ctxstream.request.modes import MODES
 from ctxstream.settings import Settings
 from ctxstream.tools.catalogue import TOOLS
@@ -44,7 +45,7 @@ def required_inputs():
     """What a caller must give: the names that stand with no default."""
     now = present()
     optional = {(owner, name.partition("=")[0]) for owner, name in now if "=" in name}
-    inputs = ("route ", "command ", "tool ", "python Client.")
+    inputs = ("route ", "command ", "socket command ", "tool ", "python Client.")
     return {(o, name) for o, name in now - optional if o.startswith(inputs) and name.isidentifier()}
 
 
@@ -63,6 +64,8 @@ def _groups():
         yield f"answer of tool {name}", tool.output_schema["properties"]
     for name, reply in inspect.getmembers(replies, is_typeddict):
         yield f"reply {name}", reply.__annotations__
+    for command in get_args(Command):
+        yield f"socket command {command.__name__}", _fields(command)
     yield "chunk", ChunkFields.__annotations__
     yield "modes", MODES
     yield "metrics", [m.name for m in Metrics().registry.collect() if "ctxstream" in m.name]

@@ -466,8 +466,15 @@ class Upload {
       await abortable(this.#backlog.chunkFrom(0), signal);
       return await this.#sendWithRetries(signal);
     } catch (error) {
-      if (!cancelling?.aborted || closing.aborted) throw error;
-      throw await this.#cancel(closing);
+      if (cancelling?.aborted && !closing.aborted) throw await this.#cancel(closing);
+      if (this.#generation && isFaultInFile(error)) {
+        const generation = lasting(this.#generation);
+        const removing = withTimeout(closing, (limited) =>
+          this.#document.removeIfEmpty(generation, limited),
+        );
+        await removing.catch(ignore); // the fault is what the caller must hear of
+      }
+      throw error;
     } finally {
       this.#connection?.close();
       this.#source.close();
@@ -691,6 +698,18 @@ class RemoteDocument {
     if (versionsOf(receipt).every((version) => generations.includes(version.generation))) return;
     const message = "The document has a version that this upload may not replace.";
     throw Object.assign(new CtxstreamError("exists", message, 409), { receipt });
+  }
+
+  /**
+   * A file that is refused at its start leaves a version with no text, unfinished for good.
+   * @param {string} generation @param {AbortSignal} signal
+   */
+  async removeIfEmpty(generation, signal) {
+    const receipt = await this.find(signal);
+    const own = versionsOf(receipt).find((version) => version.generation === generation);
+    if (own?.reason !== "error" || own.passages) return;
+    const route = own === receipt ? "" : "/pending";
+    await this.#server.request("DELETE", this.url(route, { generation }), signal);
   }
 
   /**
@@ -1213,6 +1232,12 @@ function passOver(...statuses) {
 /** @param {unknown} error @returns {error is CtxstreamError} */
 function isTemporary(error) {
   return error instanceof CtxstreamError && error.temporary;
+}
+
+/** @param {unknown} error */
+function isFaultInFile(error) {
+  const isRefusal = error instanceof CtxstreamError && [413, 415, 422].includes(error.status);
+  return isRefusal && !("chunk_id" in error);
 }
 
 /** @param {Json} reply */
