@@ -80,24 +80,27 @@ async def test_each_kind_of_edit_is_a_node_change(plugin):
         assert (await plugin.require_same_as())["generation"] == generation, kind
 
 
-@pytest.mark.parametrize(
-    ("name", "seed"),
-    [
-        (None, 1),
-        (None, 2),
-        pytest.param("figmagic.json", 3, marks=[needs_shared, slow]),
-        pytest.param("govuk-footer.subtree.json", 4, marks=[needs_shared, slow]),
-        pytest.param("nodes-endpoint.json", 5, marks=[needs_shared, slow]),
-    ],
-)
-async def test_random_edits_give_what_a_fresh_export_does(open_plugin, api, name, seed):
-    plugin = await open_plugin(api, name and real_file(name))
+async def require_same_after_bursts(plugin, seed, counts):
     await plugin.export()
     generation = (await plugin.require_same_as())["generation"]
     edits = RandomEdits(Random(seed))
-    for count in (2, 25) if name else (1, 1, 2, 3, 8, 25, 25):
+    for count in counts:
         await edit_at_random(plugin, edits, count)
         assert (await plugin.require_same_as())["generation"] == generation
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+async def test_random_edits_give_what_a_fresh_export_does(open_plugin, api, seed):
+    await require_same_after_bursts(await open_plugin(api), seed, (1, 1, 2, 3, 8, 25, 25))
+
+
+@slow
+@needs_shared
+@pytest.mark.parametrize(
+    "name", ["figmagic.json", "govuk-footer.subtree.json", "nodes-endpoint.json"]
+)
+async def test_random_edits_of_a_real_file_give_what_a_fresh_export_does(open_plugin, api, name):
+    await require_same_after_bursts(await open_plugin(api, real_file(name)), name, (2, 25))
 
 
 async def test_random_edits_that_come_while_others_are_sent(plugin):
