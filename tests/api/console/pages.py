@@ -7,6 +7,14 @@ from ctxstream.engine.access.grants import digest_of
 SECRET = "a-secret_of-the-test"
 TOKENS = [{"name": "page", "sha256": digest_of(SECRET)}]
 FILLER = "".join(f"routine entry number {n} with nothing to report\n" for n in range(2000))
+NOTE_THE_CHOOSER = """() => {
+  window.chooser = null;
+  document.onclick = (click) => {
+    if (click.target.type !== "file") return;
+    click.preventDefault();
+    chooser = `#${click.target.id}`;
+  };
+}"""
 DROP = """files => {
   const dataTransfer = new DataTransfer();
   for (const [name, data] of files) dataTransfer.items.add(new File([new Uint8Array(data)], name));
@@ -52,9 +60,14 @@ class Console:
         await self.page.set_input_files("#files", file(name, data))
 
     async def pick_with(self, button, name, data):
-        async with self.page.expect_file_chooser() as choosing:
-            await button.click()
-        await (await choosing.value).set_files(file(name, data))
+        """Firefox's driver can answer an input's file chooser only once, so none is opened."""
+        await self.page.evaluate(NOTE_THE_CHOOSER)
+        await button.click()
+        await self.page.set_input_files(await self.page.evaluate("chooser"), file(name, data))
+
+    async def exhaust_retries(self):
+        """From now on, the client takes each failure for one that has lasted a minute."""
+        await self.page.evaluate("() => { let now = 0; performance.now = () => (now += 60_000); }")
 
     async def drop(self, files):
         await self.page.evaluate(DROP, [(name, list(data)) for name, data in files.items()])

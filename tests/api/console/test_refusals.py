@@ -47,6 +47,15 @@ async def test_a_refused_file_is_offered_only_a_remedy_that_works(serve, console
             assert left.status == 404 or left.ok["passages"]
 
 
+async def test_a_refused_replacement_leaves_the_document_as_it_was(api, console, expect):
+    before = (await api.put("a whale", "a.txt")).ok
+    await console.open(api.url)
+    await console.pick("a.txt", PNG)
+    await console.button("Replace it").click()
+    await expect(console.uploads).to_contain_text(["This is an image"])
+    assert (await api.get("a.txt")).ok == before
+
+
 async def test_what_was_skipped_in_an_archive_is_in_plain_words(api, console, expect):
     await console.open(api.url)
     members = {"a.txt": b"a whale", "b.json": b"{ oops }", "c.txt": "café x".encode("cp1252")}

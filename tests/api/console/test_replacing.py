@@ -7,7 +7,6 @@ from tests.api.console.relay import piece, relaying
 from tests.api_calls import chunk
 
 QUESTION = "already has a document of this name"
-SKIP_THE_RETRIES = "() => { let now = performance.now(); performance.now = () => (now += 60_000); }"
 FAULTS = {
     "Upload in this encoding": ("a.txt", f"{FILLER}my whale, café\n".encode("cp1252")),
     "Upload as plain text": ("a.json", "{ my whale, }"),
@@ -45,11 +44,12 @@ async def test_a_remedy_asks_before_it_replaces_another_clients_partial_document
 async def test_a_mended_replacement_is_not_asked_about_twice(api, console, expect):
     await api.put('"old whale"', "a.json")
     await console.open(api.url, q="whale")
-    await console.pick("a.json", "{ my whale, }")
+    await console.pick("a.json", "[" + '"calm sea",\n' * 20_000 + "my whale]")
     await console.button("Replace it").click()
-    await expect(console.documents).to_contain_text(["a new version is unfinished"])
+    await expect(console.button("Upload as plain text")).to_be_visible()
+    assert (await api.get("a.json")).ok["pending"]["state"] == "partial"
     await console.button("Upload as plain text").click()
-    await expect(console.snippets).to_have_text(["{ my whale, }"])
+    await expect(console.snippets).to_contain_text(["my whale]"])
 
 
 async def test_a_failed_attempt_that_another_client_completed_is_asked_about(api, console, expect):
@@ -58,7 +58,7 @@ async def test_a_failed_attempt_that_another_client_completed_is_asked_about(api
         await console.open(relay.url)
         await console.pick("a.txt", "my whale\n")
         await expect(console.uploads).to_contain_text(["indexing the rest"])
-        await console.page.evaluate(SKIP_THE_RETRIES)
+        await console.exhaust_retries()
         rest.cut()
         await expect(console.button("Try again")).to_be_visible()
         await api.post([chunk(1, "their whale", is_last=True)], "a.txt")

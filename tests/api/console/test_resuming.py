@@ -73,6 +73,21 @@ async def test_after_a_reload_it_is_incomplete_and_only_the_rest_is_sent(
     assert "".join(await api.parts("a.txt")) == TEXT.rstrip()
 
 
+async def test_after_a_long_outage_trying_again_sends_only_the_rest(api, console, expect, relay):
+    rest = relay.hold(piece(2))
+    await console.open(relay.url)
+    await console.pick("a.txt", TEXT)
+    await expect(console.uploads).to_contain_text(["262.1 kB of"])
+    await console.exhaust_retries()
+    rest.cut()
+    await expect(console.button("Try again")).to_be_visible()
+    rest.release()
+    await console.button("Try again").click()
+    await expect(console.uploads).to_have_count(0)
+    assert relay.chunk_ids == list(range(LAST_ID + 1))
+    assert "".join(await api.parts("a.txt")) == TEXT.rstrip()
+
+
 async def test_another_browser_can_resume_by_adding_the_file_again(api, console, expect, break_off):
     broken = await break_off()
     await console.page.evaluate("localStorage.clear()")

@@ -6,8 +6,12 @@ import { client, forgetToken, setToken, token } from "./server.js";
 
 /** @import { Access } from "../client.js" */
 
-/** Until the server has said otherwise. @type {Access} */
-let access = { rights: ["read", "write"], sessions: ["*"] };
+/**
+ * All that the console has a use for. It is assumed until the server has answered.
+ * @type {Access}
+ */
+const ALL = { rights: ["read", "write"], sessions: ["*"] };
+let access = ALL;
 const form = $("#token-form");
 
 export const isAskingForToken = () => !form.hidden;
@@ -32,8 +36,9 @@ export function whyNot(right, session) {
 export async function loadAccess() {
   const [before, asked] = [JSON.stringify(access), client];
   try {
-    const answer = await client.getAccess();
-    if (asked === client) access = answer;
+    const { rights, sessions } = await client.getAccess();
+    if (asked === client)
+      access = { rights: ALL.rights.filter((right) => rights.includes(right)), sessions };
   } catch (thrown) {
     const error = problemOf(thrown);
     if (error.status === 401 && asked === client)
@@ -65,7 +70,7 @@ export function acceptToken(onToken) {
     }
     $("#token").value = "";
     form.hidden = true;
-    access = { rights: ["read", "write"], sessions: ["*"] };
+    access = ALL;
     onToken();
   };
   $("#forget-token").onclick = () => {

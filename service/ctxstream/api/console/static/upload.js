@@ -3,7 +3,6 @@
 import { CtxstreamError } from "../client.js";
 import { Consent, versionsOf } from "./consent.js";
 import { sendRest } from "./patching.js";
-import { problemOf } from "./problems.js";
 import { newestOf, whyNotResumable } from "./resumption.js";
 import { forgetProgress, saveProgress, savedProgress } from "./saved_progress.js";
 import { client, findDocument } from "./server.js";
@@ -60,7 +59,7 @@ export class Upload {
     } catch (thrown) {
       const isAnswer = thrown instanceof CtxstreamError; // else nothing had been sent
       if (signal.aborted) this.#end(isAnswer ? this.#cancelOutcome(thrown.outcome, found) : "");
-      else await this.#fail(thrown, found);
+      else this.#fail(thrown, found);
     }
   }
 
@@ -109,20 +108,10 @@ export class Upload {
   }
 
   /** @param {unknown} thrown @param {Receipt | null} found */
-  async #fail(thrown, found) {
+  #fail(thrown, found) {
     const isKnown = thrown instanceof CtxstreamError;
     const error = isKnown ? thrown : new CtxstreamError("unreadable_file", UNREADABLE);
     error.receipt ??= found ?? undefined;
-    // If that fails, the list of documents shows what is left.
-    if (this.consent.attempted && !error.temporary) await this.#removeIfEmpty().catch(problemOf);
     Object.assign(this, { state: "failed", error });
-  }
-
-  /** A file that is refused at its start leaves a document without text, unfinished for good. */
-  async #removeIfEmpty() {
-    const left = await findDocument(this);
-    const isOwn = left?.generation === this.consent.attempted && !left.pending;
-    if (!isOwn || left.reason !== "error" || left.passages) return;
-    await client.deleteDocument(this.document, { session: this.session });
   }
 }
