@@ -2,6 +2,7 @@
 
 import pytest
 
+from ctxstream.engine.service import digest_of
 from tests.client.proxy.nginx import DEFAULTS, NGINX, documented, nginx_before
 from tests.designs import file_of, node
 from tests.javascript.running import run_in_node
@@ -130,6 +131,14 @@ async def test_a_signal_aborts_a_call_and_closing_ends_everything(js):
         return [aborted.name, await waiting, ...errors.map((error) => error.code)];
     """)
     assert outcomes == ["AbortError", None] + ["client_closed"] * 3
+
+
+async def test_a_token_may_have_any_printable_character(node_22, serve):
+    token = "".join(map(chr, range(33, 127))) + "%41"
+    api = await serve(auth={"tokens": [{"name": "odd", "sha256": digest_of(token)}]})
+    script = 'return (await new Client({ url, token }).upload(["walrus"])).state;'
+
+    assert await run_in_node(script, url=api.url, token=token) == "complete"
 
 
 async def test_tokens(node_22, serve):

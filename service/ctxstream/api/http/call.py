@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from aiohttp import hdrs, web
 
@@ -27,6 +28,8 @@ DOCUMENT_PATH = SESSION_PATH + "/documents/{document}"
 MODE_HEADER = "X-MCP-Context-Mode"
 TOKEN_PARAMETER = "access_token"
 TOKEN_PROTOCOL = "bearer."
+ENCODED_TOKEN_PROTOCOL = "encoded-bearer."
+"""For a token with characters that a subprotocol cannot have, such as / and =."""
 MAX_OPTIONS_BYTES = MiB
 
 
@@ -165,6 +168,8 @@ class Route:
         for protocol in _offered_protocols(request):
             if protocol.startswith(TOKEN_PROTOCOL):
                 return protocol.removeprefix(TOKEN_PROTOCOL)
+            if protocol.startswith(ENCODED_TOKEN_PROTOCOL):
+                return unquote(protocol.removeprefix(ENCODED_TOKEN_PROTOCOL))
         return request.query.get(TOKEN_PARAMETER)
 
 

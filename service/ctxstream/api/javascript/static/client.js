@@ -941,7 +941,7 @@ class Server {
       const example = "such as http://localhost:8765, with no user name or query";
       throw new CtxstreamError("bad_url", `url must be the server's address, ${example}.`);
     }
-    if (token && !/^[\w!#$%&'*+.^`|~-]+$/.test(token)) {
+    if (token && !/^[!-~]+$/.test(token)) {
       const message = "The token has a character that no token has, such as a space.";
       throw new CtxstreamError("bad_token", message);
     }
@@ -987,7 +987,8 @@ class Server {
 
   /** @param {URL} url */
   socket(url) {
-    const protocols = this.#token ? ["ctxstream", `bearer.${this.#token}`] : ["ctxstream"];
+    const encoded = this.#token?.replace(/\W/g, (char) => `%${char.charCodeAt(0).toString(16)}`);
+    const protocols = encoded ? ["ctxstream", `encoded-bearer.${encoded}`] : ["ctxstream"];
     return new WebSocket(url.href.replace(/^http/, "ws"), protocols);
   }
 
