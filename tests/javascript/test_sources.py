@@ -80,7 +80,7 @@ async def test_real_files(js, api, name, q):
 
 async def test_strings_and_objects_are_chunks(js, api):
     receipt = await js("""
-        const turns = ["disk one", { content: "disk two", role: "user", ticket: 7, is_last: true }];
+        const turns = ["disk one", { content: "disk two", role: "user", ticket: 7 }];
         return client.upload([...turns, "three"], { q: "two" });
     """)
     (hit,) = receipt["ranking"]["hits"]
@@ -226,3 +226,49 @@ async def test_a_file_that_is_refused_at_its_start_leaves_nothing_as_with_a_put(
     assert (await api.get("new.txt")).status == 404
     assert (await api.get("old.txt")).ok == old
     assert (await api.get("cut.json")).ok["state"] == "partial"
+
+
+@pytest.mark.parametrize(("count", "encoding"), [(0, None), (9000, "utf8")])
+async def test_a_files_stream_is_a_file_even_if_empty_or_decoded(
+    js, api, tmp_path, count, encoding
+):
+    (path := tmp_path / "app.log").write_text(log(count), encoding="utf-8")
+    script = """
+        const { createReadStream } = await import("node:fs");
+        return client.upload(createReadStream(path, encoding), { document: "app.log" });
+    """
+
+    assert (await js(script, path=str(path), encoding=encoding))["format"] == "text"
+    await api.store(log(count), "app.log")
+    assert await api.parts("app.log", "default") == await api.parts("app.log")
+
+
+async def test_what_would_be_ignored_is_refused(js):
+    codes = await js("""
+        const calls = [
+          client.upload("a", { k: 3 }),
+          client.upload("a", { on_ranking() {} }),
+          client.upload([{ chunk_id: 5, content: "a" }]),
+          client.upload([{ content: "a", is_last: true }, "b"]),
+          client.search("a", { sessions: ["other"] }),
+        ];
+        return (await Promise.all(calls.map(failure))).map(({ code }) => code);
+    """)
+
+    assert codes == ["bad_parameter"] * 2 + ["bad_source"] * 2 + ["unknown_parameter"]
+
+
+async def test_the_last_ranking_of_an_upload_is_exact(js):
+    last = await js("""
+        const seen = [];
+        await client.upload(log(300), { q: "entry", by: "line", on_ranking: (r) => seen.push(r) });
+        return seen.at(-1);
+    """)
+
+    assert (last["final"], last["matches"]) == (True, 300)
+
+
+async def test_a_refused_file_gets_no_advice_that_the_client_cannot_take(js):
+    error = await js('return failure(client.upload("{]", { document: "a.json" }));')
+
+    assert (error["code"], "replace=" in error["message"]) == ("bad_document", False)

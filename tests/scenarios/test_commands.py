@@ -182,6 +182,15 @@ async def test_a_node_command_keeps_to_the_generation_in_the_url(api):
     assert await api.snippets("walrus")
 
 
+async def test_a_socket_that_replaces_changes_no_node_of_the_old_version(api):
+    await api.fill([{"content": "walrus", "node_id": "n"}])
+    async with api.websocket(replace=True) as (socket, events):
+        refused = await ask(socket, events, op="delete_node", node_id="n")
+
+    assert refused["error"]["code"] == "unfinished_upload"
+    assert await api.snippets("walrus") == ["walrus"]
+
+
 async def test_a_node_of_chunks_changes_once_they_are_all_in(api):
     change = {"op": "put_node", "node_id": "n", "node": {"content": "penguin"}}
     async with api.websocket() as (socket, events):

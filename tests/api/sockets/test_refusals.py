@@ -196,13 +196,13 @@ async def test_a_dropped_connection_ends_its_watches(api, path):
     assert (await api.request("GET", path)).error == (400, "not_websocket")
 
 
-async def test_a_page_that_is_left_breaks_its_upload_off(api):
-    async with api.websocket() as (socket, events):
-        await socket.send_json(chunk(0, "walrus"))
-        await events.next("ack")
+@pytest.mark.parametrize(("is_last", "reason"), [(False, "disconnect"), (True, "is_last")])
+async def test_a_page_that_is_left_ends_its_upload_without_an_error(api, is_last, reason):
+    async with api.websocket() as (socket, _):
+        await socket.send_json(chunk(0, "walrus", is_last=is_last))
         await socket.close(code=aiohttp.WSCloseCode.GOING_AWAY)
 
-    assert (await api.until(state="partial"))["reason"] == "disconnect"
+    assert (socket.close_code, (await api.get()).ok["reason"]) == (1000, reason)
 
 
 async def test_an_idle_socket_gets_keep_alives(serve):

@@ -13,7 +13,7 @@ from ctxstream.api.http.responses import forward_events
 from ctxstream.api.sockets.commands import Commands
 from ctxstream.api.sockets.socket import Socket
 from ctxstream.engine.service import Body, Upload
-from ctxstream.errors import CtxstreamError
+from ctxstream.errors import Conflict, CtxstreamError
 from ctxstream.formats.chunks.framing import MAX_SKIPPED_BYTES, too_large
 from ctxstream.model.replies import Receipt
 from ctxstream.request.commands import (
@@ -89,8 +89,8 @@ class _DocumentSocket:
         message = await self._socket.receive()
         if message.type in (WSMsgType.TEXT, WSMsgType.BINARY):
             return bytes(message.data) or b" "  # no bytes would mean the end of the body
-        # A browser closes with GOING_AWAY when its page is left, which breaks the upload off.
-        if message.type == WSMsgType.CLOSE and message.data != WSCloseCode.GOING_AWAY:
+        if message.type == WSMsgType.CLOSE:
+            self._upload.has_client_left = message.data == WSCloseCode.GOING_AWAY
             return b""
         if self._socket.close_code == WSCloseCode.MESSAGE_TOO_BIG:
             raise too_large(self._limits.max_chunk_bytes)
@@ -109,6 +109,9 @@ class _DocumentSocket:
         await self._upload.wait_until_acknowledged()
         if isinstance(command, Status):
             return await self._upload.standing()
+        if self._options.replace and (await self._upload.standing())["state"] != "complete":
+            message = "This socket replaces the document. Send all its chunks, then change a node."
+            raise Conflict("unfinished_upload", message)
         # What the socket's URL says holds for a command that does not say otherwise.
         service, address = self._call.service, self._call.address
         pinned = {"generation": command.generation or self._options.generation}

@@ -152,6 +152,8 @@ class Upload:
     ) -> None:
         self.events = tracker.events
         """Gets events only if the upload is live, and is closed when the upload ends."""
+        self.has_client_left = False
+        """Set before the body's end, if the client has said that it will send no more."""
         self.count_buffered = reader.count_buffered
         self.pass_over_message = reader.pass_over_message
         self.wait_until_acknowledged = tracker.wait_until_acknowledged
@@ -200,6 +202,8 @@ class Upload:
         if code not in (None, "superseded", "stale_generation") and tracker.has_written:
             reason = "restart" if code == "shutting_down" else reason
             await self._finalizer.upload_failed(tracker, reason)
+        elif self.has_client_left and tracker.has_written and not code:
+            await self._finalizer.upload_failed(tracker, "disconnect")
         tracker.is_done_writing = True
         if tracker.is_live:
             await self._finalizer.wait_until_finalized(tracker.address)

@@ -47,19 +47,23 @@ export class Client {
 
   /** @type {Api.Client["upload"]} */
   async upload(source, { signal, ...options } = {}) {
+    const { session, q, k, by = "passage", mode, on_ranking } = options;
+    const isRanked = q || by === "line" || by === "pattern";
+    if (!isRanked && (k || on_ranking)) throw badParameter("k and on_ranking need q, or by.");
     const upload = new Upload(this.#server, source, options, this.#retryMs);
     const receipt = await upload.run(signal, this.#closing.signal);
-    const { session, q, k, by = "passage", mode } = options;
-    if (q || by === "line" || by === "pattern") {
+    if (isRanked) {
       // The upload has succeeded, and must be reported as that even if this search fails.
       const search = { session, k, by, mode, signal };
       receipt.ranking ??= await this.search(q ?? null, search).catch(() => null);
+      if (receipt.ranking) await on_ranking?.({ ...receipt.ranking, final: true });
     }
     return receipt;
   }
 
   /** @type {Api.Client["search"]} */
   async search(q, { session = "default", signal, ...options } = {}) {
+    if ("sessions" in options) refuseOptions({ sessions: true }, "Give a list as session.");
     const body = JSON.stringify({ sessions: session, ...options, q });
     return this.#call("POST", "v1/search", { signal }, body);
   }
@@ -443,7 +447,7 @@ class Upload {
     if (replaces !== undefined && !Array.isArray(replaces)) {
       throw badParameter("replaces must be a list of generations.");
     }
-    this.#source = new Source(source, { piece_bytes, format, encoding });
+    this.#source = new Source(source, { piece_bytes, format, encoding, errors });
     if (resume && (replaces || !resume.generation || this.#source.totalBytes === null)) {
       const needs = "a receipt or a progress, a source that is a Blob, a string or bytes";
       throw badParameter(`resume needs ${needs}, and no replaces.`);
@@ -468,6 +472,7 @@ class Upload {
     } catch (error) {
       if (cancelling?.aborted && !closing.aborted) throw await this.#cancel(closing);
       if (this.#generation && isFaultInFile(error)) {
+        error.message = error.message.replace(/ Pieces cannot be changed.*/, ""); // HTTP's remedy
         const generation = lasting(this.#generation);
         const removing = withTimeout(closing, (limited) =>
           this.#document.removeIfEmpty(generation, limited),
@@ -745,6 +750,7 @@ class Backlog {
   #chunks = new Map();
   /** @type {Chunk | undefined} */
   #newest;
+  #wasToldOfEnd = false;
   #heldBytes = 0;
   #shrunk = new Condition();
   /**
@@ -809,6 +815,10 @@ class Backlog {
     await this.#shrunk.until(() => !this.isFull);
     const fields = await this.#source.next();
     const id = (this.#newest?.id ?? -1) + 1;
+    if (fields && ((fields.chunk_id ?? id) !== id || this.#wasToldOfEnd)) {
+      throw badSource(`Item ${id} has another chunk_id, or follows is_last. Leave those out.`);
+    }
+    this.#wasToldOfEnd = Boolean(fields?.is_last);
     const json = JSON.stringify({ ...fields, chunk_id: id, is_last: !fields });
     const checksum = fnv1a(json, this.#newest?.checksum);
     this.#newest = { id, json, isLast: !fields, checksum };
@@ -825,9 +835,10 @@ class Source {
   #items;
   #chunks;
   #isFileExpected;
+  #isFileIfEmpty;
 
   /** @param {any} source @param {Api.UploadOptions} options */
-  constructor(source, { format, encoding, piece_bytes }) {
+  constructor(source, { format, encoding, errors, piece_bytes }) {
     this.format = format;
     this.encoding = encoding;
     this.pieceBytes = piece_bytes ?? PIECE_BYTES;
@@ -835,8 +846,11 @@ class Source {
     if (!Number.isInteger(this.pieceBytes) || this.pieceBytes < 1) {
       throw badParameter("piece_bytes must be a whole number above 0.");
     }
-    if (typeof source === "string") {
-      if (encoding) throw badParameter("A string is decoded already. Leave out encoding.");
+    this.#isFileIfEmpty = Boolean(encoding || errors || piece_bytes || source?.getReader);
+    const isNodeFile = source?.readableObjectMode === false; // a stream of bytes, perhaps decoded
+    if (isNodeFile) this.format ??= "auto";
+    if (typeof source === "string" || (isNodeFile && source.readableEncoding)) {
+      if (encoding) throw badParameter("This text is decoded already. Leave out encoding.");
       this.encoding = "utf-8"; // overrules any charset that its text declares
     }
     if (typeof source === "string" || source instanceof Blob || bytesOf(source)) {
@@ -864,8 +878,8 @@ class Source {
   async *#cut() {
     for (let isFirst = true; ; isFirst = false) {
       const { done, value } = await this.#items.next();
+      if (isFirst && (done ? this.#isFileIfEmpty : bytesOf(value))) this.format ??= "auto";
       if (done) return;
-      if (isFirst && bytesOf(value)) this.format ??= "auto";
       yield* this.format ? this.#piecesOf(value) : [this.#chunkOf(value)];
     }
   }
@@ -1235,7 +1249,7 @@ function isTemporary(error) {
   return error instanceof CtxstreamError && error.temporary;
 }
 
-/** @param {unknown} error */
+/** @param {unknown} error @returns {error is CtxstreamError} */
 function isFaultInFile(error) {
   const isRefusal = error instanceof CtxstreamError && [413, 415, 422].includes(error.status);
   return isRefusal && !("chunk_id" in error);
