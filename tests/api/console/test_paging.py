@@ -52,3 +52,22 @@ async def test_the_count_says_when_filters_narrow_it(api, console, expect):
     await console.documents.last.locator(".choose").click()
     await console.where("level=error")
     await expect(console.summary).to_have_text("1 line, narrowed by 2 filters")
+
+
+async def test_more_passages_skip_none_that_came_meanwhile(api, console, expect):
+    await api.fill(WHALES[:130])
+    await console.open(api.url, q="whale squid")
+    await console.button("More passages").click()
+    await expect(console.hits).to_have_count(110)
+    before = await console.snippets.all_inner_texts()
+    await console.button("More passages").scroll_into_view_if_needed()
+    await api.fill(["a squid", "another squid"], "later")
+    await expect(console.button("Show the latest results")).to_be_in_viewport()
+    await console.button("More passages").click()
+    await expect(console.hits).to_have_count(132)
+    after = await console.snippets.all_inner_texts()
+    assert after[:110] == before
+    assert sorted(after[110:112]) == ["a squid", "another squid"]
+    await expect(console.button("More passages")).to_be_hidden()
+    await console.button("Show the latest results").click()
+    await expect(console.hits.first).to_be_in_viewport()

@@ -71,16 +71,12 @@ const passagesWanted = (stepCount) => asked.passageCount + stepCount * UNITS.pas
 
 async function loadMore() {
   if (isLoading) return;
-  const [{ session, options, signal }, before, by] = [asked, pages, unitShown()];
-  const { next_cursor } = before[before.length - 1];
+  const [{ signal }, before, by] = [asked, pages, unitShown()];
   const list = $(UNITS[by].list);
   const rowCount = list.children.length;
-  const k = by === "passage" ? passagesWanted(steps + 1) - distinct(idOf).length : UNITS[by].step;
   showLoading(true);
   try {
-    const paging = { by, k: Math.min(k, MAX_K), cursor: next_cursor, histogram: false };
-    const added =
-      next_cursor && k > 0 ? [await search(session, { ...options, ...paging }, signal)] : [];
+    const added = await nextPages(by);
     if (signal.aborted || before !== pages) return;
     const hadFocus = document.activeElement === more;
     show([...before, ...added], steps + 1);
@@ -93,6 +89,33 @@ async function loadMore() {
   } finally {
     if (!signal.aborted) showLoading(false);
   }
+}
+
+/**
+ * New data may rank above the cursor, so changed passages are read again from the top. Those that
+ * are not in the list yet then come next.
+ * @param {keyof typeof UNITS} by
+ */
+function nextPages(by) {
+  const cursor = pages[pages.length - 1].next_cursor;
+  if (by !== "passage") return cursor ? readPages(by, UNITS[by].step, cursor) : [];
+  const wanted = passagesWanted(steps + 1);
+  if (contentOf(latest) !== contentOf(pages[0])) return readPages(by, wanted);
+  return cursor ? readPages(by, wanted - distinct(idOf).length, cursor) : [];
+}
+
+/** @param {keyof typeof UNITS} by @param {number} hitCount @param {string} [cursor] */
+async function readPages(by, hitCount, cursor) {
+  const { session, options, signal } = asked;
+  const read = [];
+  for (let left = hitCount; left > 0; left -= MAX_K) {
+    const paging = { by, k: Math.min(left, MAX_K), cursor, histogram: false };
+    const page = await search(session, { ...options, ...paging }, signal);
+    read.push(page);
+    if (!page.next_cursor) break;
+    cursor = page.next_cursor;
+  }
+  return read;
 }
 
 /** @param {Ranking[]} shown */
