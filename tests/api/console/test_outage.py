@@ -1,5 +1,7 @@
 """While the server is away, no hits pass for those of another search."""
 
+import asyncio
+
 import pytest
 
 from tests.api_calls import Api
@@ -45,3 +47,24 @@ async def test_an_upload_can_be_tried_again_after_a_restart(server, console, exp
     await console.button("Try again").click()
     await expect(console.hits).to_have_count(2)
     await expect(console.page.get_by_text("cannot be reached")).to_have_count(0)
+
+
+@pytest.mark.parametrize("opener", ["#hits .open", "#documents .explore"])
+async def test_what_was_opened_meanwhile_shows_once_it_is_back(server, console, expect, opener):
+    await console.page.locator(opener).click()
+    await expect(console.dialog).to_contain_text("cannot be reached")
+    server.start()
+    await expect(console.dialog).to_contain_text("our whale")
+    await expect(console.dialog).not_to_contain_text("cannot be reached")
+
+
+async def test_a_server_that_was_stopped_is_out_of_reach_too(spawn, http, console, expect):
+    server = spawn()
+    await Api(server.url, http).put("our whale", "a.txt")
+    await console.open(server.url, q="whale")
+    await expect(console.hits).to_have_count(1)
+    await asyncio.to_thread(server.stop)
+    await expect(console.state).to_have_text("reconnecting")
+    await console.query.fill("squid")
+    await expect(console.page.get_by_text("The server is out of reach")).to_be_visible()
+    await expect(console.page.locator("#search-problem")).to_be_empty()

@@ -35,6 +35,8 @@ let opened = "";
 /** The name of the node that is about to be opened, if it is known. */
 let expectedTitle = "";
 let knownBytes = NaN;
+/** Whether the outline has failed with an error that may pass. */
+let awaitsServer = false;
 
 dialog.onclose = () => {
   if (!dialog.open && opened) go(NO_SHEET);
@@ -71,12 +73,19 @@ export function showExplorer() {
   dialog.close();
 }
 
+/** Call when the server answers. */
+export function retryExplorer() {
+  if (!dialog.open || !awaitsServer) return;
+  opened = "";
+  showExplorer();
+}
+
 /** @param {View} view */
 const keyOf = ({ session, outline, node }) => JSON.stringify([session, outline, node]);
 
 /** @param {Address} document @param {Entry | null} layer */
 async function open(document, layer) {
-  [address, knownBytes] = [document, NaN];
+  [address, knownBytes, awaitsServer] = [document, NaN, false];
   choosing.abort();
   tree.clear();
   showChosen(null);
@@ -126,6 +135,7 @@ async function loadOutline(...ownNotes) {
   const page = await tree.show(outline).catch(problemOf);
   if (asked !== address) return;
   $("#outline").ariaBusy = null;
+  awaitsServer = page instanceof Error && page.temporary;
   if (page instanceof Error) return say("#outline-problem", plainly(page));
   const { branches, notes } = page;
   $("#outline").hidden = !branches.length;

@@ -3,11 +3,12 @@
 
 import { isAskingForToken, loadAccess } from "./access.js";
 import { say } from "./dom.js";
-import { noteSize } from "./explorer.js";
+import { noteSize, retryExplorer } from "./explorer.js";
 import { DOCUMENTS, SESSIONS } from "./library.js";
 import { Listing } from "./listing.js";
 import { amend, view } from "./navigation.js";
 import { plainly } from "./problems.js";
+import { retryReader } from "./reader.js";
 import { newestOf } from "./resumption.js";
 import { client } from "./server.js";
 import { noteDocuments } from "./standing.js";
@@ -42,6 +43,10 @@ export async function refresh() {
   }
   const outage = errors.find((error) => error?.temporary);
   say("#outage", outage ? plainly(outage) : "");
+  if (!outage) {
+    retryReader();
+    retryExplorer();
+  }
   const isArriving = documents.items.some((receipt) => newestOf(receipt).state === "open");
   refreshWithin(uploads.isBusy || isArriving ? POLL_MS.busy : POLL_MS.idle);
   await showDocumentStates();

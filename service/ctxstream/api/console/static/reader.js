@@ -19,6 +19,8 @@ let chosen = null;
 let shown = null;
 let latestLoad = 0;
 let timer = 0;
+/** Tries again an opening that failed for now. @type {(() => void) | null} */
+let retry = null;
 
 $("#earlier").onclick = () => extend((now) => now.earlier());
 $("#later").onclick = () => extend((now) => now.later());
@@ -42,14 +44,28 @@ export async function showReader() {
   const key = view.passage && may("read", view.session) ? keyOf(view) : "";
   if (key === opened) return;
   const known = chosen;
-  [opened, chosen] = [key, null];
+  [opened, chosen, retry] = [key, null, null];
   latestLoad++;
   show(null);
   if (!key) return dialog.close();
   say("#reader-title", known?.hit.document ?? "");
   if (!dialog.open) dialog.showModal();
   const find = () => Surroundings.at(view.session, view.passage, Number(view.line), wordsOf(view));
-  if (await load(async () => (known ?? (await find())).centred())) scrollToHit();
+  await open(async () => (known ?? (await find())).centred());
+}
+
+/** @param {() => Promise<Surroundings>} read */
+async function open(read) {
+  retry = null;
+  const onSetback = () => {
+    retry = () => open(read);
+  };
+  if (await load(read, onSetback)) scrollToHit();
+}
+
+/** Call when the server answers. */
+export function retryReader() {
+  retry?.();
 }
 
 /**
@@ -88,8 +104,12 @@ function awaitMore() {
   if (shown && !shown.hasLater) timer = setTimeout(lookForMore, LOOK_FOR_MORE_MS);
 }
 
-/** Resolves to whether it was shown. @param {() => Promise<Surroundings>} read */
-async function load(read) {
+/**
+ * Resolves to whether it was shown.
+ * @param {() => Promise<Surroundings>} read
+ * @param {() => void} [onSetback] Called after an error that may pass.
+ */
+async function load(read, onSetback) {
   const own = ++latestLoad;
   clearTimeout(timer);
   try {
@@ -101,6 +121,7 @@ async function load(read) {
     if (own !== latestLoad) return false;
     if (error.status === 404) $("#earlier").hidden = $("#later").hidden = true;
     else awaitMore();
+    if (error.temporary) onSetback?.();
     say("#reader-problem", plainly(error));
     return false;
   }

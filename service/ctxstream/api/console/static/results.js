@@ -66,7 +66,7 @@ export function showSetback({ key }, error) {
 export function showOutage(asked, error) {
   showSetback(asked, error);
   showStanding("reconnecting");
-  if (error.code !== "unreachable") return;
+  if (error.code !== "unreachable" && error.code !== "shutting_down") return;
   say("#search-problem", ""); // the page says it already
   if (!shown)
     showEmpty("The server is out of reach", "The hits will show as soon as it is back.", false);
