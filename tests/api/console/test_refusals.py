@@ -12,6 +12,8 @@ from tests.formats.archives.building import PNG, zip_of
 
 API_TALK = re.compile(r"[a-z]=|PUT|PATCH|GET|Content-Encoding|[Cc]hunk|[Pp]ieces|\d{4} bytes")
 AS_TEXT = "Upload as plain text"
+PAST_BAD_BYTES = "Upload, reading past bad bytes"
+MARKED = "a whale ".encode("utf-8-sig") + "café au lait".encode("cp1252")
 REFUSED = [
     ("a.png", PNG, "This is an image", None),
     ("a.bin", b"a\0b\0" * 50, "This is a binary file", None),
@@ -20,6 +22,8 @@ REFUSED = [
     ("a.json.gz", gzip.compress(b"{ oops }"), "where JSON needs", None),
     ("large.txt", FILLER * 3, r"may have 200\.0 kB", None),
     ("a.json", "{ oops }", "where JSON needs", AS_TEXT),
+    ("cut.json", '{"a": ["whale", ', "breaks off", AS_TEXT),
+    ("marked.txt", MARKED, "marked as being in that encoding", PAST_BAD_BYTES),
     ("deep.json", "[" * 2000 + "1" + "]" * 2000, "levels deep", AS_TEXT),
     ("a.xml", "<a><b></a>", "Correct it", AS_TEXT),
     ("a.csv", 'a,b\n"open,1\n', "A quote in the row", AS_TEXT),
@@ -45,6 +49,22 @@ async def test_a_refused_file_is_offered_only_a_remedy_that_works(serve, console
             assert left.ok["state"] == "complete"
         else:
             assert left.status == 404 or left.ok["passages"]
+
+
+async def test_an_encoding_that_the_file_overrules_is_not_offered_again(api, console, expect):
+    await console.open(api.url)
+    await console.pick("a.txt.gz", gzip.compress(MARKED))
+    await console.button("Upload in this encoding").click()
+    await expect(console.button(PAST_BAD_BYTES)).to_be_visible()
+    await expect(console.page.get_by_label("Encoding", exact=True)).to_be_hidden()
+    await console.button(PAST_BAD_BYTES).click()
+    await api.until("a.txt.gz", state="complete")
+
+
+async def test_an_empty_file_is_said_to_have_no_text(api, console, expect):
+    await console.open(api.url)
+    await console.pick("a.txt", "")
+    await expect(console.uploads).to_contain_text(["Uploaded. It has no text to search."])
 
 
 async def test_a_refused_replacement_leaves_the_document_as_it_was(api, console, expect):
@@ -102,7 +122,7 @@ async def test_a_token_that_only_writes_uploads_and_is_offered_no_search(log_in,
     await expect(console.button("Add files")).to_be_visible()
     await console.pick("new.txt", "a squid")
     await api.until("new.txt", state="complete")
-    await expect(console.uploads).to_have_count(0)
+    await expect(console.uploads).to_contain_text(["Uploaded. It has 1 passage."])
 
 
 async def test_a_token_for_certain_sessions_is_told_which(log_in, console, expect):

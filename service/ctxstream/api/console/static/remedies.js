@@ -21,17 +21,19 @@ const OVERTAKEN = [
 ];
 
 /** @param {Upload} upload @returns {Remedy[]} */
-export function remediesFor({ error, file, options }) {
+export function remediesFor({ error, file, options, hasOwnEncoding }) {
   if (!error) return [];
   const { code, temporary, message, receipt } = error;
   if (code === "exists") return [...resume(receipt, file), replace("Replace it")];
   if (code === "different_source") return [replace("Start over with this file")];
+  if (code === "bad_encoding" && hasOwnEncoding)
+    return [readAs("Upload, reading past bad bytes", () => ({ errors: "replace" }))];
   if (code === "bad_encoding") return [readAs("Upload in this encoding", (encoding) => encoding)];
   if (temporary || MAY_PASS.includes(code) || OVERTAKEN.includes(code)) return [TRY_AGAIN];
   // The server names another format where that would get past the fault. It would not unpack the file.
   if (options.format || PACKED.test(file.name) || message.startsWith("Nothing in this file"))
     return [];
-  if (message.includes("format=text"))
+  if (message.includes("format=text") || message.startsWith("The JSON breaks off"))
     return [readAs("Upload as plain text", () => ({ format: "text" }))];
   if (message.includes("format=json"))
     return [readAs("Upload as plain JSON", () => ({ format: "json" }))];

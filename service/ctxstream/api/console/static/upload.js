@@ -1,12 +1,14 @@
 // One file on its way in, over as many attempts as the user gives it.
 
 import { CtxstreamError } from "../client.js";
+import { may } from "./access.js";
 import { Consent, versionsOf } from "./consent.js";
 import { sendRest } from "./patching.js";
 import { newestOf, whyNotResumable } from "./resumption.js";
 import { forgetProgress, saveProgress, savedProgress } from "./saved_progress.js";
 import { client, findDocument } from "./server.js";
 import { cancelOutcome, reservations } from "./upload_messages.js";
+import { count } from "./words.js";
 
 /** @import { Progress, Receipt, UploadOptions } from "../client.js" */
 
@@ -28,6 +30,8 @@ export class Upload {
   error = null;
   /** What is to be said of how it ended. */
   ending = "";
+  /** Whether the file states its encoding, so that no other can be chosen. */
+  hasOwnEncoding = false;
   #cancelling = new AbortController();
 
   /** @param {string} session @param {File} file */
@@ -50,9 +54,10 @@ export class Upload {
     let found = null;
     try {
       found = await findDocument(this, signal);
+      this.hasOwnEncoding ||= await hasByteOrderMark(this.file);
       const receipt = await this.#attempt(found, onProgress);
       forgetProgress(receipt.generation);
-      const said = reservations(receipt);
+      const said = reservations(receipt) || this.#confirmation(receipt);
       if (signal.aborted) this.#end(this.#cancelOutcome("too_late", found));
       else this.#end(said && `Uploaded. ${said}`);
       return receipt;
@@ -96,6 +101,14 @@ export class Upload {
     });
   }
 
+  /**
+   * Without the list of documents, only the card can show that it went in.
+   * @param {Receipt} receipt
+   */
+  #confirmation({ passages }) {
+    return may("read", this.session) ? "" : `It has ${count(passages, "passage")}.`;
+  }
+
   /** @param {CtxstreamError["outcome"]} outcome @param {Receipt | null} found */
   #cancelOutcome(outcome, found) {
     const hadEarlier = versionsOf(found).some(({ generation }) => generation !== this.resumes);
@@ -111,7 +124,17 @@ export class Upload {
   #fail(thrown, found) {
     const isKnown = thrown instanceof CtxstreamError;
     const error = isKnown ? thrown : new CtxstreamError("unreadable_file", UNREADABLE);
+    // A compressed file's mark shows only in that the chosen encoding was passed over.
+    const { encoding } = this.options;
+    if (error.code === "bad_encoding" && encoding && !error.message.includes(`valid ${encoding}.`))
+      this.hasOwnEncoding = true;
     error.receipt ??= found ?? undefined;
     Object.assign(this, { state: "failed", error });
   }
+}
+
+/** @param {File} file */
+async function hasByteOrderMark(file) {
+  const head = String.fromCharCode(...new Uint8Array(await file.slice(0, 3).arrayBuffer()));
+  return ["\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"].some((mark) => head.startsWith(mark));
 }

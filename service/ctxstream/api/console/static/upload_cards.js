@@ -42,7 +42,7 @@ function update(row, upload, { onDismiss, onRetry }) {
     ".name": document,
     ".detail": joined(`to ${session}`, progress(upload)),
     ".dismiss": action,
-    ".reason": state === "failed" && error ? failure(error, upload.consent.wasGiven) : ending,
+    ".reason": state === "failed" && error ? failure(error, upload) : ending,
   });
   dismiss.ariaLabel = `${action} ${document}`;
   dismiss.ariaDisabled = `${state === "cancelling"}`;
@@ -52,7 +52,7 @@ function update(row, upload, { onDismiss, onRetry }) {
 
   const remedies = state === "failed" ? remediesFor(upload) : [];
   $(".remedies", row).hidden = !remedies.length;
-  menu.hidden = error?.code !== "bad_encoding";
+  menu.hidden = error?.code !== "bad_encoding" || upload.hasOwnEncoding;
   showRows($(".buttons", row), remedies, {
     key: ({ label }) => label,
     create: ({ label }) => element("button", label),

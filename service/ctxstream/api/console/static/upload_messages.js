@@ -11,18 +11,19 @@ const MAX_SKIPPED_SHOWN = 5;
  * What the server could not read of a file that went in. Empty if there is nothing to say.
  * @param {Receipt} receipt
  */
-export function reservations({ skipped = [], notes = [] }) {
+export function reservations({ skipped = [], notes = [], passages }) {
   const parts = skipped.slice(0, MAX_SKIPPED_SHOWN).map((part) => `${part.name}: ${plainly(part)}`);
   const more = skipped.length > MAX_SKIPPED_SHOWN && "…";
-  return sentences(...notes.map(plainly), ...parts, more);
+  const said = sentences(...notes.map(plainly), ...parts, more);
+  return said || (passages ? "" : "It has no text to search.");
 }
 
-/**
- * @param {CtxstreamError} error @param {boolean} wasAskedBefore Whether to replace the document.
- */
-export function failure(error, wasAskedBefore) {
+/** @param {CtxstreamError} error @param {import("./upload.js").Upload} upload */
+export function failure(error, { consent, hasOwnEncoding }) {
   const { code, receipt } = error;
-  if (code === "exists" && receipt) return replaceQuestion(receipt, wasAskedBefore);
+  if (code === "exists" && receipt) return replaceQuestion(receipt, consent.wasGiven);
+  if (code === "bad_encoding" && hasOwnEncoding)
+    return `${plainly(error)} The file is marked as being in that encoding.`;
   if (code === "bad_encoding") return `${plainly(error)} Choose the file's encoding.`;
   if (code === "different_source")
     return `${plainly(error)} Nothing was added. Starting over replaces the document.`;
