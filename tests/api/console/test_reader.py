@@ -73,6 +73,20 @@ async def test_the_reader_goes_on_after_each_append(api, console, expect):
     await expect(console.dialog.locator(".chosen")).to_have_text(line(0, "disk full").strip())
 
 
+async def test_new_lines_come_into_view_only_for_a_reader_at_the_end(api, console, expect):
+    await api.put(requests(range(300)) + line(900, "disk full"), "app.log")
+    await console.open(api.url, q="disk")
+    await console.entries.click()
+    rows = console.dialog.locator(".content > div")
+    await expect(rows.last).to_be_in_viewport()
+    await api.put(requests(range(901, 905)), "app.log", append=True)
+    await expect(rows.filter(has_text="request 904")).to_be_in_viewport()
+    await rows.first.scroll_into_view_if_needed()
+    await api.put(requests([905]), "app.log", append=True)
+    await expect(rows.last).to_contain_text("request 905")
+    await expect(rows.first).to_be_in_viewport()
+
+
 @pytest.mark.parametrize("earlier", [0, 200])
 async def test_the_reader_goes_on_while_a_logs_last_passage_is_rewritten(
     serve, console, expect, earlier

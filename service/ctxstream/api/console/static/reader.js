@@ -9,6 +9,7 @@ import { Surroundings } from "./surroundings.js";
 import { NO_SHEET, wordsOf } from "./view.js";
 
 const LOOK_FOR_MORE_MS = 1500;
+const AT_END_PX = 2;
 const dialog = $("#reader");
 const scroller = $("#reader-text");
 /** The view's passage, as last opened. */
@@ -88,15 +89,19 @@ async function extend(read) {
 }
 
 /** The end of a document is only its end so far. */
-function lookForMore() {
+async function lookForMore() {
   const now = shown;
   if (!now || document.hidden) return awaitMore();
-  load(async () => {
+  let isAtEnd = false;
+  const isShown = await load(async () => {
     const next = await now.later();
+    isAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < AT_END_PX;
     // More would push out what is being read, so it is only offered.
     const isOnlyOffered = now.isFull && next.passages.at(-1) !== now.passages.at(-1);
     return isOnlyOffered ? Object.assign(now, { hasLater: true }) : next;
   });
+  // New text comes into view, but a burst leaves the old end in view too.
+  if (isShown && isAtEnd) scroller.scrollTop += scroller.clientHeight / 2;
 }
 
 function awaitMore() {
