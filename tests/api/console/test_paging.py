@@ -1,6 +1,8 @@
 """More passages on request, and what the count above them says."""
 
 from tests.api.console.logs import line
+from tests.api.console.pages import FILLER
+from tests.api_calls import chunk
 
 WHALES = [f"whale {'whale ' * (n % 7)}number {n}" for n in range(260)]
 
@@ -69,5 +71,19 @@ async def test_more_passages_skip_none_that_came_meanwhile(api, console, expect)
     assert after[:110] == before
     assert sorted(after[110:112]) == ["a squid", "another squid"]
     await expect(console.button("More passages")).to_be_hidden()
+    await console.hits.last.scroll_into_view_if_needed()
     await console.button("Show the latest results").click()
-    await expect(console.hits.first).to_be_in_viewport()
+    await expect(console.hits).to_have_count(10)
+    await expect(console.summary).to_be_in_viewport()
+
+
+async def test_an_upload_with_no_match_yet_is_not_called_nothing(serve, console, expect):
+    api = await serve(stream={"idle_timeout_s": 600})
+    await console.open(api.url, q="whale")
+    async with api.websocket("a.txt", format="text") as (socket, _):
+        await expect(console.page.get_by_text("Nothing to search yet")).to_be_visible()
+        await socket.send_json(chunk(0, FILLER))
+        await expect(console.page.locator("#empty-title")).to_contain_text("matches")
+        await socket.send_json(chunk(1, "a whale\n", is_last=True))
+        await expect(console.hits).to_have_count(1)
+    await expect(console.page.locator("#empty")).to_be_hidden()

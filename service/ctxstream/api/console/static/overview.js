@@ -9,6 +9,7 @@ import { Listing } from "./listing.js";
 import { amend, view } from "./navigation.js";
 import { plainly } from "./problems.js";
 import { retryReader } from "./reader.js";
+import { notePassages } from "./results.js";
 import { newestOf } from "./resumption.js";
 import { client } from "./server.js";
 import { noteDocuments } from "./standing.js";
@@ -61,6 +62,7 @@ async function showDocumentStates() {
   const searched = items.filter(({ document }) => !view.document || document === view.document);
   items.forEach(noteSize);
   noteDocuments(searched, isWhole);
+  notePassages(searched.some(({ passages }) => passages > 0));
   const mayBeElsewhere =
     !isWhole && !view.document && items.every(({ state }) => state === "complete");
   const totals = mayBeElsewhere ? await client.getSession(view.session).catch(() => null) : null;

@@ -32,7 +32,9 @@ let isLoading = false;
 more.onclick = loadMore;
 offer.onclick = () => {
   show([latest]);
-  $("#results .open")?.focus();
+  // A row that is sliding to its place would draw the page to where it was.
+  $("#results .open")?.focus({ preventScroll: true });
+  if ($("#results").getBoundingClientRect().top < 0) $("#results").scrollIntoView();
 };
 
 /** Call before a search. Its pages stay if it is the same one again. @param {Asked} next */

@@ -20,6 +20,8 @@ const LOWEST_START = 0.7;
 const NO_QUERY = "Lines, Patterns and Follow need no query.";
 /** The search whose hits are shown. @type {Asked | null} */
 let shown = null;
+/** The search whose last ranking had no passages to search. @type {Asked | null} */
+let unfed = null;
 
 /**
  * Until the answer comes the earlier hits stay, unless they are another session's.
@@ -75,17 +77,15 @@ export function showOutage(asked, error) {
 /** @param {WatchRanking} ranking @param {Asked} asked */
 export function showRanking(ranking, asked) {
   const { hits, passages, final, notes, by = "passage" } = ranking;
-  const { session, options, filters, isTail } = asked;
+  const { options, filters, isTail } = asked;
   keepCondition();
   if (!passages) {
     showNothing(notes);
     showUnit(options.by);
-    const advice = may("write", session)
-      ? "Drop a file here, and hits"
-      : "When a document comes, hits";
-    return showEmpty("Nothing to search yet", `${advice} appear as it uploads.`);
+    unfed = asked;
+    return notePassages(false);
   }
-  shown = asked;
+  [shown, unfed] = [asked, null];
   const summary = summaryOf(ranking, filters);
   showHead(summary, notes);
   showStanding({ ...ranking, isTail });
@@ -108,9 +108,23 @@ export function showRanking(ranking, asked) {
   );
 }
 
+/**
+ * A watch is silent while nothing that arrives matches, so the list of documents has to tell.
+ * @param {boolean} hasPassages
+ */
+export function notePassages(hasPassages) {
+  if (!unfed) return;
+  if (hasPassages)
+    return showEmpty("No matches so far", "Text that arrives later is searched too.");
+  const advice = may("write", unfed.session)
+    ? "Drop a file here, and hits"
+    : "When a document comes, hits";
+  showEmpty("Nothing to search yet", `${advice} appear as it uploads.`);
+}
+
 /** @param {Note[]} notes */
 function showNothing(notes = []) {
-  shown = null;
+  shown = unfed = null;
   showHead("", notes);
   showStanding(null);
   clearPages();
