@@ -63,11 +63,7 @@ export function showAccess(session) {
 export function acceptToken(onToken) {
   form.onsubmit = (event) => {
     event.preventDefault();
-    try {
-      setToken($("#token").value.trim());
-    } catch (thrown) {
-      return say("#token-problem", plainly(problemOf(thrown)));
-    }
+    setToken($("#token").value.trim());
     $("#token").value = "";
     form.hidden = true;
     access = ALL;
