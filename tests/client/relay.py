@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager, suppress
 
 from yarl import URL
 
+from tests.listening import listening
+
 
 class Relay:
     """Each fault is for one upload request, in order: `("request", n)` cuts it after n bytes,
@@ -62,12 +64,10 @@ class Relay:
 async def relay_to(server_url, *faults):
     """`("silence", text)` is a reply fault in which the client hears nothing before, either."""
     relay = Relay(server_url, faults)
-    listener = await asyncio.start_server(relay.serve, "127.0.0.1", 0)
-    relay.url = f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
     try:
-        yield relay
+        async with listening(relay.serve) as relay.url:
+            yield relay
     finally:
-        listener.close()
         for task in relay._tasks:
             task.cancel()
         await asyncio.gather(*relay._tasks, return_exceptions=True)

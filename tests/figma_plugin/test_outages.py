@@ -10,6 +10,7 @@ from yarl import URL
 from tests.api_calls import Api, eventually
 from tests.figma_plugin.plugin import DOCUMENT, SECRET, SESSION, TOKENS, domains_for
 from tests.figma_plugin.shop import frame, shop, text
+from tests.listening import listening
 
 
 @pytest.fixture
@@ -34,9 +35,8 @@ async def fussy_proxy(api):
         far_reader, far_writer = await asyncio.open_connection("127.0.0.1", URL(api.url).port)
         pumps.extend(map(asyncio.create_task, [pump(reader, far_writer), pump(far_reader, writer)]))
 
-    listener = await asyncio.start_server(connect, "127.0.0.1", 0)
-    yield f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
-    listener.close()
+    async with listening(connect) as url:
+        yield url
     for task in pumps:
         task.cancel()
     await asyncio.gather(*pumps, return_exceptions=True)

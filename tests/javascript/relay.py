@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager, suppress
 
 from yarl import URL
 
+from tests.listening import listening
+
 
 class Relay:
     def __init__(self, server_url):
@@ -40,11 +42,9 @@ class Relay:
 @asynccontextmanager
 async def relay_to(server_url):
     relay = Relay(server_url)
-    listener = await asyncio.start_server(relay.link, "127.0.0.1", 0)
-    relay.url = f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
     try:
-        yield relay
+        async with listening(relay.link) as relay.url:
+            yield relay
     finally:
-        listener.close()
         relay.cut()
         await asyncio.gather(*relay._links, return_exceptions=True)

@@ -240,11 +240,6 @@ class Service:
     async def search(self, sessions: Sequence[str], options: SearchOptions) -> Ranking:
         return await self._engine.searches.run(await self._admit_search(sessions, options))
 
-    @asynccontextmanager
-    async def watch(self, session: str, options: SearchOptions) -> AsyncIterator[Mailbox]:
-        with await self.prepare_watch(session, options) as mailbox:
-            yield mailbox
-
     async def prepare_watch(
         self, session: str, options: SearchOptions, is_beside_upload: bool = False
     ) -> AbstractContextManager[Mailbox]:

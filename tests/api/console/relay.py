@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from yarl import URL
 
 from tests.api_calls import PATIENCE_S
+from tests.listening import listening
 
 PIECE_BYTES = 128 * 1024
 
@@ -78,12 +79,10 @@ class Relay:
 @asynccontextmanager
 async def relaying(url):
     relay = Relay(url)
-    listener = await asyncio.start_server(relay._connect, "127.0.0.1", 0)
-    relay.url = f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
     try:
-        yield relay
+        async with listening(relay._connect) as relay.url:
+            yield relay
     finally:
-        listener.close()
         for task in relay._pumps:
             task.cancel()
         await asyncio.gather(*relay._pumps, return_exceptions=True)

@@ -5,11 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NotRequired
 
-import orjson
 from aiohttp import web
 from typing_extensions import TypedDict
 
-from ctxstream.api.gateway.arguments import Json
 from ctxstream.api.gateway.contexts import Contexts, ExecuteOptions, has_files
 from ctxstream.api.http.call import Call
 from ctxstream.api.http.responses import JSON_LINES, json_response, streamed_response
@@ -66,16 +64,9 @@ async def _uploads(call: Call, contexts: Contexts, frames: FrameReader) -> Async
                 "too_many_documents", f"A request may hold {_MAX_DOCUMENTS} documents. Split it."
             )
         for address, options, chunk in documents:
-            yield call.service.send_chunks(address, options, _body_of(chunk), contexts.selection)
-
-
-def _body_of(chunk: Json) -> Body:
-    unread = [b"", orjson.dumps(chunk)]
-
-    async def read() -> bytes:
-        return unread.pop() if unread else b""
-
-    return Body(read)
+            yield call.service.send_chunks(
+                address, options, Body.of_json(chunk), contexts.selection
+            )
 
 
 async def _receipt_of_each(

@@ -134,7 +134,7 @@ async def watch(call: Call, options: SearchOptions) -> web.StreamResponse:
     def send(event: LiveEvent) -> Awaitable[None]:
         return response.write(b"event: %s\ndata: %s\n\n" % (event.name.encode(), event.json))
 
-    async with call.service.watch(call.session, options) as mailbox:
+    with await call.service.prepare_watch(call.session, options) as mailbox:
         if call.request.method == "HEAD":
             return response
         connection_of(call.request).on_lost = mailbox.close

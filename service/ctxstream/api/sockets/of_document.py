@@ -4,7 +4,6 @@ import asyncio
 from contextlib import AsyncExitStack
 from functools import partial
 
-import orjson
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from ctxstream.api.http.call import Call
@@ -15,6 +14,7 @@ from ctxstream.api.sockets.socket import Socket
 from ctxstream.engine.service import Body, Upload
 from ctxstream.errors import Conflict, CtxstreamError
 from ctxstream.formats.chunks.framing import MAX_SKIPPED_BYTES, too_large
+from ctxstream.formats.chunks.parsing import LARGE_JSON_BYTES
 from ctxstream.model.replies import Receipt
 from ctxstream.request.commands import (
     DeleteNode,
@@ -25,8 +25,6 @@ from ctxstream.request.commands import (
     read_message,
 )
 from ctxstream.request.options import ChunkOptions
-
-_LARGE_MESSAGE_BYTES = 192 * 1024
 
 
 async def document_socket(call: Call, options: ChunkOptions) -> web.StreamResponse:
@@ -102,7 +100,7 @@ class _DocumentSocket:
         read = partial(
             read_message, data, self._limits.max_chunk_bytes, self._limits.max_json_depth
         )
-        message = await asyncio.to_thread(read) if len(data) > _LARGE_MESSAGE_BYTES else read()
+        message = await asyncio.to_thread(read) if len(data) > LARGE_JSON_BYTES else read()
         return message if message.is_command else None
 
     async def _run_on_document(self, command: DocumentCommand) -> Receipt:
@@ -120,13 +118,4 @@ class _DocumentSocket:
                 address, command.node_id, command.model_copy(update=pinned)
             )
         options = command.model_copy(update=pinned | {"mode": command.mode or self._options.mode})
-        return await service.put_node(address, command.node_id, options, _body_of(command.node))
-
-
-def _body_of(node: object) -> Body:
-    unread = [b"", orjson.dumps(node)]
-
-    async def read() -> bytes:
-        return unread.pop()
-
-    return Body(read)
+        return await service.put_node(address, command.node_id, options, Body.of_json(command.node))

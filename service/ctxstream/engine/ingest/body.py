@@ -3,6 +3,9 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
+
+import orjson
 
 from ctxstream.engine.ingest.budgets import Receiver, SharedBudget
 from ctxstream.engine.refusals import document_too_large
@@ -27,6 +30,15 @@ class Body:
     length: int | None = None
     is_messages: bool = False
     """Each read gives one whole chunk, as on a WebSocket."""
+
+    @classmethod
+    def of_json(cls, value: object) -> Self:
+        unread = [orjson.dumps(value)]
+
+        async def read() -> bytes:
+            return unread.pop() if unread else b""
+
+        return cls(read)
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from ctxstream.engine.refusals import disconnected
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.chunks.framing import BadLines, Frame, framer_for
 from ctxstream.formats.chunks.labels import Label, labels_in
-from ctxstream.formats.chunks.parsing import chunk_from, load_object
+from ctxstream.formats.chunks.parsing import LARGE_JSON_BYTES, chunk_from, load_object
 from ctxstream.formats.chunks.pieces import piece_from
 from ctxstream.model.chunk import Chunk, Keeps
 from ctxstream.model.file import FileSpec
@@ -21,8 +21,6 @@ from ctxstream.store.protocol import Entry
 from ctxstream.text.analysis import analyze
 
 Json = dict[str, Any]
-
-_LARGE_CHUNK_BYTES = 192 * 1024
 
 
 class Wrapping(Protocol):
@@ -150,7 +148,7 @@ class ChunkFeeder:
         """Returns False at the body's end."""
         if (frames := await self._frames.read()) is None:
             return False
-        if sum([len(f.data) for f in frames if isinstance(f.data, bytes)]) > _LARGE_CHUNK_BYTES:
+        if sum([len(f.data) for f in frames if isinstance(f.data, bytes)]) > LARGE_JSON_BYTES:
             async with self._one_large:
                 await self._submit(await asyncio.to_thread(self._parse, frames))
         elif frames:

@@ -25,7 +25,7 @@ from ctxstream.engine.reading.tree import Tree
 from ctxstream.engine.refusals import disconnected, no_such_node
 from ctxstream.errors import BadContent, BadRequest, Conflict, CtxstreamError
 from ctxstream.formats.charsets import Decoder
-from ctxstream.formats.chunks.parsing import load_object
+from ctxstream.formats.chunks.parsing import LARGE_JSON_BYTES, load_object
 from ctxstream.formats.json.node_body import node_too_large, read_node
 from ctxstream.formats.registry import FORMATS
 from ctxstream.model.document import Address, Version
@@ -38,7 +38,6 @@ from ctxstream.settings import Limits
 from ctxstream.store.protocol import Store
 
 _MAX_ATTEMPTS = 20
-_LARGE_BODY_BYTES = 192 * 1024
 _ON_LOOP_PASSAGES = 500
 
 
@@ -55,7 +54,7 @@ class NodeChanges:
     ) -> Receipt:
         await self._version(address, options.generation)  # to refuse it with the body unread
         data, max_depth = await self._whole_body(reader), self._limits.max_json_depth
-        keeps, is_large = mode_named(options.mode).keeps, len(data) > _LARGE_BODY_BYTES
+        keeps, is_large = mode_named(options.mode).keeps, len(data) > LARGE_JSON_BYTES
 
         @cache
         def parsed(is_design: bool) -> Any:

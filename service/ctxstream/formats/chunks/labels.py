@@ -6,14 +6,15 @@ from itertools import islice
 
 import orjson
 
+from ctxstream.formats.chunks.parsing import JSON_STRING
+
 Label = str | int
 
 MAX_LABEL_CHARS = 200
 _MAX_TOKENS = 20_000
-_STRING = rb'"(?:[^"\\]++|\\.|(?!))*+"?'
 _TOKEN = re.compile(
     rb"(?P<open>[\[{])|(?P<close>[\]}])"
-    rb"|(?P<key>%b)(?:\s*+:\s*+(?P<value>%b|-?[0-9][0-9.eE+-]*+))?" % (_STRING, _STRING),
+    rb"|(?P<key>%b)(?:\s*+:\s*+(?P<value>%b|-?[0-9][0-9.eE+-]*+))?" % (JSON_STRING, JSON_STRING),
     re.DOTALL,
 )
 

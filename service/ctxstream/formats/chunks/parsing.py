@@ -17,6 +17,11 @@ from ctxstream.formats.text.parser import cut_text
 from ctxstream.model.chunk import MAX_CHUNK_ID, Chunk, ChunkFields, Keeps
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 
+LARGE_JSON_BYTES = 192 * 1024
+"""More than this is parsed in a thread, since it would hold up the event loop."""
+JSON_STRING = rb'"(?:[^"\\]++|\\.|(?!))*+"?'
+"""A pattern that also takes a string that is cut off."""
+
 _validate = TypeAdapter(ChunkFields).validator.validate_python
 _KNOWN = frozenset(ChunkFields.__annotations__)
 _BASIC = frozenset({"chunk_id", "content", "is_last"})
@@ -26,7 +31,7 @@ _MAX_VALUES = 500_000
 _MAX_KEYWORD_CHARS = 2**20
 
 _ESCAPE = re.compile(rb"(?i)\\(?:ud[89ab]..\\ud[c-f]..|(ud[89a-f]..)|\\)")
-_STRING_OR_NEXT_VALUE = re.compile(rb'"(?:[^"\\]++|\\.|(?!))*+"?|([,\[{])', re.DOTALL)
+_STRING_OR_NEXT_VALUE = re.compile(JSON_STRING + rb"|([,\[{])", re.DOTALL)
 _LONG_NUMBER = re.compile(rb"[:,\[]\s*+-?\d{19}")
 
 
