@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from ctxstream.text.analysis import terms_of
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 
 START = datetime(2024, 3, 5, 10, tzinfo=UTC)
 

@@ -14,7 +14,7 @@ from ctxstream.settings import load_settings
 from ctxstream.store.opening import open_store
 from ctxstream.store.protocol import Addition, Change, Entry
 from ctxstream.text.analysis import analyze
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 
 DOC = Address("s", "doc")
 

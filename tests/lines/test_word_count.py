@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ctxstream.lines.word_count import count_word, plain_word
 from ctxstream.text.analysis import terms_of
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.feedback import frequent_terms, with_feedback
 from ctxstream.ranking.plan import Scored
-from ctxstream.text.query import Feature, parse_query
+from ctxstream.text.query import Feature
+from ctxstream.text.query_parsing import parse_query
 
 
 def hit(score, content):

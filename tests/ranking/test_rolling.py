@@ -11,7 +11,7 @@ from ctxstream.ranking.filters import InDocuments, PassageFilter
 from ctxstream.ranking.order import OLDEST_FIRST
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.ranking.rolling import Arrivals, Pool
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 
 
 def commits_of(batches):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ctxstream.text.analysis import terms_of
 from ctxstream.text.highlights import Highlighter
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 from ctxstream.text.snippets import make_snippet
 
 PIECES = [

@@ -133,6 +133,7 @@ class Histogram(TypedDict):
 
 class Ranking(TypedDict):
     query: str
+    did_you_mean: str | None
     final: bool
     complete: bool
     passages: int

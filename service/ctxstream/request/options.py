@@ -37,6 +37,11 @@ By = Annotated[
     Literal["passage", "line", "pattern", "auto"],
     Field(description="What a hit is. auto is line for logs and tables, and else passage."),
 ]
+Syntax = Annotated[
+    Literal["plain", "boolean"], Field(description="boolean: AND, OR, NOT and brackets work.")
+]
+Typos = Annotated[bool, Field(description="Search for `did_you_mean` at once.")]
+
 MAX_CONDITIONS = 32
 MAX_CONTEXT_LINES = 100
 
@@ -56,6 +61,8 @@ class SearchOptions(Options):
     q: Annotated[str, StringConstraints(min_length=0)] | None = Field(
         None, description='Words, "a phrase", +required, -excluded, prefix*.'
     )
+    syntax: Syntax = "plain"
+    typos: Typos = False
     k: K = 10
     k1: float = Field(1.2, ge=0, le=1000, description="How long repeats of a word keep counting.")
     b: float = Field(0.75, ge=0, le=1, description="How much length counts against a passage.")
@@ -115,6 +122,8 @@ Purpose = Literal[
 
 SEARCH_OPTION_PURPOSES: Mapping[str, Purpose] = {
     "q": "scoring",
+    "syntax": "scoring",
+    "typos": "scoring",
     "k": "limit",
     "k1": "scoring",
     "b": "scoring",

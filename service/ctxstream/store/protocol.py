@@ -181,6 +181,11 @@ class Store(Protocol):
     async def candidates(self, wanted: Wanted) -> Candidates:
         """List all committed passages that match. A store may leave every one uncounted."""
 
+    async def term_frequencies(
+        self, sessions: Sequence[str], terms: Collection[bytes]
+    ) -> dict[bytes, int]:
+        """For those of these terms that the sessions have, about how many passages have each."""
+
     async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
         """Those that are there, in the order of their ids. They may lack trees and annotations."""
 

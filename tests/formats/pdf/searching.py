@@ -1,7 +1,7 @@
 """Searches passages by the terms that the index would have for them."""
 
 from ctxstream.text.analysis import analyze
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 
 
 def pages_with(passages, phrase):

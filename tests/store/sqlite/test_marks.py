@@ -13,7 +13,7 @@ from ctxstream.model.passage import Passage, PassageId
 from ctxstream.store.sqlite import about, indexer, maintenance, meta_columns, postings, view_cache
 from ctxstream.store.sqlite.store import SqliteStore
 from ctxstream.text import analysis
-from ctxstream.text.query import parse_query
+from ctxstream.text.query_parsing import parse_query
 from tests.api_calls import Api, chunk, eventually
 
 WORDS = "ant ants cat dog elk fox antEater cat.dog 10.0.1 数据 据库".split()

@@ -15,7 +15,8 @@ from ctxstream.ranking.order import BY_SCORE, Order
 from ctxstream.ranking.plan import Plan
 from ctxstream.ranking.rolling import can_roll
 from ctxstream.request.options import SEARCH_OPTION_PURPOSES, By, Purpose, SearchOptions
-from ctxstream.text.query import Query, parse_query
+from ctxstream.text.query import Query
+from ctxstream.text.query_parsing import parse_query
 
 _ROLLING_PURPOSES: set[Purpose] = {
     *("scoring", "filter", "unit", "order", "limit", "presentation", "preset")

@@ -56,6 +56,7 @@ def ranking_with(
     """The fields that every ranking has. `ids` are those of the hits' passages."""
     return {
         "query": search.options.q or "",
+        "did_you_mean": None,
         "final": is_final,
         "complete": ranked.complete and not ranked.absent_sessions,
         "passages": ranked.statistics.passages,

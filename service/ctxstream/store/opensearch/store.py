@@ -22,6 +22,7 @@ from ctxstream.store.opensearch import (
     records,
     repair,
     search,
+    vocabulary,
 )
 from ctxstream.store.opensearch.cluster import Cluster
 from ctxstream.store.opensearch.reading import VersionReader
@@ -118,6 +119,11 @@ class OpenSearchStore:
     async def candidates(self, wanted: Wanted) -> Candidates:
         await self._reindexing.prepare_search(wanted.plan.sessions)
         return await search.candidates(self._cluster, self._views, self._limits, wanted)
+
+    async def term_frequencies(
+        self, sessions: Sequence[str], terms: Collection[bytes]
+    ) -> dict[bytes, int]:
+        return await vocabulary.term_frequencies(self._cluster, self._views, sessions, terms)
 
     async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
         return await reading.with_ids(self._cluster, await self._views.of(session), ids)
