@@ -174,11 +174,12 @@ def _score(
     def rows_with(features: Iterable[Feature]) -> list[Rows]:
         return [postings[feature].rows for feature in features if feature in postings]
 
+    worths = stats.worth(plan.query)
     for feature, (rows, counts) in postings.items():
         deadline.check()
-        if boost := plan.query.scored.get(feature):
+        if worth := worths.get(feature):
             lengths = view["title_length" if feature.field == "title" else "length"].take(rows)
-            worth, mean_length = boost * stats.idf(feature), stats.mean_length(feature)
+            mean_length = stats.mean_length(feature)
             np.add.at(scores, rows, plan.bm25.scores(worth, counts, lengths, mean_length))
     for group in plan.query.required:
         has_one = np.zeros(view.size, bool)
