@@ -17,7 +17,7 @@ from ctxstream.client.pieces import as_pieces
 from ctxstream.client.proxy.events import run_with_events
 from ctxstream.client.proxy.probes import Probes
 from ctxstream.client.proxy.strategy import ProxiedUpload
-from ctxstream.client.queries import By, Queries, SearchOptions
+from ctxstream.client.queries import By, Queries, SearchOptions, Syntax
 from ctxstream.client.sources import Uploadable, default_name, open_source
 from ctxstream.client.transport import Transport
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
@@ -57,6 +57,8 @@ class Client(Queries):
         session: str = "default",
         document: str | None = None,
         q: str | None = None,
+        syntax: Syntax | None = None,
+        typos: bool | None = None,
         k: int | None = None,
         by: By | None = None,
         format: str | None = None,
@@ -78,7 +80,7 @@ class Client(Queries):
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)
         _check_piece_bytes(piece_bytes, append)
-        searching = SearchOptions(k=k, by=by, mode=mode)
+        searching = SearchOptions(syntax=syntax, typos=typos, k=k, by=by, mode=mode)
         is_file = bool(append or piece_bytes or format or encoding or errors)
         async with AsyncExitStack() as stack:
             async with self._transport.unless_closed():  # opening waits for the first item

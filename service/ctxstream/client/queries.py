@@ -19,11 +19,14 @@ from ctxstream.model.replies import (
 )
 
 By = Literal["passage", "line", "pattern", "auto"]
+Syntax = Literal["plain", "boolean"]
 
 
 class SearchOptions(TypedDict, total=False):
     """The options of `POST /v1/search`. None stands for the server's default."""
 
+    syntax: Syntax | None
+    typos: bool | None
     k: int | None
     k1: float | None
     b: float | None

@@ -18,7 +18,7 @@ from ctxstream.model.replies import Event, Receipt
 
 QUIET_S = 5.0
 """A request that is cut after being idle this long does not count against `retry_s`."""
-NO_QUERY = dict.fromkeys(("q", "k", "by"))
+NO_QUERY = dict.fromkeys(("q", "syntax", "typos", "k", "by"))
 """Takes the query out of an upload's options."""
 _STALE_OFFSET_CODES = ("wrong_offset", "nothing_to_resume")
 """Worth a retry: the server was still committing the last attempt when it gave its offset."""
@@ -192,7 +192,7 @@ class FileUpload(Upload):
             raise Conflict("superseded", message)
         if offset < self._base:
             raise cannot_rewind("an append that is not UTF-8 cannot be resumed")
-        params = {name: self._options.get(name) for name in ("q", "k", "by", "mode")}
+        params = {name: self._options.get(name) for name in (*NO_QUERY, "mode")}
         headers = {"Upload-Offset": str(offset)}
         return Attempt("PATCH", self._path, offset - self._base, params, headers)
 

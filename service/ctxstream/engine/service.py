@@ -53,6 +53,7 @@ from ctxstream.model.replies import (
 )
 from ctxstream.request.modes import mode_named, with_preset
 from ctxstream.request.options import (
+    RECEIPT_SEARCH_OPTIONS,
     ChunkOptions,
     DeleteNodeOptions,
     FileOptions,
@@ -68,6 +69,7 @@ from ctxstream.request.options import (
     check_document_name,
     check_session_name,
     parse_options,
+    require_query,
 )
 from ctxstream.settings import Right, Settings
 
@@ -353,9 +355,10 @@ class Service:
         self._engine.require_running()
         if mode_named(options.mode).requires_auth:
             self._admit_history()
+        require_query(options.q, options.syntax, options.typos)
         if options.q is None and options.by in ("passage", "auto"):
             return None
-        given = options.model_dump(include={"q", "k", "by", "mode"}, exclude_unset=True)
+        given = options.model_dump(include=set(RECEIPT_SEARCH_OPTIONS), exclude_unset=True)
         wanted = parse_options(SearchOptions, given | {"under": list(under) or None})
         is_live = isinstance(options, UploadOptions) and options.live
         return await self._admit_search([address.session], wanted, is_live, creates_sessions=True)

@@ -63,8 +63,8 @@ _PRESETS = {
     ("light",): Mode(
         "One passage, by selection_id or passage_id. No ranking.",
         defaults={"snippet_chars": MAX_PASSAGE_BYTES},
-        fixed={"q": None, "k": 1, "descendants": False}
-        | dict.fromkeys(["expand", "rerank", "blend"], False),
+        fixed={"q": None, "syntax": "plain", "k": 1, "descendants": False}
+        | dict.fromkeys(["typos", "expand", "rerank", "blend"], False),
         needs={"under": "selection_id", "passage_id": "passage_id"},
     ),
     ("partial",): Mode(

@@ -42,6 +42,9 @@ Syntax = Annotated[
 ]
 Typos = Annotated[bool, Field(description="Search for `did_you_mean` at once.")]
 
+RECEIPT_SEARCH_OPTIONS = frozenset({"q", "syntax", "typos", "k", "by", "mode"})
+"""The search options that a write takes, for the ranking in its receipt."""
+
 MAX_CONDITIONS = 32
 MAX_CONTEXT_LINES = 100
 
@@ -167,6 +170,8 @@ class SearchRequest(SearchOptions):
 
 class UploadOptions(Options):
     q: Text | None = Field(None, description="Follow this query, and rank it in the receipt.")
+    syntax: Syntax = "plain"
+    typos: Typos = False
     k: K = 10
     by: By = "passage"
     live: bool = Field(False, description="Answer with events while the upload runs.")
@@ -200,6 +205,8 @@ class FinishOptions(Options):
     last_chunk_id: int | None = Field(None, ge=0, le=MAX_CHUNK_ID)
     generation: Text | None = None
     q: Text | None = None
+    syntax: Syntax = "plain"
+    typos: Typos = False
     k: K = 10
     by: By = "passage"
     mode: Text | None = None
@@ -287,6 +294,13 @@ def parse_options(model: type[OptionsT], values: Mapping[str, Any]) -> OptionsT:
         )
     problems = (f"{'.'.join(map(str, error['loc']))}: {error['msg']}" for error in errors[:5])
     raise BadRequest("bad_parameter", "; ".join(problems) + ".")
+
+
+def require_query(q: str | None, syntax: Syntax, typos: bool) -> None:
+    """Refuse the options that say how to read a query, if there is none."""
+    if not q and (typos or syntax != "plain"):
+        name = "typos" if typos else "syntax"
+        raise BadRequest("bad_parameter", f"q is missing, and {name} needs it.")
 
 
 def check_session_name(name: str) -> None:

@@ -1,7 +1,7 @@
 """Translating the objects that are sent to /mcp/tool/execute into chunks. No I/O.
 
 An object is `{"context": {…}, …}` or a bare chunk. Beside a chunk's fields it may hold options
-of the upload: `session`, `document`, `q`, `k`, `by` and `mode`.
+of the upload: `session`, `document`, `q`, `syntax`, `typos`, `k`, `by` and `mode`.
 """
 
 from typing import Literal, NamedTuple, get_args
@@ -22,7 +22,9 @@ from ctxstream.request.options import (
     K,
     ModeOptions,
     PiecesFormat,
+    Syntax,
     Text,
+    Typos,
     check_document_name,
     parse_options,
 )
@@ -32,6 +34,7 @@ _OPTIONS_IN_CHUNK = ("session", "document", "query", "q")
 _OPTIONS_BESIDE_CONTEXT = (*_OPTIONS_IN_CHUNK, "limit", "k", "document_from")
 _NO_PART_OF_AN_EVENT = ("chunk_id", "is_last", "weight", "content")
 _VALUES_OF_BY = get_args(ChunkOptions.model_fields["by"].annotation)
+_VALUES_OF_SYNTAX = get_args(ChunkOptions.model_fields["syntax"].annotation)
 
 
 class ExecuteOptions(ModeOptions):
@@ -40,6 +43,8 @@ class ExecuteOptions(ModeOptions):
     document_from: Literal["file_path"] | None = Field(None, description="What names a document.")
     q: Text | None = Field(None, description="Rank this query in the receipt.")
     query: Text | None = Field(None, description="The same as `q`.")
+    syntax: Syntax = "plain"
+    typos: Typos = False
     k: K = 10
     limit: K | None = Field(None, description="The same as `k`.")
     by: By = "passage"
@@ -89,7 +94,7 @@ class Contexts:
             raise BadRequest(
                 "bad_parameter", 'The body is empty. Send {"context": {"content": …}}.'
             )
-        chunk, in_object = _chunk_and_options(first)
+        chunk, in_object = _chunk_and_options(first, _has_query(self._given))
         given = merged(with_our_names(self._given), in_object)
         # `full` adds related passages, which lines and patterns do not have.
         mode = "full" if given.get("by", "passage") == "passage" else "stream"
@@ -145,7 +150,7 @@ class Contexts:
         return chunk | self._whole_document if number == 1 else chunk
 
     def _chunk(self, fields: Json) -> Json:
-        chunk, in_object = _chunk_and_options(fields)
+        chunk, in_object = _chunk_and_options(fields, _has_query(self._given))
         if in_object and (late := merged(self._given, in_object).keys() - self._given.keys()):
             raise BadRequest(
                 "bad_parameter", f"Give {min(late)} in the first object or in the URL."
@@ -204,15 +209,14 @@ class Contexts:
             chunk_from(fields, mode_named(self._options.mode).keeps)
 
 
-def _chunk_and_options(fields: Json) -> tuple[Json, Json]:
+def _chunk_and_options(fields: Json, has_query: bool) -> tuple[Json, Json]:
     has_context = isinstance(fields.get("context"), dict)
     outer = dict(fields)
     inner = dict(outer.pop("context")) if has_context else {}
     modes = [mode for place in (outer, inner) for mode in take_modes(place)]
-    # Any other `by`, such as an author's name, belongs to the chunk's meta.
-    by = ("by",) if outer.get("by") in _VALUES_OF_BY else ()
+    in_doubt = _meant_as_options(outer, has_query or _has_query(outer) or _has_query(inner))
     options = merged(
-        _take(outer, (*_OPTIONS_BESIDE_CONTEXT, *by) if has_context else _OPTIONS_IN_CHUNK),
+        _take(outer, (*_OPTIONS_BESIDE_CONTEXT, *in_doubt) if has_context else _OPTIONS_IN_CHUNK),
         _take(inner, _OPTIONS_IN_CHUNK),
         *({"mode": mode} for mode in modes),
     )
@@ -220,6 +224,20 @@ def _chunk_and_options(fields: Json) -> tuple[Json, Json]:
     if all(isinstance(place.get("metadata"), dict) for place in (outer, inner)):
         chunk["metadata"] = outer["metadata"] | inner["metadata"]
     return _with_event_text(chunk), options
+
+
+def _has_query(fields: Json) -> bool:
+    return bool(fields.get("q") or fields.get("query"))
+
+
+def _meant_as_options(fields: Json, has_query: bool) -> list[str]:
+    """With other values, such as an author's or a language's name, these keys go into `meta`."""
+    is_option = {
+        "by": fields.get("by") in _VALUES_OF_BY,
+        "syntax": has_query and fields.get("syntax") in _VALUES_OF_SYNTAX,
+        "typos": has_query and isinstance(fields.get("typos"), bool),
+    }
+    return [name for name in is_option if is_option[name]]
 
 
 def _take(fields: Json, names: tuple[str, ...]) -> Json:

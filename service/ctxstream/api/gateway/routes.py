@@ -25,7 +25,7 @@ _ALIASES = {"sqlite-search": "search", "search_api_docs": "search"}
 _DEFAULT_MODES = {"ingest": "stream", "search": "fts5-bm25"}
 _BESIDE_HITS = (
     *("context_ref", "next_cursor", "matches", "complete", "weights", "notes"),
-    *("by", "patterns", "histogram"),
+    *("did_you_mean", "by", "patterns", "histogram"),
 )
 
 

@@ -111,6 +111,8 @@ export interface UploadOptions extends InSession {
   mode?: string;
   /** Gives rankings to `on_ranking` during the upload, and the exact one in the receipt. */
   q?: string;
+  syntax?: Syntax;
+  typos?: boolean;
   k?: number;
   by?: By;
   /** The most of a file that goes into one piece. Default: 128 KiB. */
@@ -198,9 +200,14 @@ export interface WatchRanking extends Ranking {
 
 export type Role = "user" | "assistant" | "system";
 export type By = "passage" | "line" | "pattern" | "auto";
+export type Syntax = "plain" | "boolean";
 export type OneOrMore = string | string[];
 
 export interface SearchOptions {
+  /** With "boolean", AND, OR, NOT and brackets are operators. A malformed query is `bad_query`. */
+  syntax?: Syntax;
+  /** Searches for `did_you_mean` at once. */
+  typos?: boolean;
   k?: number;
   k1?: number;
   b?: number;
@@ -346,6 +353,8 @@ export interface Hit extends PassageFields {
 
 export interface Ranking extends Page {
   query: string;
+  /** The query with the words that the sessions lack replaced by the likeliest that they have. */
+  did_you_mean: string | null;
   final: boolean;
   complete: boolean;
   passages: number;

@@ -47,14 +47,14 @@ export class Client {
 
   /** @type {Api.Client["upload"]} */
   async upload(source, { signal, ...options } = {}) {
-    const { session, q, k, by = "passage", mode, on_ranking } = options;
+    const { session, q, syntax, typos, k, by = "passage", mode, on_ranking } = options;
     const isRanked = q || by === "line" || by === "pattern";
     if (!isRanked && (k || on_ranking)) throw badParameter("k and on_ranking need q, or by.");
     const upload = new Upload(this.#server, source, options, this.#retryMs);
     const receipt = await upload.run(signal, this.#closing.signal);
     if (isRanked) {
       // The upload has succeeded, and must be reported as that even if this search fails.
-      const search = { session, k, by, mode, signal };
+      const search = { session, syntax, typos, k, by, mode, signal };
       receipt.ranking ??= await this.search(q ?? null, search).catch(() => null);
       if (receipt.ranking) await on_ranking?.({ ...receipt.ranking, final: true });
     }
@@ -442,7 +442,8 @@ class Upload {
    */
   constructor(server, source, options, retryMs) {
     const { session, document, replaces, resume, on_progress, on_ranking, ...rest } = options;
-    const { piece_bytes, format, encoding, errors, mode, q, k, by, ...others } = rest;
+    const { piece_bytes, format, encoding, errors, mode, q, syntax, typos, k, by, ...others } =
+      rest;
     refuseOptions(others, "client.d.ts lists those of an upload.");
     if (replaces !== undefined && !Array.isArray(replaces)) {
       throw badParameter("replaces must be a list of generations.");
@@ -457,7 +458,7 @@ class Upload {
     this.#dialer = new Dialer(server);
     this.#retryMs = retryMs;
     this.#options = { replaces, resume, on_progress, on_ranking };
-    this.#parameters = { q, k, by, mode, errors };
+    this.#parameters = { q, syntax, typos, k, by, mode, errors };
     this.#backlog = new Backlog(this.#source, (error) => this.#callerFailure.abort(error));
     this.#generation = resume?.generation;
   }
