@@ -82,6 +82,14 @@ top_k = click.option(
     metavar="N",
     help="How many hits. [default: 10; a screen of patterns]",
 )
+query = _together(
+    click.option(
+        "--syntax",
+        type=click.Choice(["plain", "boolean"]),
+        help="With boolean, AND, OR, NOT and brackets are operators. [default: plain]",
+    ),
+    click.option("--typos", is_flag=True, help="Correct the words that the text lacks."),
+)
 reading = _together(
     click.option(
         "--format",
@@ -126,6 +134,7 @@ by_line = _together(
     click.option("--histogram", is_flag=True, help="Also count the matches over time."),
 )
 ranking = _together(
+    query,
     top_k,
     click.option(
         "--under", multiple=True, metavar="ID", help="Only within this node id or JSON pointer."

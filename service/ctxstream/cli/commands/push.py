@@ -18,6 +18,7 @@ _UPLOAD_FLAGS = ("session", "append", "piece_bytes", "format", "encoding", "erro
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @flags.session
 @click.option("-q", "--query", "q", metavar="QUERY", help="Rank the session while it uploads.")
+@flags.query
 @flags.top_k
 @flags.by_line
 @flags.every_page
@@ -88,6 +89,7 @@ async def push(
             if not as_json:
                 show("")
             again = partial(ask, **searching) if is_all else None
-            await show_pages(first, again, None if as_json else Results())
+            results = None if as_json else Results(corrects_typos=options["typos"])
+            await show_pages(first, again, results)
     if job.failed or not job.pushed:
         raise SystemExit(1)

@@ -18,6 +18,7 @@ Search = Callable[..., Awaitable[Ranking]]
 DEFAULT_K = 10
 LARGEST_K = 1000
 _PATTERNS_IN_A_PIPE = 20
+_IN_AN_UPLOAD = ("q", "syntax", "typos", "k", "by")
 _NOT_IN_AN_UPLOAD = ("where", "since", "until", "pattern_id")
 
 
@@ -48,7 +49,7 @@ def rolling_options(searching: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a search that an upload can follow. Without its filters, none of it."""
     if not searching.get("q") or searching.keys() & _NOT_IN_AN_UPLOAD:
         return {}
-    return {name: searching[name] for name in ("q", "k", "by") if name in searching}
+    return {name: searching[name] for name in _IN_AN_UPLOAD if name in searching}
 
 
 def for_older_server(searching: dict[str, Any], refusal: CtxstreamError) -> dict[str, Any]:

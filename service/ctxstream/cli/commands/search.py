@@ -44,6 +44,7 @@ async def search(
     \b
       ctxstream search "connection timeout"
       ctxstream search '"disk full" -debug' -s web -s db -k 3
+      ctxstream search '(disk OR memory) AND NOT debug' --syntax boolean
       ctxstream search error --document 'web/*.log' --since 15m --order time -C 2 --all
       ctxstream search --where level=error --by pattern
     """
@@ -56,8 +57,9 @@ async def search(
         first, searching = await first_page(ask, searching)
         named = {*sessions, *(hit["session"] for hit in first["hits"])}
         with_sessions = len(named) > 1 or (is_all and options["all_sessions"])
-        results = None if as_json else Results(with_sessions=with_sessions)
-        await show_pages(first, partial(ask, **searching) if is_all else None, results)
+        results = Results(corrects_typos=options["typos"], with_sessions=with_sessions)
+        again = partial(ask, **searching) if is_all else None
+        await show_pages(first, again, None if as_json else results)
 
 
 @click.command(cls=flags.QueryCommand)

@@ -59,5 +59,5 @@ async def sift(file: str, query: str | None, is_all: bool, as_json: bool, **opti
                 **searching
             )
         tell_what_was_not_read(receipt)
-        results = None if as_json else Results(with_ids=False)
+        results = None if as_json else Results(corrects_typos=options["typos"], with_ids=False)
         await show_pages(first, partial(scratch.search, **searching) if is_all else None, results)

@@ -8,6 +8,7 @@ from typing import Any, cast
 from ctxstream.cli.commands.querying import DEFAULT_K, LARGEST_K, for_older_server
 from ctxstream.cli.display.progress import ProgressView, drawn
 from ctxstream.cli.display.results import hits_text, show_histogram, tell_notes
+from ctxstream.cli.display.suggestions import Suggestions
 from ctxstream.cli.display.tail import Tail
 from ctxstream.cli.display.terminal import show, show_json, tell
 from ctxstream.client.client import Client
@@ -36,6 +37,7 @@ class Watch:
         self._is_drawn: bool | None = None
         """None until a top-K is to be shown."""
         self._told: list[Note] = []
+        self._suggestions = Suggestions(corrects_typos=bool(in_effect.get("typos")))
         self._top: set[object] = set()
         self._tail = Tail()
         self._has_begun = False
@@ -66,6 +68,7 @@ class Watch:
     async def _show(self, ranking: Ranking) -> None:
         tell_notes([note for note in ranking.get("notes", ()) if note not in self._told])
         self._told = ranking.get("notes", [])
+        self._suggestions.tell(ranking)
         if self._is_newest_first and ranking.get("by") == "line":
             await self._show_new_lines(ranking)
         else:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ctxstream.cli.display import layout, lines
 from ctxstream.cli.display.failures import reworded
+from ctxstream.cli.display.suggestions import Suggestions
 from ctxstream.cli.display.terminal import is_interactive, show, tell
 from ctxstream.model.replies import Hit, Note, Ranking, Receipt
 from ctxstream.tools.rows import groups_of, has_context
@@ -14,7 +15,10 @@ _MAX_SKIPPED_SHOWN = 10
 class Results:
     """Prints the pages of one search as they come, and at the `end` what they leave out."""
 
-    def __init__(self, *, with_ids: bool = True, with_sessions: bool = False) -> None:
+    def __init__(
+        self, *, corrects_typos: bool = False, with_ids: bool = True, with_sessions: bool = False
+    ) -> None:
+        self._suggestions = Suggestions(corrects_typos)
         self._with_ids = with_ids
         self._with_sessions = with_sessions
         self._first: Ranking | None = None
@@ -48,6 +52,7 @@ class Results:
         if self._shown and ranking.get("by") == "pattern":
             tell("For a pattern's lines, keep the query and filters: --by line --pattern-id ID")
         tell_notes(ranking.get("notes", ()))  # an older server sends none
+        self._suggestions.tell(ranking)
 
 
 def hits_text(ranking: Ranking, *, with_ids: bool = True, with_sessions: bool = False) -> str:
