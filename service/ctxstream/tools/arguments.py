@@ -18,7 +18,9 @@ from ctxstream.request.options import (
     ReadOptions,
     SearchOptions,
     Span,
+    Syntax,
     Text,
+    Typos,
 )
 
 DEFAULT_SESSION = "default"
@@ -40,6 +42,8 @@ class IngestArguments(Options):
     session: Text = Field(DEFAULT_SESSION, description="A named collection, made on first use.")
     document: Text | None = Field(None, description="Its name. Default: the path, or a fresh one.")
     q: Text | None = Field(None, description="Search the session for this in the same call.")
+    syntax: Syntax = "plain"
+    typos: Typos = False
     k: K = 10
     by: By = "passage"
     append: bool = Field(

@@ -82,6 +82,7 @@ _SEARCH_WORDING = {
     **dict.fromkeys(("k", "k1", "b", "title_weight", "role", "kind", "state", "by"), ""),
     **dict.fromkeys(("passage_id", "descendants", "until", "pattern_id", "context_lines"), ""),
     **dict.fromkeys(("cursor", "sessions", "all_sessions", "max_chars"), ""),
+    "typos": "Correct misspelt words.",
     "document": "Names or globs.",
     "meta": "Values that chunks' meta must have.",
     "where": "On fields: level=error, status>=500.",
@@ -105,7 +106,7 @@ TOOLS = {
             Receipt,
             is_read_only=False,
             is_idempotent=False,
-            wording={"k": "", "by": "As in search.", "mode": "", "format": "", "encoding": ""},
+            wording=dict.fromkeys(("syntax", "typos", "k", "by", "mode", "format", "encoding"), ""),
         ),
         Tool(
             "search",

@@ -9,18 +9,19 @@ from functools import partial
 from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
 from ctxstream.formats.registry import format_from_path
 from ctxstream.model.replies import Receipt
+from ctxstream.request.options import RECEIPT_SEARCH_OPTIONS, require_query
 from ctxstream.tools import notes, wording
 from ctxstream.tools.arguments import IngestArguments, fresh_name
 from ctxstream.tools.backend import Backend, OpenFile, OpenPath
 from ctxstream.tools.budget import best_that_fits, only
-from ctxstream.tools.pages import Page
+from ctxstream.tools.pages import Page, Search
 from ctxstream.tools.results import Answer, noted
 
 Progress = Callable[[int, int], Awaitable[None]]
 """Called with the bytes read so far, and the total."""
 
 _REPORT_INTERVAL_S = 0.2
-_UPLOAD_OPTIONS = {"q", "k", "by", "append", "format", "encoding", "errors", "mode"}
+_UPLOAD_OPTIONS = {*RECEIPT_SEARCH_OPTIONS, "append", "format", "encoding", "errors"}
 _CONTENT_ERRORS = (
     "bad_document",
     "bad_encoding",
@@ -37,6 +38,7 @@ _MAX_NODE_BYTES = 64 * 2**20
 async def ingest(
     backend: Backend, arguments: IngestArguments, open_path: OpenPath | None, progress: Progress
 ) -> Answer:
+    require_query(arguments.q, arguments.syntax, arguments.typos)
     if arguments.node:
         receipt = await _put_node(backend, arguments, arguments.node, open_path)
     elif arguments.parent_id:
@@ -51,9 +53,13 @@ async def ingest(
         return best_that_fits(
             arguments.max_chars, [only(noted(body, receipt, warnings))], fallback_text
         )
-    searching = arguments.model_dump(include={"q", "by", "mode"}, exclude_unset=True)
-    again = partial(backend.search, session=[session], **searching)
-    return await Page(arguments.max_chars, session, receipt, on_file).fit(receipt["ranking"], again)
+    page = Page(arguments, session, receipt, on_file)
+    return await page.fit(receipt["ranking"], _search_of(backend, arguments))
+
+
+def _search_of(backend: Backend, arguments: IngestArguments) -> Search:
+    options = arguments.model_dump(include=set(RECEIPT_SEARCH_OPTIONS), exclude_unset=True)
+    return partial(backend.search, session=[arguments.session], **options)
 
 
 async def _upload(
@@ -89,11 +95,7 @@ async def _put_node(
         node = await asyncio.to_thread(source.file.read, _MAX_NODE_BYTES + 1)
     if len(node) > _MAX_NODE_BYTES:
         raise TooLarge("node_too_large", "That is too large for a node. Ingest it without node.")
-    session, query = (
-        arguments.session,
-        arguments.model_dump(include={"q", "k", "by", "mode"}, exclude_unset=True),
-    )
-    search = partial(backend.search, session=[session], **query)
+    session, search = arguments.session, _search_of(backend, arguments)
     if arguments.q:
         await search()
     receipt = await backend.put_node(

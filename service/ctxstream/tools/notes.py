@@ -5,9 +5,15 @@ from itertools import accumulate
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.replies import Hit, Location, Note, OutlineEntry, Ranking, Receipt
-from ctxstream.tools.arguments import DEFAULT_SESSION, LOWEST_MAX_CHARS
+from ctxstream.tools.arguments import (
+    DEFAULT_SESSION,
+    LOWEST_MAX_CHARS,
+    IngestArguments,
+    SearchArguments,
+)
 from ctxstream.tools.budget import clipped, data_chars, text_chars
 from ctxstream.tools.rows import has_lines
+from ctxstream.tools.shortening import MAX_LABEL_CHARS
 from ctxstream.tools.wording import counted, quoted
 
 INCOMPLETE = "A document is still incomplete, so text may be missing; list shows which."
@@ -54,15 +60,23 @@ def taken_from(receipt: Receipt, max_chars: int) -> tuple[Receipt, list[str]]:
     return lean, sentences
 
 
-def on_ranking(ranking: Ranking, session: str | None, is_cut: bool, is_ingest: bool) -> list[str]:
+def on_suggestion(ranking: Ranking, was_searched: bool) -> list[Note]:
+    if not (suggestion := ranking.get("did_you_mean")):  # an older server sends none
+        return []
+    q = quoted(clipped(suggestion, MAX_LABEL_CHARS))
+    message = f"Searched for {q} instead." if was_searched else f"{q}? Search with typos=true."
+    return [Note(code="did_you_mean", message=message)]
+
+
+def on_ranking(
+    ranking: Ranking, session: str | None, is_cut: bool, call: SearchArguments | IngestArguments
+) -> list[str]:
     notes = [] if ranking["complete"] else [INCOMPLETE]
     if not ranking["hits"]:
         return [*notes, OTHER_WORDS]
     if cursor := ranking["next_cursor"]:
         cause = "Hits were left out to fit max_chars" if is_cut else "More matches"
-        by = f", by={quoted(ranking['by'])}" if "by" in ranking else ""
-        step = f"call search with this q{by} and" if is_ingest else "search again with"
-        notes.append(f"{cause}: {step} cursor={quoted(cursor)}.")
+        notes.append(f"{cause}: {_same_search(ranking, call)} cursor={quoted(cursor)}.")
     if ranking.get("by") == "pattern":
         return [*notes, _on_patterns(ranking["hits"])]
     if "by" in ranking:
@@ -71,6 +85,15 @@ def on_ranking(ranking: Ranking, session: str | None, is_cut: bool, is_ingest: b
     if places := _places_in(hit["location"] for hit in ranking["hits"]):
         notes.append(f"More of it: read(document, {places}{_where(session)}).")
     return notes
+
+
+def _same_search(ranking: Ranking, call: SearchArguments | IngestArguments) -> str:
+    if isinstance(call, SearchArguments):
+        return "search again with"
+    options = call.model_dump(include={"syntax", "typos"}, exclude_defaults=True)
+    options |= {"by": ranking["by"]} if "by" in ranking else {}
+    named = "".join(f", {name}={quoted(value)}" for name, value in options.items())
+    return f"call search with this q{named} and"
 
 
 def _on_patterns(hits: Sequence[Hit]) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
-from ctxstream.model.replies import Hit, Ranking, Receipt
+from ctxstream.model.replies import Hit, Note, Ranking, Receipt
 from ctxstream.ranking.sources import aggregate
 from ctxstream.tools import line_wording, notes, wording
-from ctxstream.tools.arguments import HIGHEST_MAX_CHARS
+from ctxstream.tools.arguments import HIGHEST_MAX_CHARS, IngestArguments, SearchArguments
 from ctxstream.tools.budget import (
     Candidates,
     best_that_fits,
@@ -44,7 +45,7 @@ _NOTE_CHARS = range(FEWEST_CHARS, MAX_LABEL_CHARS + 1)
 class Page:
     """Builds the answer for one page of hits, for search and for ingest with a query."""
 
-    max_chars: int
+    arguments: SearchArguments | IngestArguments
     session: str | None
     """The session searched, or None for several."""
     receipt: Receipt | None = None
@@ -53,6 +54,10 @@ class Page:
     """The notes of that receipt."""
     is_cut: bool = False
     """Whether hits were left out."""
+
+    @property
+    def max_chars(self) -> int:
+        return self.arguments.max_chars
 
     async def fit(self, ranking: Ranking, again: Search) -> Answer:
         """To drop hits it searches again: only the engine can make their cursor and context_ref."""
@@ -78,9 +83,9 @@ class Page:
         return Answer(whole.text, with_notes(lean, [notes.LARGE_META] * (hits != ranking["hits"])))
 
     def _without_examples(self, answer: Answer) -> Answer:
-        ranking = answer.data["ranking"] if self.receipt else answer.data
+        ranking = cast(Ranking, answer.data["ranking"] if self.receipt else answer.data)
         hits = [bare_pattern(hit, self.session) for hit in ranking["hits"]]
-        bare = {**ranking, "query": clipped(ranking["query"], MAX_LABEL_CHARS), "hits": hits}
+        bare = {**_with_short_query(ranking, MAX_LABEL_CHARS), "hits": hits}
         data = {**answer.data, "ranking": bare} if self.receipt else bare
         return Answer(answer.text, with_notes(data, [notes.BARE_PATTERNS]))
 
@@ -107,7 +112,7 @@ class Page:
             only(self._noted(body, lean, hints)),
             Candidates(_NOTE_CHARS, partial(self._noted, body, lean, _warnings(ranking))),
         ]
-        preferred = preferred if ranking.get("notes") else preferred[:2]
+        preferred = preferred if self._said(ranking) else preferred[:2]
         return best_that_fits(self.max_chars, preferred, self._fallback_text(ranking, body, hints))
 
     def _one_hit(self, ranking: Ranking) -> Answer:
@@ -165,7 +170,7 @@ class Page:
         return f"{'A search with ' if self.receipt else ''}max_chars={needed} gives it whole."
 
     def _answer(self, ranking: Ranking, *cuts: str) -> Answer:
-        hints = notes.on_ranking(ranking, self.session, self.is_cut, self.receipt is not None)
+        hints = notes.on_ranking(ranking, self.session, self.is_cut, self.arguments)
         return self._noted(
             line_wording.ranking_text(ranking, self.session), ranking, [*cuts, *hints]
         )
@@ -174,12 +179,16 @@ class Page:
         self, body: str, ranking: Ranking, hints: Sequence[str], note_chars: int = HIGHEST_MAX_CHARS
     ) -> Answer:
         """The service's notes, which are objects, become the first of the answer's sentences."""
-        hints = [*notes.as_sentences(ranking.get("notes", ()), note_chars), *hints]
+        hints = [*notes.as_sentences(self._said(ranking), note_chars), *hints]
         fields = {name: value for name, value in ranking.items() if name != "notes"}
         if self.receipt is None:
             return noted(body, fields, hints)
         body = f"{wording.receipt_text(self.receipt)}\n{body}"
         return noted(body, {**self.receipt, "ranking": fields}, [*self.on_file, *hints])
+
+    def _said(self, ranking: Ranking) -> list[Note]:
+        """The service's notes, after its suggestion in the form of one."""
+        return [*notes.on_suggestion(ranking, self.arguments.typos), *ranking.get("notes", ())]
 
     def _fallback_text(self, ranking: Ranking, body: str, hints: Sequence[str]) -> str:
         if self.receipt:
@@ -187,7 +196,7 @@ class Page:
             body = wording.receipt_text(self.receipt)
             hints = [f"{found}: call search." if ranking["hits"] else "No matches."]
             hints += [*_warnings(ranking), *self.on_file]
-        said = notes.as_sentences(ranking.get("notes", ()), self.max_chars // 3)
+        said = notes.as_sentences(self._said(ranking), self.max_chars // 3)
         return wording.within(self.max_chars, body, [*said, *hints])
 
 
@@ -197,8 +206,14 @@ def _warnings(ranking: Ranking) -> list[str]:
 
 def _with_hits(ranking: Ranking, hits: list[Hit], query_chars: int) -> Ranking:
     """The ranking with these shortened hits, and its query clipped."""
-    query = clipped(ranking["query"], query_chars)
-    return {**ranking, "query": query, "hits": hits, "sources": aggregate(hits)}
+    return {**_with_short_query(ranking, query_chars), "hits": hits, "sources": aggregate(hits)}
+
+
+def _with_short_query(ranking: Ranking, max_chars: int) -> Ranking:
+    short: Ranking = {**ranking, "query": clipped(ranking["query"], max_chars)}
+    if suggestion := ranking.get("did_you_mean"):
+        short["did_you_mean"] = clipped(suggestion, max_chars)
+    return short
 
 
 def _without_large_meta(hit: Hit) -> Hit:

@@ -30,7 +30,7 @@ async def search(backend: Backend, arguments: SearchArguments) -> Answer:
         first = await (again(k=most_hits) if arguments.k > most_hits else again())
     await _require_documents(backend, arguments, first)
     is_one = len(sessions) == 1 and not _spans_all_sessions(arguments)
-    page = Page(arguments.max_chars, sessions[0] if is_one else None)
+    page = Page(arguments, sessions[0] if is_one else None)
     return await page.fit(first, again)
 
 
