@@ -11,6 +11,7 @@ const SHOWN_HITS = 30;
 const query = element("query", HTMLInputElement);
 const list = element("hits", HTMLOListElement);
 const summary = element("summary", HTMLElement);
+const suggestion = element("suggestion", HTMLButtonElement);
 
 /**
  * Follows what is typed, until the target's signal aborts.
@@ -39,10 +40,18 @@ export function searchIn({ client, session, document, signal }) {
     watch = null;
     list.replaceChildren();
     summary.textContent = "";
+    suggest(null);
+  }
+
+  function takeSuggestion() {
+    query.value = suggestion.value;
+    query.focus();
+    search();
   }
 
   query.disabled = false;
   query.addEventListener("input", search, { signal });
+  suggestion.addEventListener("click", takeSuggestion, { signal });
   signal.addEventListener("abort", () => {
     clear();
     query.disabled = true;
@@ -58,18 +67,25 @@ async function showEvents(watch) {
     if (event.event === "error") {
       list.replaceChildren();
       summary.textContent = inWords(event.error);
+      suggest(null);
     }
   }
 }
 
 /** @param {Ranking} ranking */
-function showRanking({ hits, matches, complete }) {
+function showRanking({ hits, matches, complete, did_you_mean }) {
+  suggest(did_you_mean);
   const count = `${matches.toLocaleString("en")} ${matches === 1 ? "match" : "matches"}`;
   const shown = matches > hits.length ? `The best ${hits.length} of ` : "";
   summary.textContent = `${shown}${count}${complete ? "" : " so far"}`;
   const focusedId = list.querySelector("button:focus")?.getAttribute("value");
   list.replaceChildren(...hits.map(row));
   [...list.querySelectorAll("button")].find((button) => button.value === focusedId)?.focus();
+}
+
+/** @param {string | null} q */
+function suggest(q) {
+  Object.assign(suggestion, { hidden: !q, value: q ?? "", textContent: `Did you mean ${q}?` });
 }
 
 /** @param {Hit} hit */

@@ -22,6 +22,7 @@ export function acceptControls() {
   $("#follow").onclick = () => go({ by: "line", follow: view.follow ? "" : "true" });
   $("#order").onchange = () => go({ order: $("#order").value });
   $("#k").onchange = () => go({ k: $("#k").value });
+  $("#clear-syntax").onclick = () => clear({ syntax: "plain" });
   $("#clear-filter").onclick = () => clear({ document: "" });
   $("#clear-within").onclick = () => clear(NO_NODE);
   $("#clear-pattern").onclick = () => clear(NO_PATTERN);
@@ -35,6 +36,7 @@ export function showControls() {
   $("#follow").ariaPressed = `${Boolean(view.follow)}`;
   $("#k").value = view.k;
   showOrders();
+  showChip("#clear-syntax", view.syntax === "boolean" ? "AND, OR, NOT as operators" : "");
   showChip("#clear-filter", view.document && `Only in ${view.document}`);
   showChip("#clear-within", view.under && `Within ${view.within || view.under}`);
   showChip("#clear-pattern", view.pattern_id && `Pattern ${view.pattern || view.pattern_id}`);

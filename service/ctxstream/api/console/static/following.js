@@ -9,6 +9,7 @@ import { plainly, problemOf } from "./problems.js";
 import { refreshReader } from "./reader.js";
 import {
   expectResults,
+  showBadQuery,
   showInvitation,
   showOutage,
   showRanking,
@@ -156,6 +157,7 @@ class Following {
 
   /** @param {CtxstreamError} error */
   #refuse(error) {
+    if (error.code === "bad_query") return showBadQuery(error);
     if (takeBackCondition(error)) return;
     showRefusal(plainly(error));
     this.#onNews();

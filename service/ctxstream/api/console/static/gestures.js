@@ -31,7 +31,7 @@ export function acceptDrops(onFiles, whyNot) {
   };
 }
 
-/** A slash goes to the query, and the arrows go from there through the hits. */
+/** A slash goes to the query, and the arrows go from there through any suggestion and the hits. */
 export function acceptKeys() {
   document.onkeydown = (event) => {
     if (event.ctrlKey || event.metaKey || event.isComposing || $("dialog[open]")) return;
@@ -46,7 +46,7 @@ export function acceptKeys() {
 /** @param {string} key @param {HTMLElement} target */
 function destination(key, target) {
   if (key === "/" && !target.matches("input")) return $("#q");
-  const stops = [$("#q"), ...$$("#results .open")];
+  const stops = [$("#q"), ...$$("#suggestion:not([hidden]), #results .open")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[key];
   const at = stops.findIndex((stop) => stop.isSameNode(target));
   return step && at >= 0 ? stops[at + step] : null;

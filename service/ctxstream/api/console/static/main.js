@@ -16,6 +16,7 @@ import { follow, stopFollowing } from "./following.js";
 import { acceptDrops, acceptKeys } from "./gestures.js";
 import { openSession } from "./library.js";
 import { acceptNavigation, amend, restore, type, view } from "./navigation.js";
+import { acceptOffers } from "./offers.js";
 import { refresh, refreshSoon, sessions, uploads } from "./overview.js";
 import { showReader } from "./reader.js";
 import { revealResults } from "./results.js";
@@ -103,6 +104,7 @@ window.onhashchange = start;
 
 acceptNavigation(show);
 acceptControls();
+acceptOffers();
 acceptResuming((resumed) => uploads.add([resumed]));
 acceptDrops(upload, () => whyNot("write", view.session));
 acceptKeys();

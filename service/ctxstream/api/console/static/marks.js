@@ -5,6 +5,7 @@ import { search } from "./server.js";
 
 /** @import { Hit, Passage } from "../client.js" */
 /** @import { Line, Ranges } from "./dom.js" */
+/** @import { Query } from "./server.js" */
 /** @typedef {Passage & {lines: Line[], title_highlights?: Ranges}} MarkedPassage */
 
 export const PASSAGE_CHARS = 8192;
@@ -12,15 +13,15 @@ const PAGE_HITS = 1000;
 
 /**
  * @param {Passage[]} passages Of one session.
- * @param {string} q
+ * @param {Query} words
  * @param {"passage" | "line"} by What the query has to match as a whole.
  * @returns {Promise<MarkedPassage[]>}
  */
-export async function withMarks(passages, q, by) {
+export async function withMarks(passages, words, by) {
   const needsPassages = by === "passage" || passages.some((passage) => passage.title);
   const [hits, entries] = await Promise.all([
-    needsPassages ? hitsIn(passages, q, "passage") : [],
-    by === "line" ? hitsIn(passages, q, "line") : [],
+    needsPassages ? hitsIn(passages, words, "passage") : [],
+    by === "line" ? hitsIn(passages, words, "line") : [],
   ]);
   const matching = entries.flatMap((entry) => linesOf(entry.snippet, entry.highlights));
   const byText = new Map(matching.map((line) => [line.text.trimEnd(), line.highlights]));
@@ -38,11 +39,11 @@ export async function withMarks(passages, q, by) {
 /** A snippet without the signs of where it was cut. @param {string} snippet */
 export const uncut = (snippet) => snippet.replace(/^… /, "").replace(/ …$/, "");
 
-/** @param {Passage[]} passages @param {string} q @param {"passage" | "line"} by */
-async function hitsIn(passages, q, by) {
-  if (!q || !passages.length) return [];
+/** @param {Passage[]} passages @param {Query} words @param {"passage" | "line"} by */
+async function hitsIn(passages, words, by) {
+  if (!words.q || !passages.length) return [];
   const passage_id = passages.map((passage) => passage.passage_id);
-  const options = { q, by, passage_id, k: PAGE_HITS, snippet_chars: PASSAGE_CHARS };
+  const options = { ...words, by, passage_id, k: PAGE_HITS, snippet_chars: PASSAGE_CHARS };
   let page = await search(passages[0].session, options);
   const hits = [...page.hits];
   while (page.next_cursor) {

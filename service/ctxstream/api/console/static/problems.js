@@ -55,7 +55,7 @@ const REWORDINGS = [
 ];
 const SENTENCE_END = /(?<=\.) /;
 const API_TALK =
-  /\b(?:format|encoding|errors|replace|generation|append|node)=|\b(?:GET|PUT|POST|PATCH)\b|Content-Encoding|leave out format/;
+  /\b(?:format|encoding|errors|replace|generation|append|node|syntax)=|\b(?:GET|PUT|POST|PATCH)\b|Content-Encoding|leave out format/;
 
 /**
  * The first sentence is the cause, and may quote the user's text.

@@ -5,6 +5,7 @@ import { keepCondition, showUnit } from "./controls.js";
 import { $, announce, fill, say } from "./dom.js";
 import { hideHistogram, showHistogram } from "./histogram.js";
 import { showNotes } from "./notes.js";
+import { isOffer, showMalformed, showOffers } from "./offers.js";
 import { clearPages, showFirstPage } from "./paging.js";
 import { plainly } from "./problems.js";
 import { showStanding } from "./standing.js";
@@ -54,6 +55,12 @@ export function showRefusal(reason) {
   say("#search-problem", isAskingForToken() ? "" : reason);
 }
 
+/** @param {CtxstreamError} error */
+export function showBadQuery(error) {
+  showNothing();
+  showMalformed(error);
+}
+
 /**
  * The search has failed for now. Only its own hits may stay.
  * @param {Asked} asked @param {CtxstreamError} error
@@ -87,7 +94,7 @@ export function showRanking(ranking, asked) {
   }
   [shown, unfed] = [asked, null];
   const summary = summaryOf(ranking, filters);
-  showHead(summary, notes);
+  showHead(summary, notes, ranking.did_you_mean);
   showStanding({ ...ranking, isTail });
   showUnit(by);
   if (isTail) clearPages();
@@ -133,10 +140,12 @@ function showNothing(notes = []) {
   $("#empty").hidden = true;
 }
 
-/** @param {string} summary @param {Note[]} notes */
-function showHead(summary, notes) {
+/** @param {string} summary @param {Note[]} notes @param {string | null} did_you_mean */
+function showHead(summary, notes, did_you_mean = null) {
   showBusy(false);
-  showNotes($("#notes"), notes);
+  showOffers(notes, did_you_mean);
+  const others = notes.filter((note) => !isOffer(note));
+  showNotes($("#notes"), others);
   fill(document, { "#summary": summary, "#search-problem": "" });
 }
 

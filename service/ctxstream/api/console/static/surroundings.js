@@ -7,6 +7,7 @@ import { client, search } from "./server.js";
 
 /** @import { Hit } from "../client.js" */
 /** @import { MarkedPassage } from "./marks.js" */
+/** @import { Query } from "./server.js" */
 
 const STEP = 3;
 const MAX_PASSAGES = 60;
@@ -19,27 +20,27 @@ export class Surroundings {
   hasEarlier = false;
   hasLater = false;
 
-  /** @param {Hit} hit @param {string} q @param {"passage" | "line"} by What the hit is. */
-  constructor(hit, q, by) {
+  /** @param {Hit} hit @param {Query} words @param {"passage" | "line"} by What the hit is. */
+  constructor(hit, words, by) {
     this.hit = hit;
-    this.q = q;
+    this.words = words;
     this.by = by;
   }
 
   /**
    * The hit that a URL names.
-   * @param {string} session @param {string} passage_id @param {number} line @param {string} q
+   * @param {string} session @param {string} passage_id @param {number} line @param {Query} words
    */
-  static async at(session, passage_id, line, q) {
+  static async at(session, passage_id, line, words) {
     if (line) {
-      const { hits } = await search(session, { q, passage_id, by: "line", k: MAX_HITS });
+      const { hits } = await search(session, { ...words, passage_id, by: "line", k: MAX_HITS });
       const entry = hits.find((hit) => hit.location.line === line);
-      if (entry) return new Surroundings(entry, q, "line");
+      if (entry) return new Surroundings(entry, words, "line");
     }
     const [passage] = await readPassages({ session, passage_id }, {});
     return new Surroundings(
       { ...passage, score: 0, snippet: passage.content, highlights: [] },
-      q,
+      words,
       "passage",
     );
   }
@@ -104,7 +105,7 @@ export class Surroundings {
     const { session, document, location } = this.hit;
     if (location.node_id) return findNode(this.hit, location.node_id);
     if (!location.line) return null;
-    const options = { q: this.q, document, by: this.by, order: "newest", k: MAX_HITS };
+    const options = { ...this.words, document, by: this.by, order: "newest", k: MAX_HITS };
     const { hits } = await search(session, { ...options, snippet_chars: PASSAGE_CHARS });
     return hits.find((hit) => this.#holdsHit({ location: hit.location, content: hit.snippet }));
   }
@@ -126,7 +127,8 @@ export class Surroundings {
   async #beside(edge, side) {
     const found = await readPassages(edge, { [side]: STEP }).catch(unlessLapsed);
     return (
-      found && withMarks(side === "before" ? found.slice(0, -1) : found.slice(1), this.q, this.by)
+      found &&
+      withMarks(side === "before" ? found.slice(0, -1) : found.slice(1), this.words, this.by)
     );
   }
 
@@ -135,12 +137,12 @@ export class Surroundings {
    * @param {{before?: number, after?: number}} around
    */
   async #read(passage, around) {
-    return withMarks(await readPassages(passage, around), this.q, this.by);
+    return withMarks(await readPassages(passage, around), this.words, this.by);
   }
 
   /** @param {Partial<Surroundings>} changes @returns {Surroundings} */
   #with(changes) {
-    return Object.assign(new Surroundings(this.hit, this.q, this.by), this, changes);
+    return Object.assign(new Surroundings(this.hit, this.words, this.by), this, changes);
   }
 }
 

@@ -23,6 +23,7 @@ export const NO_SHEET = { passage: "", line: "", outline: "", node: "" };
 export const DEFAULT_VIEW = {
   session: "default",
   q: "",
+  syntax: "plain",
   ...UNFILTERED,
   by: "auto",
   follow: "",
@@ -74,8 +75,11 @@ export function differsOnlyInSheet(before, after) {
   return isSameSearch && text(before) !== text(after);
 }
 
-/** The query, if it is one of words. @param {View} view */
-export const wordsOf = ({ q }) => (isFigmaLink(q) || !q.trim() ? "" : q);
+/** The query and its syntax, if it is one of words. @param {View} view @returns {Query} */
+export function wordsOf({ q, syntax }) {
+  if (isFigmaLink(q) || !q.trim()) return {};
+  return syntax === "boolean" ? { q, syntax } : { q };
+}
 
 /** @param {View} view */
 export function filterCount({ document, under, pattern_id, since, until, where }) {
@@ -103,10 +107,11 @@ export function orderOf(view) {
  * links.
  * @param {View} view @returns {Query}
  */
-export function matchOptions({ q, document, under, where, since, until, pattern_id }) {
+export function matchOptions(view) {
+  const { q, document, under, where, since, until, pattern_id } = view;
   const query = isFigmaLink(q)
     ? { under: q.trim(), descendants: false }
-    : { q: q.trim() && q, under };
+    : { ...wordsOf(view), under };
   return { ...query, document, where, since, until, pattern_id };
 }
 
