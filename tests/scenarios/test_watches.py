@@ -1,4 +1,10 @@
-"""Standing queries, and the events of live uploads."""
+"""Standing queries, and the events of live uploads.
+
+A round that is already due can see a commit before the writer hears that it is done. So a ranking
+may precede that commit's ack, and a rolling ranking may precede the final one with the same hits.
+"""
+
+from operator import itemgetter
 
 import orjson
 import pytest
@@ -93,8 +99,10 @@ async def test_quiet_streams_get_keep_alives_and_are_not_cut(serve):
 async def test_a_live_upload_acks_and_ranks_before_its_body_ends(api):
     async with api.open_chunks(live=True, q="walrus", k=1) as upload:
         await upload.send(lines([chunk(0, "a walrus on the ice")]))
-        assert (await upload.events.next("ack"))["next_chunk_id"] == 1
-        assert ids(await upload.events.next("ranking")) == [0]
+        first, second = await upload.events.next(), await upload.events.next()
+        ack, ranking = sorted([first, second], key=itemgetter("event"))
+        assert (ack["event"], ack["next_chunk_id"]) == ("ack", 1)
+        assert ids(ranking) == [0]
         await upload.send(b"nonsense\n" + lines([chunk(1, "walrus")]))
         await upload.events.next("ranking", ranked(1))
         await upload.end()
@@ -176,7 +184,7 @@ async def test_a_delete_gives_a_final_ranking_whether_or_not_the_hits_change(api
         await events.next("ranking", matches=2)
         await api.delete(deleted)
         expected = {"event": "ranking", **await api.search("walrus", k=1)}
-        assert await events.next("ranking") == expected
+        assert await events.next("ranking", final=True) == expected
 
 
 async def test_counts_follow_while_the_hits_stay_the_same(api):
@@ -187,3 +195,21 @@ async def test_counts_follow_while_the_hits_stay_the_same(api):
         later = await events.next("ranking", passages=3)
 
     assert (later["matches"], later["final"], later["complete"]) == (2, False, False)
+
+
+async def test_a_final_ranking_follows_one_that_saw_the_delete_early(api, monkeypatch):
+    commit = api.engine.store.commit
+
+    async def return_after_a_round(changes):
+        lost = await commit(changes)
+        async with api.watch("walrus"):  # a newcomer makes a round due
+            await events.next("ranking", matches=0, final=False)
+        return lost
+
+    await api.fill(["walrus"])
+    async with api.watch("walrus") as events:
+        await events.next("ranking", matches=1)
+        monkeypatch.setattr(api.engine.store, "commit", return_after_a_round)
+        assert (await api.delete()).status == 204
+
+        assert (await events.next("ranking"))["final"] is True
