@@ -1,13 +1,12 @@
 """Applies a query to each entry by itself."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from ctxstream.lines.entries import Entries, Mask
 from ctxstream.ranking.bm25 import Floats, Statistics
+from ctxstream.ranking.matching import meeting
 from ctxstream.text.analysis import terms_of_encoded
-from ctxstream.text.query import Feature, Query
+from ctxstream.text.query import Group, Query
 from ctxstream.text.scanning import Segment, count_in
 
 _ENTRIES_A_SLICE = 1024
@@ -28,8 +27,8 @@ class EntryQuery:
         worth = statistics.worth(query)
         steps = np.ceil(np.array([worth.get(each, 0) for each in self.features]) / _SCORE_STEP)
         self._worths = steps * _SCORE_STEP
-        self._wanted = [self._columns(group) for group in (query.scored, *query.required)]
-        self._excluded = self._columns(query.excluded)
+        self._requirement = query.requirement
+        self._columns = {feature: column for column, feature in enumerate(self.features)}
 
     def presence(self, entries: Entries) -> Mask:
         """A row for each entry, which says whether it has each of `features`."""
@@ -48,10 +47,11 @@ class EntryQuery:
         return found.T
 
     def admits(self, presence: Mask) -> Mask:
-        is_match: Mask = ~np.asarray(presence[:, self._excluded].any(axis=1))
-        for columns in self._wanted:
-            is_match &= presence[:, columns].any(axis=1)
-        return is_match
+        def having_any(group: Group) -> Mask:
+            columns = [self._columns[feature] for feature in group if feature.field == "content"]
+            return np.asarray(presence[:, columns].any(axis=1))
+
+        return meeting(self._requirement, having_any)
 
     def scores(self, presence: Mask) -> Floats:
         # A matrix product would first copy all of `presence` as floats.
@@ -63,7 +63,3 @@ class EntryQuery:
     def score_of(self, columns: list[int]) -> float:
         """Of an entry that has these of `features`."""
         return float(sum(self._worths[column] for column in columns))
-
-    def _columns(self, features: Iterable[Feature]) -> list[int]:
-        wanted = set(features)
-        return [column for column, feature in enumerate(self.features) if feature in wanted]

@@ -42,6 +42,8 @@ def with_feedback(query: Query, shares: Mapping[bytes, float], statistics: Stati
     The query's own terms may be chosen too, which keeps the query from drifting off its subject.
     """
     features = {Feature("content", (term,)): share for term, share in shares.items() if share}
+    for feature in query.negated.difference(query.scored):  # hits of `a OR NOT b` may have b
+        features.pop(feature, None)
     # A term that only one passage has cannot find any other passage.
     shared = [feature for feature in features if statistics.frequencies.get(feature, 0) > 1]
     chosen = nlargest(_TERMS, shared, key=lambda each: features[each] * statistics.idf(each))

@@ -13,9 +13,10 @@ from ctxstream.model.passage import StoredPassage
 from ctxstream.ranking.bm25 import Floats
 from ctxstream.ranking.counting import Counts, Searchable, count_features
 from ctxstream.ranking.filters import DocumentState, Filter, InDocuments, PassageFilter, covers
+from ctxstream.ranking.matching import Mask, meeting
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.text.analysis import Terms, analyze
-from ctxstream.text.query import Feature, are_repetitive
+from ctxstream.text.query import Group, are_repetitive
 
 
 def pool_size(k: int) -> int:
@@ -164,14 +165,11 @@ class Pool:
         for feature, having in zip(self.features, (counts > 0).sum(axis=0).tolist(), strict=True):
             statistics.frequencies[feature] = statistics.frequencies.get(feature, 0) + having
 
-    def _matching(self, counts: Counts) -> NDArray[np.bool_]:
-        def has_any(features: Sequence[Feature]) -> NDArray[np.bool_]:
-            return np.asarray(counts[:, list(map(self.features.index, features))].any(axis=1))
+    def _matching(self, counts: Counts) -> Mask:
+        def having_any(group: Group) -> Mask:
+            return np.asarray(counts[:, list(map(self.features.index, group))].any(axis=1))
 
-        matching = has_any(list(self._query.scored)) & ~has_any(self._query.excluded)
-        for group in self._query.required:
-            matching &= has_any(group)
-        return matching
+        return meeting(self._query.requirement, having_any)
 
     def _score(self) -> Floats:
         worth = self.statistics.worth(self._query)

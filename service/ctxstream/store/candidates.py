@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxstream.lines.needed_words import needed_by_entries
 from ctxstream.model.document import Address
 from ctxstream.model.passage import PassageId
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.plan import Plan, Ranked
-from ctxstream.text.query import Feature, Query
+from ctxstream.text.query import Query
 
 CANDIDATE = np.dtype(
     [
@@ -57,22 +57,12 @@ class Wanted:
         query = self.plan.query
         if query is None or not self.by_entry:
             return self.plan
-        groups = [group for each in query.required for group in _needed_for(each, query)]
-        groups.sort(key=lambda group: sum(statistics.frequencies.get(each, 0) for each in group))
-        # An entry may span passages, and have each required word in another one. If those that
-        # were seen are left out, any of its words may be the one that makes it a match.
         is_later_look = bool(self.unseen_at and self.unseen_at.versions)
-        needed = chain.from_iterable(groups if is_later_look else groups[:1])
-        scored = dict.fromkeys(needed, 1.0) or query.scored
+        needed = needed_by_entries(query, statistics, is_later_look)
+        if needed is None:
+            return replace(self.plan, query=None)
+        scored = dict.fromkeys(needed, 1.0)
         return replace(self.plan, query=Query(query.text, query.title_weight, scored))
-
-
-def _needed_for(group: tuple[Feature, ...], query: Query) -> list[tuple[Feature, ...]]:
-    """Groups of single features, each of which an entry must have if it has this group."""
-    if len(terms := group[0].terms) == 1:
-        return [group]
-    words = [tuple(Feature(each.field, (term,)) for each in group) for term in terms]
-    return [word for word in words if word[0] in query.scored]
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """A parsed query: the features that a passage must, may and must not contain."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -24,6 +24,37 @@ class Feature(NamedTuple):
         return len(self.terms) == 1 and not self.is_prefix
 
 
+Group = tuple[Feature, ...]
+"""As a requirement: a passage must have any of these."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lacks:
+    group: Group
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    parts: tuple["Requirement", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    parts: tuple["Requirement", ...]
+
+
+Requirement = Group | Lacks | AllOf | AnyOf
+"""A boolean expression in which only groups are negated. No `parts` are empty."""
+
+
+def leaves_of(requirements: Iterable[Requirement]) -> Iterator[Group | Lacks]:
+    for each in requirements:
+        if isinstance(each, (tuple, Lacks)):
+            yield each
+        else:
+            yield from leaves_of(each.parts)
+
+
 def are_repetitive(features: Iterable[Feature]) -> bool:
     """Whether phrases repeat the same terms so often that an index's phrase search is slow.
 
@@ -37,15 +68,15 @@ def are_repetitive(features: Iterable[Feature]) -> bool:
 class Query:
     """A parsed query.
 
-    A passage matches if it has a scored feature, a feature of each required group, and no
-    excluded feature.
+    A passage matches if it meets all that is required, and has no excluded feature. Unless the
+    query is boolean, it must also have a scored feature.
     """
 
     text: str
     title_weight: float
     scored: dict[Feature, float] = field(default_factory=dict)
     """The features that add to a score, each with its boost, which includes `title_weight`."""
-    required: list[tuple[Feature, ...]] = field(default_factory=list)
+    required: list[Requirement] = field(default_factory=list)
     excluded: list[Feature] = field(default_factory=list)
     typed_forms: dict[Feature, Feature] = field(default_factory=dict)
     """For each scored feature that is another spelling of what was typed, the one as typed."""
@@ -53,11 +84,36 @@ class Query:
     """For snippets: each compound as typed, with the terms of its words."""
     phrases: list[str] = field(default_factory=list)
     """For snippets: phrases, and the whole query, whose literal match is the best place for one."""
+    unnegated_text: str | None = None
+    """Of a boolean query, the operands that are not negated. None for a plain one."""
+
+    @property
+    def is_boolean(self) -> bool:
+        return self.unnegated_text is not None
+
+    @property
+    def subject(self) -> str:
+        """What it asks about, for stages that read it as prose."""
+        return self.unnegated_text or self.text
+
+    @property
+    def requirement(self) -> Requirement:
+        """All that decides whether a passage matches."""
+        scored = [] if self.is_boolean else [tuple(self.scored)]
+        excluded = [Lacks(tuple(self.excluded))] if self.excluded else []
+        return AllOf((*scored, *self.required, *excluded))
 
     @property
     def features(self) -> list[Feature]:
-        required = (feature for group in self.required for feature in group)
-        return list(dict.fromkeys([*self.scored, *required, *self.excluded]))
+        features = [*self.scored]
+        for leaf in leaves_of(self.required):
+            features += leaf.group if isinstance(leaf, Lacks) else leaf
+        return list(dict.fromkeys(features + self.excluded))
+
+    @property
+    def negated(self) -> set[Feature]:
+        leaves = leaves_of([self.requirement])
+        return {feature for leaf in leaves if isinstance(leaf, Lacks) for feature in leaf.group}
 
     def with_terms(self, boosts: Mapping[bytes, float]) -> "Query":
         """The same query with more optional terms, which are looked for in the content."""

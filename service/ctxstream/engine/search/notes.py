@@ -1,4 +1,4 @@
-"""Notes on the names in a search that stand for nothing, which would pass for "no matches"."""
+"""Notes on what in a search was not taken as meant: names that stand for nothing, and operators."""
 
 from collections.abc import Collection, Sequence
 
@@ -9,7 +9,9 @@ from ctxstream.model.replies import Note
 from ctxstream.ranking.filters import Filter, Glob, InDocuments, Under
 from ctxstream.ranking.plan import Plan, Ranked
 from ctxstream.request.node_names import advice_on, is_link, names_in, readings
+from ctxstream.request.options import SearchOptions
 from ctxstream.store.protocol import Store
+from ctxstream.text.boolean import lower_case_operators_in, operators_in
 
 _MAX_NAMED = 10
 """A note names at most this many, and no more are looked up one by one."""
@@ -26,7 +28,20 @@ async def on_unknown_names(store: Store, search: Search, ranked: Ranked) -> list
     if is_link(search.options.q or ""):
         message = "The link was searched for as words. For its layer, pass it as under, or read it."
         notes.append({"code": "link_as_text", "message": message})
-    return notes
+    return notes + _on_syntax(search.options)
+
+
+def _on_syntax(options: SearchOptions) -> list[Note]:
+    if options.syntax == "plain":
+        words, advice = operators_in(options.q or ""), "set syntax=boolean"
+    elif options.q:
+        words, advice = lower_case_operators_in(options.q), "write it in capitals"
+    else:
+        return [{"code": "option_unused", "message": "syntax: there is no q, so it had no effect."}]
+    if not words:
+        return []
+    message = f"Searched for as text: {', '.join(words)}. If you meant an operator, {advice}."
+    return [{"code": "operators_as_text", "message": message}]
 
 
 async def _on_documents(store: Store, search: Search, ranked: Ranked) -> list[Note]:

@@ -15,6 +15,7 @@ from ctxstream.ranking.order import BY_SCORE, Order
 from ctxstream.ranking.plan import Plan
 from ctxstream.ranking.rolling import can_roll
 from ctxstream.request.options import SEARCH_OPTION_PURPOSES, By, Purpose, SearchOptions
+from ctxstream.text.boolean import parse_boolean
 from ctxstream.text.query import Query
 from ctxstream.text.query_parsing import parse_query
 
@@ -159,7 +160,14 @@ def _query(options: SearchOptions, max_chars: int) -> Query | None:
         raise TooLarge(
             "query_too_long", f"A query may have {max_chars} characters. Keep its key words."
         )
-    return parse_query(text, options.title_weight)
+    if options.syntax == "plain":
+        return parse_query(text, options.title_weight)
+    query = parse_boolean(text, options.title_weight)
+    if not query.unnegated_text and (names := in_use(options, ("expand", "rerank"))):
+        raise BadRequest(
+            "bad_parameter", f"{names[0]} needs a word that is not negated. Add one to q."
+        )
+    return query
 
 
 def in_use(options: SearchOptions, names: Iterable[str]) -> list[str]:

@@ -48,7 +48,7 @@ async def reranked(rank: Rank, embeddings: Embeddings, plan: Plan) -> Ranked:
     ranked = await rank(replace(plan, offset=0, limit=max(end, RERANKED_HITS)))
     passages = (hit.stored.passage for hit in ranked.hits[:RERANKED_HITS])
     texts = [f"{passage.title}\n{passage.content}" for passage in passages]
-    similarities = await embeddings.similarities(plan.query.text, texts)
+    similarities = await embeddings.similarities(plan.query.subject, texts)
     hits = with_similarity(ranked.hits, similarities, _best_score(ranked))
     return replace(ranked, hits=hits[plan.offset : end])
 
@@ -63,9 +63,11 @@ async def blended(rank: Rank, as_of_us: int, plan: Plan) -> Ranked:
 
     documents, chat = await rank(only("document")), await rank(only("chat"))
     turns = await rank(replace(only("chat"), query=None, limit=1))
-    events = await rank(replace(only("event"), query=None, limit=RECENT_EVENTS, order=NEWEST_FIRST))
+    recent = replace(only("event"), limit=RECENT_EVENTS, order=NEWEST_FIRST)
+    # The latest events need none of a plain query's words, but a boolean one holds for every hit.
+    events = await rank(recent if plan.query.is_boolean else replace(recent, query=None))
     age_s = (as_of_us - events.hits[0].stored.arrived_us) / 1e6 if events.hits else None
-    weights = adaptive_weights(plan.query.text, age_s, turns.matches)
+    weights = adaptive_weights(plan.query.subject, age_s, turns.matches)
     return Blended(
         hits=blend(weights, documents.hits, events.hits, chat.hits)[plan.offset : end],
         matches=documents.matches + len(events.hits) + chat.matches,

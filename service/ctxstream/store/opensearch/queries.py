@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterable
 from ctxstream.ranking.bm25 import Bm25, Statistics
 from ctxstream.ranking.order import Order
 from ctxstream.store.opensearch import filter_hashes
-from ctxstream.store.opensearch.clauses import all_of, any_of
+from ctxstream.store.opensearch.clauses import all_of, any_of, none_of
 from ctxstream.store.opensearch.cluster import Json
 from ctxstream.store.opensearch.records import ROW_NUMBER
 from ctxstream.store.opensearch.rows import BY_ARRIVAL
-from ctxstream.text.query import Feature, Query
+from ctxstream.text.query import AllOf, Feature, Lacks, Query, Requirement
 
 _SATURATED = "worth * _score / (_score + fixed + per_word * doc['{field}_length'].value)"
 _WEIGHTED = "min(_score * doc['weight'].value, 3e38)"  # a score is a 32-bit float
@@ -71,6 +71,14 @@ def scoring(query: Query, bm25: Bm25, statistics: Statistics, filters: list[Json
     def present(features: Iterable[Feature]) -> list[Feature]:
         return [feature for feature in features if statistics.frequencies.get(feature)]
 
+    def meeting(requirement: Requirement) -> Json:
+        if isinstance(requirement, tuple):
+            return having_any(present(requirement))
+        if isinstance(requirement, Lacks):
+            return none_of(meeting(requirement.group))
+        combine = all_of if isinstance(requirement, AllOf) else any_of
+        return combine(*map(meeting, requirement.parts))
+
     worth = statistics.worth(query)
     shares = [
         _share(feature, worth[feature], bm25, statistics.mean_length(feature))
@@ -78,8 +86,9 @@ def scoring(query: Query, bm25: Bm25, statistics: Statistics, filters: list[Json
         if worth[feature] > 0
     ]
     matching = {
-        "must": any_of(*shares),
-        "filter": [*filters, *(having_any(present(group)) for group in query.required)],
+        # Beside a filter, `should` adds to the score and rules nothing out.
+        "should" if query.is_boolean else "must": any_of(*shares),
+        "filter": [*filters, *map(meeting, query.required)],
         "must_not": having_any(present(query.excluded)),
     }
     return _rescored({"bool": matching}, _WEIGHTED, {})

@@ -9,6 +9,7 @@ import numpy as np
 
 from ctxstream.errors import TooLarge
 from ctxstream.ranking.bm25 import Floats, Statistics, best_first
+from ctxstream.ranking.matching import Mask, meeting
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Settings
 from ctxstream.store.candidates import Wanted
@@ -20,10 +21,12 @@ from ctxstream.store.sqlite.postings import Postings, PostingsCache
 from ctxstream.store.sqlite.tails import Tails
 from ctxstream.store.sqlite.view_cache import ViewCache
 from ctxstream.store.sqlite.views import MAX_LARGE_BYTES, Rows, View
-from ctxstream.text.query import Feature
+from ctxstream.text.query import AllOf, Feature, Group, Query, leaves_of
 
-# A search within all three limits takes a millisecond or two, and may run on the event loop.
+# A search within all these limits takes a millisecond or two, and may run on the event loop.
 _QUICK_HITS, _QUICK_FEATURES, _QUICK_ROWS = 20, 64, 300_000
+_QUICK_OPERANDS = 8
+"""Each operand of a boolean query takes a pass over the rows."""
 
 
 class _Candidate(NamedTuple):
@@ -98,12 +101,16 @@ class Searcher:
 
     def has_few_cached_matches(self, db: Db, plan: Plan, most: int) -> bool:
         """Whether `all_matching` would be quick enough for the event loop."""
+        if plan.query and plan.query.is_boolean and plan.query.negated:  # any row may match
+            return False
         cached = self._cached_postings(db, plan)
         return cached is not None and sum(len(each.rows) for each in cached[1].values()) <= most
 
     def _cached_postings(self, db: Db, plan: Plan) -> tuple[View, dict[Feature, Postings]] | None:
         """For a small search of one session with no filters, if they are all in memory."""
         if plan.filters or len(plan.sessions) != 1 or not plan.query:
+            return None
+        if plan.query.is_boolean and len([*leaves_of(plan.query.required)]) > _QUICK_OPERANDS:
             return None
         features = plan.query.features
         view = self._views.cached(db, plan.sessions[0])
@@ -166,31 +173,44 @@ def _statistics(views: list[View], postings: list[dict[Feature, Postings]]) -> S
 def _score(
     view: View, plan: Plan, postings: dict[Feature, Postings], stats: Statistics, deadline: Deadline
 ) -> Floats:
-    """A score for every row. With a query, those that do not match get 0."""
-    scores = np.zeros(view.size)
-    if plan.query is None:
+    """A score for every row. With a query, those that do not match get `_no_match`."""
+    scores, query = np.zeros(view.size), plan.query
+    if query is None:
         return scores
 
     def rows_with(features: Iterable[Feature]) -> list[Rows]:
         return [postings[feature].rows for feature in features if feature in postings]
 
-    worths = stats.worth(plan.query)
+    def having_any(group: Group) -> Mask:
+        deadline.check()
+        has_one = np.zeros(view.size, bool)
+        for rows in rows_with(group):
+            has_one[rows] = True
+        return has_one
+
+    worths = stats.worth(query)
     for feature, (rows, counts) in postings.items():
         deadline.check()
         if worth := worths.get(feature):
             lengths = view["title_length" if feature.field == "title" else "length"].take(rows)
             mean_length = stats.mean_length(feature)
             np.add.at(scores, rows, plan.bm25.scores(worth, counts, lengths, mean_length))
-    for group in plan.query.required:
-        has_one = np.zeros(view.size, bool)
-        for rows in rows_with(group):
-            has_one[rows] = True
-        scores *= has_one
-    for rows in rows_with(plan.query.excluded):
-        scores[rows] = 0
     if view.is_weighted:
         scores *= view["weight"]
+    if query.is_boolean:
+        is_match = meeting(query.requirement, having_any) & view["is_searchable"]
+        return np.where(is_match, scores, _no_match(query))
+    # A score already tells which rows have a scored feature, so the rest needs fewer passes.
+    if query.required:
+        scores *= meeting(AllOf(tuple(query.required)), having_any)
+    for rows in rows_with(query.excluded):
+        scores[rows] = 0
     return scores
+
+
+def _no_match(query: Query) -> float:
+    """Every match scores more than this. One of a boolean query may score 0."""
+    return -1.0 if query.is_boolean else 0.0
 
 
 def _matches(
@@ -199,8 +219,9 @@ def _matches(
     """The number of matching rows, and those of them that may be on the page, by arrival."""
     is_in_order = view.is_in_arrival_order
     if plan.query and plan.order.by == "score" and not plan.filters and is_in_order:
-        best = best_first(scores, plan.offset + plan.limit, above=0)
-        return int(np.count_nonzero(scores > 0)), np.sort(best)
+        floor = _no_match(plan.query)
+        best = best_first(scores, plan.offset + plan.limit, above=floor)
+        return int(np.count_nonzero(scores > floor)), np.sort(best)
     rows = _admitted(db, view, plan, scores, meta, deadline)
     return len(rows), rows if is_in_order else rows[np.argsort(view["arrived_us"][rows])]
 
@@ -208,7 +229,7 @@ def _matches(
 def _admitted(
     db: Db, view: View, plan: Plan, scores: Floats, meta: MetaColumns, deadline: Deadline
 ) -> Rows:
-    rows = np.flatnonzero(scores > 0 if plan.query else view["is_searchable"])
+    rows = np.flatnonzero(scores > _no_match(plan.query) if plan.query else view["is_searchable"])
     return filters.admitted(db, view, rows, plan.filters, meta, deadline)
 
 

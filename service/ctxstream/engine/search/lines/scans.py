@@ -14,6 +14,7 @@ from ctxstream.engine.search.names import with_names_found
 from ctxstream.engine.search.planning import Search
 from ctxstream.errors import Unavailable
 from ctxstream.lines.matching import EntryQuery
+from ctxstream.lines.needed_words import with_words_of_phrases
 from ctxstream.lines.sieve import Sieve
 from ctxstream.model.document import Address
 from ctxstream.store.candidates import Candidates, Wanted
@@ -43,8 +44,9 @@ class Scans:
     async def open(self, search: Search, wanted: Wanted) -> Opened:
         """List the candidates, and make a scan with the search's query and conditions."""
         plan = await with_names_found(self.store, wanted.plan) if wanted.by_entry else wanted.plan
+        if query := plan.query if wanted.by_entry else None:
+            plan = replace(plan, query=with_words_of_phrases(query))
         candidates = await self.store.candidates(replace(wanted, plan=plan))
-        query = plan.query if wanted.by_entry else None
         sieve = Sieve(
             EntryQuery(query, candidates.ranked.statistics) if query else None,
             search.conditions,
