@@ -7,6 +7,7 @@ import pytest
 
 from ctxstream.text.boolean import MAX_DEPTH, MAX_OPERANDS
 from tests.api_calls import chunk, ids
+from tests.embedding_model import needs_model
 from tests.expressions import Expression, random_text
 from tests.logs import line_numbers, log
 
@@ -186,6 +187,14 @@ async def test_expand_reorders_the_matches_and_never_adds_a_negated_word(api):
         reply = await refusal(api, "NOT bee", **{stage: True})
         assert reply.error == (400, "bad_parameter")
         assert "not negated" in reply.body["error"]["message"]
+
+
+@needs_model
+async def test_rerank_reorders_the_matches_by_the_words_that_are_not_negated(api):
+    await api.fill(["invoice and payment", "a puppy", "dog money", "dog"])
+    q = 'dog NOT money OR NOT (money OR bank OR "tax bill")'
+    assert ids(await api.search(q, **BOOLEAN)) == [3, 0, 1]
+    assert ids(await api.search(q, **BOOLEAN, rerank=True)) == [3, 1, 0]
 
 
 async def test_every_part_of_a_blend_meets_the_query(api):

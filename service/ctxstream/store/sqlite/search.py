@@ -26,7 +26,6 @@ from ctxstream.text.query import AllOf, Feature, Group, Query, leaves_of
 # A search within all these limits takes a millisecond or two, and may run on the event loop.
 _QUICK_HITS, _QUICK_FEATURES, _QUICK_ROWS = 20, 64, 300_000
 _QUICK_OPERANDS = 8
-"""Each operand of a boolean query takes a pass over the rows."""
 
 
 class _Candidate(NamedTuple):
@@ -101,8 +100,6 @@ class Searcher:
 
     def has_few_cached_matches(self, db: Db, plan: Plan, most: int) -> bool:
         """Whether `all_matching` would be quick enough for the event loop."""
-        if plan.query and plan.query.is_boolean and plan.query.negated:  # any row may match
-            return False
         cached = self._cached_postings(db, plan)
         return cached is not None and sum(len(each.rows) for each in cached[1].values()) <= most
 
@@ -110,7 +107,7 @@ class Searcher:
         """For a small search of one session with no filters, if they are all in memory."""
         if plan.filters or len(plan.sessions) != 1 or not plan.query:
             return None
-        if plan.query.is_boolean and len([*leaves_of(plan.query.required)]) > _QUICK_OPERANDS:
+        if plan.query.is_boolean and not _is_simple(plan.query):
             return None
         features = plan.query.features
         view = self._views.cached(db, plan.sessions[0])
@@ -123,6 +120,11 @@ class Searcher:
         ):
             return None
         return view, postings
+
+
+def _is_simple(query: Query) -> bool:
+    """Each operand takes a pass over all rows, and with a negation they may all match."""
+    return not query.negated and len(list(leaves_of(query.required))) <= _QUICK_OPERANDS
 
 
 def _rank(
@@ -199,7 +201,8 @@ def _score(
         scores *= view["weight"]
     if query.is_boolean:
         is_match = meeting(query.requirement, having_any) & view["is_searchable"]
-        return np.where(is_match, scores, _no_match(query))
+        np.copyto(scores, _no_match(query), where=~is_match)
+        return scores
     # A score already tells which rows have a scored feature, so the rest needs fewer passes.
     if query.required:
         scores *= meeting(AllOf(tuple(query.required)), having_any)
