@@ -43,6 +43,8 @@ class Ranked:
     """The latest arrival among the passages searched."""
     absent_sessions: tuple[str, ...] = ()
     notes: Sequence[Note] = ()
+    did_you_mean: str | None = None
+    """The engine adds it to the store's answer."""
 
     @property
     def identity(self) -> list[Hashable]:

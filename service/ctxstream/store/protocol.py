@@ -184,7 +184,10 @@ class Store(Protocol):
     async def term_frequencies(
         self, sessions: Sequence[str], terms: Collection[bytes]
     ) -> dict[bytes, int]:
-        """For those of these terms that the sessions have, about how many passages have each."""
+        """For those of these terms that occur, how many contents and titles have each.
+
+        It is made for thousands of terms, of which few occur. None of them may have a digit.
+        """
 
     async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
         """Those that are there, in the order of their ids. They may lack trees and annotations."""

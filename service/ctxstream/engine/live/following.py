@@ -15,6 +15,7 @@ from ctxstream.engine.search.lines.scans import Opened
 from ctxstream.engine.search.lines.walk import Walk
 from ctxstream.engine.search.planning import Search
 from ctxstream.lines.found import Found, found_in
+from ctxstream.lines.histogram import TimeCounts
 from ctxstream.lines.sieve import Matches
 from ctxstream.lines.top import Bookmark
 from ctxstream.ranking.rolling import Arrivals
@@ -49,6 +50,23 @@ class FollowedLines:
         self._last_lines: dict[int, int] = {}
         """Of each file's matches so far. A draft's lines come again in what replaces it."""
         self._is_count_stale = False
+        self._before_look: tuple[Seen, dict[int, int]] | None = None
+        """`_seen` and `_last_lines` before the store was last asked what is new."""
+
+    @property
+    def has_backlog(self) -> bool:
+        """Whether the next ranking is of passages that were listed for an earlier one."""
+        return bool(self._waiting or self._backlog)
+
+    def again_with(self, search: Search) -> "FollowedLines":
+        """For another query, in place of the ranking just made: what was new is new once more."""
+        other = FollowedLines(search, self._lines)
+        if self._last and self._before_look:
+            other._seen, other._last_lines = self._before_look
+            times = TimeCounts() if self._last.times else None
+            other._last = replace(self._last, entries=[], matches=0, has_more=False, times=times)
+            other._is_count_stale = True
+        return other
 
     def add(self, arrivals: Arrivals) -> None:
         """The store is asked what is new, which also covers other servers' commits."""
@@ -63,7 +81,7 @@ class FollowedLines:
             self._seen = first.seen
             self._unsent([hit.found for hit in reversed(first.entries)])
             return replace(first, new_hits=len(first.entries))
-        was_behind = bool(self._waiting or self._backlog)
+        was_behind = self.has_backlog
         if not was_behind:
             await self._list_new(self._last)
         while self._backlog and not self._waiting:
@@ -73,7 +91,7 @@ class FollowedLines:
         # With `max_chars`, only the first hit is sure to fit.
         count = min(1 if options.max_chars else options.k, len(self._waiting))
         _slide(self._last, [self._waiting.popleft() for _ in range(count)], options.k)
-        has_more = bool(self._waiting or self._backlog)
+        has_more = self.has_backlog
         self.is_behind = has_more or was_behind or (self._is_count_stale and count > 0)
         return replace(self._last, complete=self._last.complete and not has_more, new_hits=count)
 
@@ -89,6 +107,7 @@ class FollowedLines:
 
     async def _list_new(self, last: RankedEntries) -> None:
         search, scans = self._search, self._lines.scans
+        self._before_look = self._seen, dict(self._last_lines)
         candidates, scan = await self._open_unseen()
         rows, narrow = candidates.rows, None
         if search.options.pattern_id and len(rows):

@@ -30,6 +30,7 @@ class Subscribers:
         self._owed_final: set[Mailbox] = set()
         self._receipts: deque[tuple[LiveEvent, list[Mailbox]]] = deque(maxlen=MAX_EVENTS)
         self._sent_hits: list[Hashable] = []
+        self._sent_suggestion: str | None = None
         self._sent_counts = (0, 0)
         self._had_ended = False
 
@@ -102,6 +103,7 @@ class Subscribers:
         return (
             bool(round.owed_final)
             or ranked.identity != self._sent_hits
+            or ranked.did_you_mean != self._sent_suggestion
             or (_has_ended(ranked) and not self._had_ended)
             or round.newcomers.issuperset(self._all)
         )
@@ -128,6 +130,7 @@ class Subscribers:
         self._newcomers -= round.newcomers
         if to_all:
             self._sent_hits, self._sent_counts = ranked.identity, _counts(ranked)
+            self._sent_suggestion = ranked.did_you_mean
 
     def send_error(self, error: LiveEvent) -> None:
         for mailbox in self._all:

@@ -14,15 +14,19 @@ _MAX_BACKLOG_PASSAGES, _MAX_BACKLOG_COMMITS = 2048, 64
 """Past either, asking the store costs less than counting in them, and holds no memory."""
 MAX_SMALL_K = 50
 """A round with more hits than this is too slow for the event loop, and for a short turn."""
+_MAX_CORRECTIONS_A_ROUND = 3
+"""What arrives while a corrected query is ranked may change the correction again."""
 
 
 class TopK:
-    """Chooses how to follow a search, and chooses again if `by=auto` comes out otherwise."""
+    """Chooses how to follow a search, and again if `by=auto` or a correction changes."""
 
     def __init__(self, search: Search, searches: Searches, may_follow_lines: bool) -> None:
         self.search = search
         """As the last ranking was made."""
-        self._asked = search
+        self._asked = self._typed = search
+        """As it was prepared, and that with `by=auto` decided. Neither is corrected."""
+        self._suggestion: str | None = None
         self._searches = searches
         self._may_follow_lines = may_follow_lines
         self._chosen: RollingTopK | FollowedLines | None = None
@@ -46,9 +50,32 @@ class TopK:
         if self._chosen is None or not (self._is_settled or self.is_behind):
             search = await self._searches.resolved(self._asked)
             if self._chosen is None or search.by != self.search.by:
-                self.search, self._chosen = search, self._choose(search)
+                self.search = self._typed = search
+                self._chosen = self._choose(search)
             self._is_settled = search.by == "passage"  # no new document can make it `line`
-        return await self._chosen.ranked()
+        is_look_new = not (isinstance(self._chosen, FollowedLines) and self._chosen.has_backlog)
+        ranked = await self._chosen.ranked()
+        for _ in range(_MAX_CORRECTIONS_A_ROUND if is_look_new else 0):
+            if not await self._correct(ranked):
+                break
+            ranked = await self._chosen.ranked()
+        return replace(ranked, did_you_mean=self._suggestion) if self._suggestion else ranked
+
+    async def _correct(self, ranked: Ranked) -> bool:
+        """Bring the suggestion up to date. True if another query is to be ranked in its place."""
+        searches, typed = self._searches, self._typed
+        statistics = ranked.statistics if self.search is typed else None
+        suggestion = await searches.did_you_mean(typed, statistics)
+        search = await searches.corrected(typed, suggestion)
+        self._suggestion = suggestion
+        if _text_of(search) == _text_of(self.search):
+            return False
+        if isinstance(self._chosen, FollowedLines):
+            self._chosen = self._chosen.again_with(search)
+        else:
+            self._chosen = self._choose(search)
+        self.search = search
+        return True
 
     def _choose(self, search: Search) -> "RollingTopK | FollowedLines":
         if self._may_follow_lines and search.by == "line":
@@ -56,6 +83,10 @@ class TopK:
         if search.after:  # its listing would show the session as it was
             search = replace(search, after=search.after._replace(listing=0))
         return RollingTopK(search, self._searches.rank)
+
+
+def _text_of(search: Search) -> str | None:
+    return search.plan.query.text if search.plan.query else None
 
 
 class RollingTopK:

@@ -12,7 +12,7 @@ from ctxstream.lines.top import Bookmark
 from ctxstream.model.passage import PassageId
 from ctxstream.request.options import MAX_K
 
-_REF_START, _LINE_START = "r", "l"
+_REF_START, _LINE_START, _CORRECTED_START = "r", "l", "c"
 
 
 def context_ref(ids: Iterable[PassageId]) -> str:
@@ -56,7 +56,7 @@ class LineCursor(NamedTuple):
 
     def __str__(self) -> str:
         packed = orjson.dumps([*self.bookmark, *(self[1:] if self.listing else ())])
-        return _LINE_START + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+        return _LINE_START + _encoded(packed)
 
 
 def is_line_cursor(cursor: str) -> bool:
@@ -71,6 +71,36 @@ def line_cursor(cursor: str) -> LineCursor:
     except (TypeError, ValueError):
         pass
     raise bad_cursor()
+
+
+def with_correction(cursor: str, typed: str, corrected: str) -> str:
+    """The cursor of a corrected search. Its later pages keep the correction, whatever arrives."""
+    pairs = enumerate(zip(typed.split(" "), corrected.split(" "), strict=True))
+    changes = orjson.dumps([(at, new) for at, (old, new) in pairs if old != new])
+    return f"{_CORRECTED_START}{_encoded(changes)}.{cursor}"
+
+
+def has_correction(cursor: str | None) -> bool:
+    return (cursor or "").startswith(_CORRECTED_START)
+
+
+def correction_in(cursor: str, typed: str) -> tuple[str, str]:
+    """The corrected query and the plain cursor that `with_correction` was given."""
+    changes, _, plain = cursor[1:].partition(".")
+    pieces = typed.split(" ")
+    try:
+        for at, new in orjson.loads(base64.urlsafe_b64decode(changes + "==")):
+            pieces[at] = new
+        corrected = " ".join(pieces)
+    except (TypeError, ValueError, IndexError):
+        raise bad_cursor() from None
+    if not (plain and corrected and corrected.count(" ") == typed.count(" ")):
+        raise bad_cursor()
+    return corrected, plain
+
+
+def _encoded(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
 
 def name_cursor(name: str) -> str:

@@ -54,9 +54,15 @@ def ranking_with(
     notes: Sequence[Note],
 ) -> Ranking:
     """The fields that every ranking has. `ids` are those of the hits' passages."""
+    typed, query = search.options.q or "", search.plan.query
+    if next_cursor and query and query.text != typed:
+        next_cursor = cursors.with_correction(next_cursor, typed, query.text)
+    if search.options.typos and not typed:
+        unused = "typos: there is no q, so it had no effect."
+        notes = [*notes, {"code": "option_unused", "message": unused}]
     return {
-        "query": search.options.q or "",
-        "did_you_mean": None,
+        "query": typed,
+        "did_you_mean": ranked.did_you_mean,
         "final": is_final,
         "complete": ranked.complete and not ranked.absent_sessions,
         "passages": ranked.statistics.passages,

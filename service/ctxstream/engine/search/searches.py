@@ -9,7 +9,7 @@ from functools import partial
 from ctxstream.clock import now_us
 from ctxstream.engine.refusals import no_such_session
 from ctxstream.engine.scheduling import ConcurrencyLimit, Scheduler
-from ctxstream.engine.search import notes, relations, stages
+from ctxstream.engine.search import corrections, cursors, notes, relations, stages
 from ctxstream.engine.search.ancestry import ancestries
 from ctxstream.engine.search.embeddings import Embeddings
 from ctxstream.engine.search.globs import with_globs
@@ -58,9 +58,11 @@ class Searches:
 
     async def prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
         """Check and plan a search. A mode's preset must already be applied to the options."""
-        planning = partial(plan_search, sessions, options, self._limits.max_query_chars)
-        is_long = len(options.q or "") > _ON_LOOP_QUERY_CHARS
-        search = await asyncio.to_thread(planning) if is_long else planning()
+        if options.typos and options.q and cursors.has_correction(options.cursor):
+            q, cursor = cursors.correction_in(options.cursor or "", options.q)
+            search = await self._planned(sessions, options, q, cursor)
+        else:
+            search = await self._planned(sessions, options, options.q, options.cursor)
         if options.rerank:
             await self._embeddings.load()  # to fail now, and not once an answer has begun
         if sessions and (passages := possible_passage_ids(search.plan)):
@@ -68,6 +70,19 @@ class Searches:
             if (await self._store.rank(lookup)).hits:
                 return selecting_passages(search, passages)
         return search
+
+    async def _planned(
+        self, sessions: Sequence[str], options: SearchOptions, q: str | None, cursor: str | None
+    ) -> Search:
+        """A search for `q`, which may be a correction. Its options stay as they were sent."""
+        meant, max_chars = options, self._limits.max_query_chars
+        if (q, cursor) != (options.q, options.cursor):
+            meant = options.model_copy(update={"q": q, "cursor": cursor})
+            max_chars *= 2  # a correction may be longer than what was typed
+        planning = partial(plan_search, sessions, meant, max_chars)
+        is_long = len(q or "") > _ON_LOOP_QUERY_CHARS
+        search = await asyncio.to_thread(planning) if is_long else planning()
+        return search if meant is options else replace(search, options=options)
 
     async def run(self, search: Search, for_receipt: bool = False) -> Ranking:
         """Rank and present a search.
@@ -84,7 +99,32 @@ class Searches:
             ranked = await self.rank(search)
             if ranked.absent_sessions and not (for_receipt or search.options.all_sessions):
                 raise no_such_session(ranked.absent_sessions[0])
+            suggestion = await self.did_you_mean(search, ranked.statistics)
+            if (corrected := await self.corrected(search, suggestion)) is not search:
+                search, ranked = corrected, await self.rank(corrected)
+            ranked = replace(ranked, did_you_mean=suggestion) if suggestion else ranked
             return await self.present(search, ranked, is_final=True)
+
+    async def did_you_mean(self, search: Search, statistics: Statistics | None) -> str | None:
+        """For a search as it was prepared. Without its statistics, the store is asked for them."""
+        plan = search.plan
+        if plan.query and plan.query.text != search.options.q:  # its cursor has the correction
+            return plan.query.text
+        if statistics is None:
+            probe = Plan(plan.sessions, plan.query, limit=1)
+            statistics = (await self._store.rank(probe)).statistics
+        return await corrections.did_you_mean(self._store, plan, statistics)
+
+    async def corrected(self, search: Search, suggestion: str | None) -> Search:
+        """With `typos`, a search for the suggestion. Else, or if it is one, the same search."""
+        plan = search.plan
+        if (
+            not (search.options.typos and suggestion and plan.query)
+            or plan.query.text == suggestion
+        ):
+            return search
+        meant = await self._planned(plan.sessions, search.options, suggestion, None)
+        return replace(search, plan=replace(plan, query=meant.plan.query))
 
     async def resolved(self, search: Search) -> Search:
         """The search with `by=auto` decided by the documents that it covers."""

@@ -1,12 +1,74 @@
-"""Which of some terms the sessions have."""
+"""How many passages have each of many terms, of which few occur."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Collection, Sequence
 
-from ctxstream.store.opensearch.cluster import Cluster
-from ctxstream.store.opensearch.views import Views
+from ctxstream.errors import Unavailable
+from ctxstream.store.opensearch.clauses import all_of, passages_in
+from ctxstream.store.opensearch.cluster import Cluster, Json
+from ctxstream.store.opensearch.failures import TryAgain, failure
+from ctxstream.store.opensearch.queries import having, having_any
+from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, View, Views
+from ctxstream.text.query import Feature, Field
+
+_FIELDS: dict[str, Field] = {"content_terms": "content", "title_terms": "title"}
 
 
 async def term_frequencies(
     cluster: Cluster, views: Views, sessions: Sequence[str], terms: Collection[bytes]
 ) -> dict[bytes, int]:
-    raise NotImplementedError
+    found = await _views_with_rows(views, sessions)
+    sessions = [view.session for view in found]
+    if not (features := sorted(await _in_shards(cluster, sessions, terms))):
+        return {}
+    lanes = [lane for view in found for lane in view.searchable]
+    searchable = passages_in(lanes, [view.key for view in found if view.key])
+    body: Json = {"query": all_of(searchable, having_any(features)), "size": 0}
+    body["aggs"] = {"each": {"filters": {"filters": list(map(having, features))}}}
+    reply = await cluster.search(cluster.passages, sessions, body)
+    counts: Counter[bytes] = Counter()
+    for feature, bucket in zip(features, reply["aggregations"]["each"]["buckets"], strict=True):
+        counts[feature.terms[0]] += bucket["doc_count"]
+    return +counts
+
+
+async def _views_with_rows(views: Views, sessions: Sequence[str]) -> list[View]:
+    found: list[View] = []
+    for start in range(0, len(sessions), SESSIONS_AT_ONCE):
+        found += await asyncio.gather(*map(views.of, sessions[start : start + SESSIONS_AT_ONCE]))
+    return [view for view in found if view.key and view.searchable]
+
+
+async def _in_shards(
+    cluster: Cluster, sessions: Sequence[str], terms: Collection[bytes]
+) -> set[Feature]:
+    """Those of the terms that any row in these sessions' shards has, whether it counts or not.
+
+    The term vectors of a made-up row tell that for thousands of terms at once, where a search
+    would need a clause for each.
+    """
+    wanted = {
+        "doc": dict.fromkeys(_FIELDS, b" ".join(terms).decode()),
+        "fields": list(_FIELDS),
+        "filter": {"min_doc_freq": 1, "max_num_terms": len(terms)},
+        **dict.fromkeys(("positions", "offsets", "payloads", "field_statistics"), False),
+    }
+    found: set[Feature] = set()
+    for start in range(0, len(sessions), SESSIONS_AT_ONCE):
+        docs = [wanted | {"routing": each} for each in sessions[start : start + SESSIONS_AT_ONCE]]
+        path = f"/{cluster.passages}/_mtermvectors"
+        reply = await cluster.request("POST", path, {"docs": docs}, preference="_primary_first")
+        if errors := [row["error"] for row in reply["docs"] if "error" in row]:
+            raise _as_error(failure(500, errors))
+        for row in reply["docs"]:
+            for name, vectors in row.get("term_vectors", {}).items():
+                found.update(Feature(_FIELDS[name], (term.encode(),)) for term in vectors["terms"])
+    return found
+
+
+def _as_error(cause: Exception) -> Exception:
+    if isinstance(cause, TryAgain):
+        message = f"A shard of OpenSearch is not available ({cause}). Try again shortly."
+        return Unavailable("store_unavailable", message)
+    return cause

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Concatenate, NamedTuple
 
-from ctxstream.errors import Damaged, DiskFull, Overloaded
+from ctxstream.errors import CtxstreamError, Damaged, DiskFull, Overloaded
 from ctxstream.lru import Lru
 from ctxstream.model.chunk import Piece
 from ctxstream.model.document import Address, Document
@@ -40,7 +40,9 @@ from ctxstream.store.sqlite.scanning import ScanReader
 from ctxstream.store.sqlite.schema import POSITION_BITS
 from ctxstream.store.sqlite.search import Searcher
 from ctxstream.store.sqlite.tails import Tails
+from ctxstream.store.sqlite.term_frequencies import TermCounter
 from ctxstream.store.sqlite.view_cache import ViewCache
+from ctxstream.store.sqlite.vocabulary import Vocabularies
 from ctxstream.text.scanning import IS_COMPILED
 
 log = logging.getLogger(__name__)
@@ -81,6 +83,9 @@ class SqliteStore:
         self._searcher = Searcher(settings, self._views, self._tails)
         self._passages = PassageReader(self._views, settings.limits.search_timeout_s)
         self._scans = ScanReader(settings, self._views, self._searcher)
+        self._vocabularies = Vocabularies(self._tails, settings.store.cache_bytes // 4)
+        self._vocabulary_scans: asyncio.Task[None] | None = None
+        self._terms = TermCounter(self._views, self._vocabularies, self._searcher)
         # The bound is there to limit how long a search can take.
         slowdown = 1 if IS_COMPILED else _PYTHON_SCANNER_SLOWDOWN
         self._backlog = Backlog(settings.store.max_unindexed_bytes // slowdown)
@@ -108,6 +113,9 @@ class SqliteStore:
             self._backlog.add_stored(session_id, passages, size_bytes)
 
     async def close(self) -> None:
+        if self._vocabulary_scans:
+            self._vocabulary_scans.cancel()
+            await asyncio.wait([self._vocabulary_scans])
         await self._indexer.close()
         await self._held.aclose()
 
@@ -243,6 +251,25 @@ class SqliteStore:
         if found := self._inline.read(lambda db: self._scans.candidates_if_quick(db, wanted)):
             return found
         return await self._read_in_time(self._scans.candidates, wanted)
+
+    async def term_frequencies(
+        self, sessions: Sequence[str], terms: Collection[bytes]
+    ) -> dict[bytes, int]:
+        found = await self._read_in_time(self._terms.frequencies, sessions, terms)
+        is_scanning = self._vocabulary_scans and not self._vocabulary_scans.done()
+        if self._vocabularies.unfinished and not is_scanning:
+            self._vocabulary_scans = asyncio.create_task(self._scan_vocabularies())
+        return found
+
+    async def _scan_vocabularies(self) -> None:
+        """Finish the filters that corrections have begun. Searches take turns with its steps."""
+        with suppress(CtxstreamError, DatabaseError):  # corrections do without, and begin it again
+            while self._vocabularies.unfinished:
+                _, serial = self._vocabularies.unfinished.popitem()
+                is_due = True
+                while is_due:
+                    async with self._readers.borrow() as reader:
+                        is_due = await reader.run(self._vocabularies.scan_some, serial)
 
     async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
         if found := self._inline.read(lambda db: self._scans.with_ids_if_quick(db, session, ids)):

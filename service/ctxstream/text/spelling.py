@@ -1,0 +1,138 @@
+"""What a mistyped word may have been meant as, and which real word of a text fits it best.
+
+The index has stems and not words. So a word's *neighbours*, the strings that are one edit from it,
+are stemmed, a store says which of those terms it has, and the word itself is taken from a passage.
+"""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+
+from ctxstream.model.passage import Passage
+from ctxstream.text.escapes import readable
+from ctxstream.text.highlights import Highlighter
+from ctxstream.text.query import Feature, Query
+from ctxstream.text.words import fold, parts_of, stem, words_of
+
+_SLIP_ODDS = 8
+"""How much likelier it is to drop, double or swap letters than to type one given wrong letter."""
+_MAX_MATCHES = 16
+"""Of a term in one text."""
+
+# Unicode has far more letters for these scripts than their main languages use.
+_ALPHABETS = {
+    "LATIN": "abcdefghijklmnopqrstuvwxyz",
+    "CYRILLIC": "абвгдежзийклмнопрстуфхцчшщъыьэюяіїєґўјљњћђџ",
+    "GREEK": "αβγδεζηθικλμνξοπρστυφχψω",
+    "ARABIC": "ءآأؤإئابةتثجحخدذرزسشصضطظعغفقكلمنهوىيپچژگٹڈڑںھہے",
+}
+
+
+class RealWord(NamedTuple):
+    is_neighbour: bool
+    """If not, it is another form of a neighbour, such as `errors` for `eror`."""
+    text: str
+
+
+class Misspelling:
+    """A word that no passage has."""
+
+    def __init__(self, typed: str) -> None:
+        self._word = _comparable(typed)
+        self._slips = set(_slips(self._word))
+        self._neighbours = self._slips.union(_with_wrong_letters(self._word))
+        self.own_term = stem(typed).encode()
+        self.odds = dict.fromkeys(map(str.encode, map(stem, self._neighbours)), 1)
+        """For each neighbour's term, how likely the edit is beside the others."""
+        self.odds |= dict.fromkeys(map(str.encode, map(stem, self._slips)), _SLIP_ODDS)
+        self.odds.setdefault(self.own_term, 1)
+
+    def likeliest_terms(self, frequencies: Mapping[bytes, int]) -> list[bytes]:
+        """The neighbours' terms that occur, best first. None if the word itself does after all."""
+        if self.own_term in frequencies:
+            return []
+        found = self.odds.keys() & frequencies.keys()
+        return sorted(found, key=lambda term: (-self.odds[term] * frequencies[term], term))
+
+    def nearest_word(self, term: bytes, passages: Iterable[Passage]) -> RealWord | None:
+        """Of the words in these passages that have the term, the most like what was typed."""
+        counts = Counter(_words_with(term, passages))
+        forms = {word: _comparable(word) for word in sorted(counts)}
+        if near := [word for word, form in forms.items() if form in self._neighbours]:
+            return RealWord(True, max(near, key=lambda w: (forms[w] in self._slips, counts[w])))
+
+        def likeness(word: str) -> tuple[float, int]:
+            return SequenceMatcher(None, self._word, forms[word]).ratio(), counts[word]
+
+        return RealWord(False, max(forms, key=likeness)) if forms else None
+
+
+def _comparable(word: str) -> str:
+    """Without case and accents, but with the Cyrillic and Arabic letters that a stemmer reads."""
+    if word.isascii() or _script_of(word) not in ("CYRILLIC", "ARABIC"):
+        return fold(word)
+    letters = unicodedata.normalize("NFKC", word).casefold().replace("ё", "е")
+    return "".join(each for each in letters if not unicodedata.combining(each)) or word
+
+
+def _slips(word: str) -> Iterator[str]:
+    """The words that this is if a letter was dropped or doubled, or two were swapped."""
+    alphabet = _alphabet_for(word)
+    for at in range(len(word) + 1):
+        head, rest = word[:at], word[at:]
+        yield from [head + letter + rest for letter in alphabet]
+        if len(rest) > 1:
+            yield head + (rest[1:] if rest[0] == rest[1] else rest[1] + rest[0] + rest[2:])
+
+
+def _with_wrong_letters(word: str) -> Iterator[str]:
+    """The words that this is if one of its letters is wrong or too many."""
+    letters = ["", *_alphabet_for(word)]
+    for at in range(len(word)):
+        head, rest = word[:at], word[at + 1 :]
+        yield from [head + letter + rest for letter in letters]
+
+
+def _script_of(word: str) -> str:
+    """That of most of its letters: the wrong one may be from another keyboard."""
+    return Counter(map(_script_of_letter, word)).most_common(1)[0][0]
+
+
+def _script_of_letter(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
+def _alphabet_for(word: str) -> str:
+    if word.isascii():
+        return _ALPHABETS["LATIN"]
+    script = _script_of(word)
+    letter = next(each for each in word if _script_of_letter(each) == script)
+    return _ALPHABETS.get(script) or _letters_in_block(script, ord(letter) // 128)
+
+
+@lru_cache(maxsize=64)
+def _letters_in_block(script: str, block: int) -> str:
+    """The script's letters and vowel signs among 128 code points, and those on either side."""
+    codes = range(max(128 * block - 64, 0), min(128 * block + 192, 0x110000))
+    return "".join(
+        letter
+        for letter in map(chr, codes)
+        if unicodedata.category(letter)[0] in "LM"
+        and _script_of_letter(letter) == script
+        and fold(letter) == letter
+    )
+
+
+def _words_with(term: bytes, passages: Iterable[Passage]) -> Iterator[str]:
+    """Each word, or part of an identifier, that has this term."""
+    highlighter = Highlighter(Query("", 0, {Feature("content", (term,)): 1.0}), {})
+    wanted = term.decode()
+    for passage in passages:
+        for text in filter(None, (passage.content, passage.title, passage.keywords)):
+            for start, end, _, _ in highlighter.matches(text)[:_MAX_MATCHES]:
+                for word in words_of(readable(text[start:end])):
+                    forms = (word.text, *parts_of(word.text))
+                    yield from (form for form in forms if stem(form) == wanted)
