@@ -21,7 +21,6 @@ OTHER = Address("t", "doc")
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
     monkeypatch.setattr(reindexing, "_ROWS_A_STEP", 2)
-    monkeypatch.setattr(reindexing, "_MAX_AWAITED_ROWS", 4)
     monkeypatch.setattr(reindexing, "_PAUSE_S", 0.02)
 
 
@@ -90,8 +89,8 @@ async def test_a_front_end_serves_and_counts_what_is_left_while_it_reindexes(out
         await add(ours, ["walrus new"])
 
         assert [await ours.unindexed(each) for each in ("s", "t", "none", None)] == [7, 3, 0, 10]
-        assert await found(ours, "walrus") == ["walrus new"]
-        assert await found(ours, "old") == WALRUSES
+        assert await found(ours, "walrus") == [*WALRUSES, "walrus new"]
+        assert await found(ours, "old") == []
         assert await found(ours) == [*WALRUSES, "walrus new"]
 
         may_go.set()
@@ -111,36 +110,6 @@ async def test_counting_asks_nothing_of_the_cluster_in_the_usual_state(relay):
 
         assert (await ours.unindexed(), await ours.unindexed("s")) == (0, 0)
         assert relay.urls == []
-
-
-@pytest.fixture
-def only_searches_reindex(relay, monkeypatch):
-    """The first step in the background fails, and the pause after it outlasts the test."""
-    monkeypatch.setattr(reindexing, "_PAUSE_S", 3600)
-    has_failed = asyncio.Event()
-
-    async def fail(body, send):
-        has_failed.set()
-        return await refuse(body, send)
-
-    relay.once(is_row_write, fail)
-    return has_failed
-
-
-async def test_a_search_first_reindexes_a_small_session(outdated, relay, only_searches_reindex):
-    async with opened(relay.db) as ours:
-        await only_searches_reindex.wait()
-
-        assert await found(ours, "walrus", sessions=("t",)) == ["walrus a", "walrus b", "walrus c"]
-        assert (await ours.unindexed("t"), await ours.unindexed()) == (0, 7)
-
-
-async def test_a_search_uses_the_old_terms_if_writes_fail(outdated, relay, only_searches_reindex):
-    async with opened(relay.db) as ours:
-        await only_searches_reindex.wait()
-        relay.once(is_row_write, refuse)
-
-        assert len(await found(ours, "old", sessions=("t",))) == 3
 
 
 async def test_a_large_session_that_is_searched_goes_next(db, relay):

@@ -19,6 +19,16 @@ _IS_WITHIN_BOUNDS = """
     }
     return low % 2 == 1"""
 
+# The same search, for the place of a row's number in `numbers`.
+_GIVEN_SCORE = """
+    long number = doc[params.field].value; List numbers = params.numbers;
+    int low = 0; int high = numbers.size() - 1;
+    while (low < high) {
+        int middle = (low + high) >>> 1;
+        if ((long) numbers.get(middle) < number) { low = middle + 1 } else { high = middle }
+    }
+    return (double) params.scores.get(low)"""
+
 
 def term(field: str, value: object) -> Json:
     return {"term": {field: value}}
@@ -38,6 +48,17 @@ def any_of(*clauses: Json) -> Json:
 
 def none_of(*clauses: Json) -> Json:
     return {"bool": {"must_not": clauses}}
+
+
+def numbered(numbers: list[int]) -> Json:
+    return {"terms": {ROW_NUMBER: numbers}}
+
+
+def with_scores(numbers: list[int], scores: list[float]) -> Json:
+    """Matches the rows with these ascending numbers, and gives each its score."""
+    params = {"field": ROW_NUMBER, "numbers": numbers, "scores": scores}
+    script = {"source": _GIVEN_SCORE, "params": params}
+    return {"script_score": {"query": numbered(numbers), "script": script}}
 
 
 def rows_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:

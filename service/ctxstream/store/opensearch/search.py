@@ -2,83 +2,139 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxstream.errors import Unavailable
 from ctxstream.model.document import Address
 from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.model.replies import Note
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.filters import TreeFilter, all_admit
 from ctxstream.ranking.plan import Plan, Ranked, Scored
 from ctxstream.settings import Limits
 from ctxstream.store.candidates import CANDIDATE, UNCOUNTED, Candidates, Seen, Wanted
-from ctxstream.store.opensearch import queries
-from ctxstream.store.opensearch.clauses import all_of, none_of, passages_in, rows_in
+from ctxstream.store.opensearch import queries, vocabulary
+from ctxstream.store.opensearch.analysed import Counted
+from ctxstream.store.opensearch.clauses import (
+    all_of,
+    any_of,
+    none_of,
+    numbered,
+    passages_in,
+    rows_in,
+    with_scores,
+)
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, covered_documents
 from ctxstream.store.opensearch.records import Lane
+from ctxstream.store.opensearch.reindexing import Reindexing
 from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
-from ctxstream.store.opensearch.views import View, Views, current_lanes
+from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, View, Views, current_lanes
 from ctxstream.store.protocol import prefix_too_broad, too_slow
-from ctxstream.text.query import Feature, are_repetitive
+from ctxstream.text.query import Feature, Field, are_repetitive
 
 _WINDOW_ROWS = 10_000
 """OpenSearch's limit on `from + size`."""
-_SESSIONS_AT_ONCE = 8
+_CATCHING_UP = "It is catching up: try again when the session's `unindexed` has fallen."
+_INDEX_BEHIND: Note = {
+    "code": "index_behind",
+    "message": "Some passages may be missing, or match by mistake, because the index is far behind"
+    f" after an upgrade. {_CATCHING_UP}",
+}
 
 
-async def rank(cluster: Cluster, views: Views, limits: Limits, plan: Plan) -> Ranked:
-    search, ranked = await _begin(cluster, views, limits, plan, limits.search_timeout_s)
-    if search.has_rows:
-        ranked.hits, ranked.matches = await search.page(ranked.statistics)
-    return ranked
+@dataclass(frozen=True, slots=True)
+class Searcher:
+    cluster: Cluster
+    views: Views
+    reindexing: Reindexing
+    limits: Limits
 
+    async def rank(self, plan: Plan) -> Ranked:
+        search, ranked = await self._begin(plan, self.limits.search_timeout_s)
+        if search.has_rows:
+            ranked.hits, ranked.matches = await search.page(ranked.statistics)
+        if not search.outdated.is_whole:
+            ranked.notes = [_INDEX_BEHIND]
+        return ranked
 
-async def candidates(cluster: Cluster, views: Views, limits: Limits, wanted: Wanted) -> Candidates:
-    search, ranked = await _begin(cluster, views, limits, wanted.plan, limits.scan_timeout_s)
-    found = Candidates(np.empty(0, CANDIDATE), {}, ranked)
-    seen = wanted.unseen_at
-    if seen is not None and search.views:
-        lanes = frozenset(search.views[0].searchable)
-        found.seen = Seen(frozenset(lane.version for lane in lanes), lanes)
-    if search.has_rows:
-        search.plan = wanted.plan_given(ranked.statistics)
-        found.rows = await search.listing(ranked.statistics, (seen and seen.extent) or ())
-        versions = set(found.rows["version"].tolist())
-        for view in search.views:
-            for key in versions.intersection(view.owners):
-                found.addresses[key] = Address(view.session, view.owners[key].name)
-    return found
+    async def candidates(self, wanted: Wanted) -> Candidates:
+        search, ranked = await self._begin(wanted.plan, self.limits.scan_timeout_s)
+        if not search.outdated.is_whole:  # a watch by line would never come back to what it missed
+            raise Unavailable(
+                "search_timeout",
+                "The search cannot end within limits.scan_timeout_s, because the index is far"
+                f" behind after an upgrade. {_CATCHING_UP}",
+            )
+        found = Candidates(np.empty(0, CANDIDATE), {}, ranked)
+        seen = wanted.unseen_at
+        if seen is not None and search.views:
+            lanes = frozenset(search.views[0].searchable)
+            found.seen = Seen(frozenset(lane.version for lane in lanes), lanes)
+        if search.has_rows:
+            search.plan = wanted.plan_given(ranked.statistics)
+            found.rows = await search.listing(ranked.statistics, (seen and seen.extent) or ())
+            versions = set(found.rows["version"].tolist())
+            for view in search.views:
+                for key in versions.intersection(view.owners):
+                    found.addresses[key] = Address(view.session, view.owners[key].name)
+        return found
 
+    async def term_frequencies(
+        self, sessions: Sequence[str], terms: Collection[bytes]
+    ) -> dict[bytes, int]:
+        in_index = partial(vocabulary.term_frequencies, self.cluster, self.views, sessions, terms)
+        if not self.reindexing.is_running:
+            return await in_index()
+        plan = Plan(tuple(sessions), None, limit=0)
+        search, _ = await self._open(plan, _in_both_fields(terms), self.limits.search_timeout_s)
+        found = await in_index()  # second, so that it has all that was reindexed meanwhile
+        return await search.term_frequencies(found) if search.outdated else found
 
-async def _begin(
-    cluster: Cluster, views: Views, limits: Limits, plan: Plan, timeout_s: float
-) -> tuple["_Search", Ranked]:
-    """A search that is ready to run, and its answer without the hits."""
-    deadline = time.monotonic() + timeout_s
-    found: list[View] = []
-    for start in range(0, len(plan.sessions), _SESSIONS_AT_ONCE):
-        found += await asyncio.gather(
-            *map(views.of, plan.sessions[start : start + _SESSIONS_AT_ONCE])
+    async def _open(
+        self, plan: Plan, features: Sequence[Feature], timeout_s: float
+    ) -> tuple["_Search", tuple[str, ...]]:
+        """A search that can ask about these features, and the sessions that do not exist."""
+        deadline = time.monotonic() + timeout_s
+        found: list[View] = []
+        for start in range(0, len(plan.sessions), SESSIONS_AT_ONCE):
+            found += await asyncio.gather(
+                *map(self.views.of, plan.sessions[start : start + SESSIONS_AT_ONCE])
+            )
+        views, began = [view for view in found if view.key], time.monotonic()
+        outdated = await self.reindexing.count_in_outdated(views, features, timeout_s)
+        deadline += time.monotonic() - began  # that has its own time limit
+        absent = tuple(view.session for view in found if not view.key)
+        return _Search(self.cluster, views, plan, outdated, deadline), absent
+
+    async def _begin(self, plan: Plan, timeout_s: float) -> tuple["_Search", Ranked]:
+        """A search that is ready to run, and its answer without the hits."""
+        features = plan.query.features if plan.query else []
+        search, absent = await self._open(plan, features, timeout_s)
+        ranked = Ranked(
+            hits=[],
+            matches=0,
+            statistics=Statistics(),
+            complete=all(document.is_complete for document in search.covered),
+            absent_sessions=absent,
         )
-    search = _Search(cluster, [view for view in found if view.key], plan, deadline)
-    ranked = Ranked(
-        hits=[],
-        matches=0,
-        statistics=Statistics(),
-        complete=all(document.is_complete for document in search.covered),
-        absent_sessions=tuple(view.session for view in found if not view.key),
-    )
-    if search.has_rows:
-        ranked.statistics, ranked.newest_us = await search.statistics()
-        for feature, count in ranked.statistics.frequencies.items():
-            if feature.is_prefix and count > limits.max_prefix_matches:
-                raise prefix_too_broad(feature, limits.max_prefix_matches)
-    return search, ranked
+        if search.has_rows:
+            ranked.statistics, ranked.newest_us = await search.statistics()
+            for feature, count in ranked.statistics.frequencies.items():
+                if feature.is_prefix and count > self.limits.max_prefix_matches:
+                    raise prefix_too_broad(feature, self.limits.max_prefix_matches)
+        return search, ranked
+
+
+def _in_both_fields(terms: Collection[bytes]) -> list[Feature]:
+    return [Feature(field, (term,)) for field in get_args(Field) for term in terms]
 
 
 @dataclass
@@ -86,6 +142,8 @@ class _Search:
     cluster: Cluster
     views: list[View]
     plan: Plan
+    outdated: Counted
+    """The passages whose terms in the index are not to be used."""
     deadline: float
 
     def __post_init__(self) -> None:
@@ -94,6 +152,8 @@ class _Search:
         self.has_rows = bool(lanes)
         self._searchable = passages_in(lanes, self._keys)
         self._with_unlisted = rows_in(lanes, self._keys)
+        ranges = self.outdated.ranges()
+        self._indexed = none_of(rows_in(ranges, self._keys)) if ranges else all_of()
         self.covered = covered_documents(self.views, self.plan.filters)
 
     async def statistics(self) -> tuple[Statistics, int]:
@@ -103,12 +163,16 @@ class _Search:
         """
         sums = {name: {"sum": {"field": name}} for name in ("content_length", "title_length")}
         body = {"query": self._searchable, "size": 0, "track_total_hits": True}
-        body["aggs"] = sums | {"newest_us": {"max": {"field": "arrived_us"}}}
+        body["aggs"] = {
+            "indexed": {"filter": self._indexed, "aggs": sums},
+            "newest_us": {"max": {"field": "arrived_us"}},
+        }
         reply, frequencies = await asyncio.gather(self._ask(body), self._frequencies())
-        totals = {name: int(each["value"] or 0) for name, each in reply["aggregations"].items()}
-        passages = reply["hits"]["total"]["value"]
-        lengths = totals["content_length"], totals["title_length"]
-        return Statistics(passages, *lengths, frequencies), totals["newest_us"]
+        totals = reply["aggregations"]
+        length, title_length = (int(totals["indexed"][name]["value"]) for name in sums)
+        statistics = Statistics(reply["hits"]["total"]["value"], length, title_length, frequencies)
+        self.outdated.add_to(statistics)
+        return statistics, int(totals["newest_us"]["value"] or 0)
 
     async def page(self, statistics: Statistics) -> tuple[list[Scored], int]:
         """The hits, and how many passages match."""
@@ -120,7 +184,7 @@ class _Search:
 
     async def listing(self, statistics: Statistics, skipped: Collection[Lane]) -> NDArray[Any]:
         """A `CANDIDATE` for each passage that matches, other than those in these lanes."""
-        query, undecided = await self._query(statistics)
+        query, undecided = await self._query(statistics, needs_scores=False)
         query = all_of(query, none_of(rows_in(skipped, self._keys))) if skipped else query
         body: Json = {"query": query, "sort": [*BY_ARRIVAL, *PassageId._fields]}
         body["_source"] = WITHOUT_TERMS if undecided else False
@@ -131,7 +195,21 @@ class _Search:
             parts.append(np.array([(*id, at, UNCOUNTED) for at, _, *id in values], CANDIDATE))
         return np.concatenate(parts)
 
-    async def _query(self, statistics: Statistics) -> tuple[Json, list[Undecided]]:
+    async def term_frequencies(self, in_index: Collection[bytes]) -> dict[bytes, int]:
+        """Of the terms in `outdated` or `in_index`. The latter may be only in outdated rows."""
+        features = _in_both_fields(in_index)
+        counts = await self._count(all_of(), map(queries.having, features))
+        found: Counter[bytes] = Counter()
+        for feature, count in [
+            *zip(features, counts, strict=True),
+            *self.outdated.frequencies().items(),
+        ]:
+            found[feature.terms[0]] += count
+        return +found
+
+    async def _query(
+        self, statistics: Statistics, needs_scores: bool = True
+    ) -> tuple[Json, list[Undecided]]:
         """The plan's query, and the filters that it leaves undecided."""
         plan, narrowing = self.plan, Narrowing(self._ask, self._with_unlisted)
         scope = self._searchable
@@ -139,11 +217,18 @@ class _Search:
             lanes = [lane for document in self.covered for lane in current_lanes(document)]
             scope = passages_in(lanes, self._keys)
         clauses, undecided = await narrowing.of(plan.filters)
-        if plan.query:
-            query = queries.scoring(plan.query, plan.bm25, statistics, [scope, *clauses])
-        else:
-            query = all_of(scope, *clauses)
-        return query, undecided
+        filters = [scope, *clauses]
+        if not plan.query:
+            return all_of(*filters), undecided
+        if not self.outdated:
+            return queries.scoring(plan.query, plan.bm25, statistics, filters), undecided
+        # The cluster still filters, orders and pages the matches that were found here.
+        numbers, scores = self.outdated.matches(plan.query, plan.bm25, statistics)
+        either = any_of(
+            queries.scoring(plan.query, plan.bm25, statistics, [self._indexed]),
+            with_scores(numbers, scores) if needs_scores else numbered(numbers),
+        )
+        return {"bool": {"must": either, "filter": filters}}, undecided
 
     async def _page_by_offset(self, body: Json) -> tuple[list[Scored], int]:
         """For a query that matches exactly what the filters admit: the cluster counts and skips."""
@@ -207,7 +292,7 @@ class _Search:
         """How many passages each clause matches."""
         if not (filters := list(clauses)):
             return []
-        body = {"query": all_of(self._searchable, among), "size": 0}
+        body = {"query": all_of(self._searchable, self._indexed, among), "size": 0}
         body["aggs"] = {"each": {"filters": {"filters": filters}}}
         buckets = (await self._ask(body))["aggregations"]["each"]["buckets"]
         return [bucket["doc_count"] for bucket in buckets]

@@ -21,13 +21,12 @@ from ctxstream.store.opensearch import (
     reading,
     records,
     repair,
-    search,
-    vocabulary,
 )
 from ctxstream.store.opensearch.cluster import Cluster
 from ctxstream.store.opensearch.reading import VersionReader
 from ctxstream.store.opensearch.reindexing import Reindexing
 from ctxstream.store.opensearch.remote_changes import RemoteChanges
+from ctxstream.store.opensearch.search import Searcher
 from ctxstream.store.opensearch.views import Views
 from ctxstream.store.opensearch.writes import Writes
 from ctxstream.store.protocol import Change, LinkField
@@ -40,11 +39,11 @@ _LONGEST_TIDY_S = 5.0
 class OpenSearchStore:
     def __init__(self, cluster: Cluster, settings: Settings) -> None:
         self._cluster = cluster
-        self._limits = settings.limits
         self._writes = Writes(cluster, grace_s=3 * settings.limits.search_timeout_s)
         self._views = Views(cluster, settings.store.cache_bytes)
         self._remote_changes = RemoteChanges(cluster, self._views, self._writes.front_end_id)
-        self._reindexing = Reindexing(cluster, self._views, settings.limits.search_timeout_s / 2)
+        self._reindexing = Reindexing(cluster, self._views, settings.store.cache_bytes)
+        self._searcher = Searcher(cluster, self._views, self._reindexing, settings.limits)
         self._tidy_at = time.monotonic() + _BUSY_TIDY_EVERY_S
 
     async def close(self) -> None:
@@ -113,17 +112,15 @@ class OpenSearchStore:
         return await listings.idle_sessions(self._cluster, before_us)
 
     async def rank(self, plan: Plan) -> Ranked:
-        await self._reindexing.prepare_search(plan.sessions)
-        return await search.rank(self._cluster, self._views, self._limits, plan)
+        return await self._searcher.rank(plan)
 
     async def candidates(self, wanted: Wanted) -> Candidates:
-        await self._reindexing.prepare_search(wanted.plan.sessions)
-        return await search.candidates(self._cluster, self._views, self._limits, wanted)
+        return await self._searcher.candidates(wanted)
 
     async def term_frequencies(
         self, sessions: Sequence[str], terms: Collection[bytes]
     ) -> dict[bytes, int]:
-        return await vocabulary.term_frequencies(self._cluster, self._views, sessions, terms)
+        return await self._searcher.term_frequencies(sessions, terms)
 
     async def with_ids(self, session: str, ids: Collection[PassageId]) -> list[StoredPassage]:
         return await reading.with_ids(self._cluster, await self._views.of(session), ids)

@@ -13,6 +13,8 @@ from ctxstream.store.opensearch.records import Lane, holes_of, lanes_of
 
 CHECKSUM = {"checksum": {"sum": {"field": "stamp"}}}
 """The aggregation for the sum of a session's stamps, which changes whenever a record does."""
+SESSIONS_AT_ONCE = 8
+"""How many sessions of one search may each have a request under way."""
 
 
 class Summary(NamedTuple):
