@@ -68,6 +68,8 @@ async def push(
         raise click.UsageError("To append standard input, say to which document with --name.")
     if options["append"] and options["piece_bytes"]:
         raise click.UsageError("Pieces cannot be appended. Leave out --append or --piece-bytes.")
+    if not q and (options["typos"] or options["syntax"] == "boolean"):
+        raise click.UsageError("--syntax and --typos are for a query. Add -q QUERY.")
     for path in paths:
         require_present(path)
     uploading = {flag: options.pop(flag) for flag in _UPLOAD_FLAGS}

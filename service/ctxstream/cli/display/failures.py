@@ -24,17 +24,17 @@ _APPENDING = [
         "Choose another --name, or leave out --append to replace all that it holds.",
     )
 ]
-_SYNTAX = [(r"\bsyntax=(?=plain|boolean)", "--syntax ")]
 _PARENT = [(r"\b(give|with) parent_id\b", r"\1 --parent-id")]
 _REWORDINGS: Mapping[str, Sequence[tuple[str, str | Callable[[re.Match[str]], str]]]] = {
     "bad_parameter": [
         (r"(?<![-\w])(lines|page|cell|node|order|by)=(?=\w)", r"--\1 "),
         (r"(?<![-\w])(lines|page|cell|sheet|member|node)=", r"--\1"),
         (r"one of lines, page, cell and node", "one of --lines, --page, --cell and --node"),
-        (r"^(\w+)(?= is for --by| cannot go with)", _as_flag),
+        (r"^(\w+)(?= is for --by| cannot go with| needs a word)", _as_flag),
         (r"^since is later than until", "--since is later than --until"),
         (r"(?<=^q is missing, and )(\w+)(?= needs)", _as_flag),
         (r"^q is missing", "The query is missing"),
+        (r"Add one to q\.", "Add one to the query."),
         (
             r"^--order: String should .*",
             "--order: Use score, newest, oldest, time, meta.KEY, -meta.KEY, count or rarest.",
@@ -45,8 +45,8 @@ _REWORDINGS: Mapping[str, Sequence[tuple[str, str | Callable[[re.Match[str]], st
     "unknown_parameter": [
         (r"^Unknown parameter: (.*?)\. .*", r"The server is of an earlier release, which lacks \1.")
     ],
-    "bad_query": _SYNTAX,
-    "operators_as_text": _SYNTAX,
+    "operators_as_text": [(r"set syntax=boolean", "add --syntax boolean")],
+    "option_unused": [(r"(\w+)(?=(?:, \w+)*: )", _as_flag), (r"\bno q\b", "no query")],
     "bad_cursor": [(r"the next_cursor of the part before.*", "--cursor as the last read gave it.")],
     "children_cut": [
         (r"\brelated gives", "--related gives"),
