@@ -9,6 +9,7 @@ from aiohttp import web
 from ctxstream import Client, CtxstreamError
 from ctxstream.client.queries import SearchOptions
 from ctxstream.request import options
+from tests.api.test_query_options import ASKED, TEXT, assert_both_applied
 from tests.cli.test_lines import LOG, RECORDS
 from tests.client.relay import relay_to
 
@@ -32,6 +33,13 @@ async def test_an_upload_ranks_by_line_however_it_is_interrupted(api, faults):
     async with relay_to(api.url, *faults) as relay, Client(relay.url) as client:
         receipt = await client.upload(LOG.encode(), document="a.log", q="error", by="line")
     assert (receipt["ranking"]["by"], receipt["ranking"]["matches"]) == ("line", 30)
+
+
+@pytest.mark.parametrize("faults", [[], [("request", 3000)], [("reply", b'"receipt"')]])
+async def test_an_upload_keeps_its_querys_options_however_it_is_interrupted(api, faults):
+    async with relay_to(api.url, *faults) as relay, Client(relay.url) as client:
+        receipt = await client.upload((TEXT + LOG).encode(), document="a.log", **ASKED)
+    assert_both_applied(receipt["ranking"])
 
 
 async def test_a_search_that_a_proxy_gave_up_on_is_not_run_again():

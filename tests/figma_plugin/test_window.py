@@ -34,6 +34,15 @@ async def test_colours_styles_and_components_are_found_and_follow_edits(plugin, 
     await expect(plugin.hits).to_have_count(0)
 
 
+async def test_a_misspelt_word_gets_a_suggestion_to_search_for(plugin, expect):
+    await plugin.query.fill("notifcations")
+    suggestion = plugin.query.locator("~ #suggestion")
+    await expect(suggestion).to_have_text("Did you mean notifications?")
+    await suggestion.click()
+    await expect(plugin.names).to_have_text(["Bell (component)"])
+    await expect(suggestion).to_be_hidden()
+
+
 async def test_a_hit_selects_its_layer_on_its_page(plugin, expect):
     await plugin.query.fill("whales")
     await plugin.hits.filter(has_text="Empty").click()

@@ -3,6 +3,7 @@
 import pytest
 
 from ctxstream.engine.service import digest_of
+from tests.api.test_query_options import ASKED, TEXT, assert_both_applied
 from tests.client.proxy.nginx import DEFAULTS, NGINX, documented, nginx_before
 from tests.designs import file_of, node
 from tests.javascript.running import run_in_node
@@ -45,6 +46,22 @@ async def test_replies_are_those_of_the_api(js, api):
         2,
         1,
     ]
+
+
+async def test_an_upload_a_search_and_a_watch_take_syntax_and_typos(js):
+    rankings = await js(
+        """
+        const { q, ...options } = asked;
+        const rankings = [(await client.upload(text, asked)).ranking];
+        rankings.push(await client.search(q, options));
+        for await (const event of client.watch(q, options)) return [...rankings, event];
+        """,
+        text=TEXT,
+        asked=ASKED,
+    )
+    assert len(rankings) == 3
+    for ranking in rankings:
+        assert_both_applied(ranking)
 
 
 async def test_nodes_are_changed_in_a_design_that_it_uploaded(js, api):

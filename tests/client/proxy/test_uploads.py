@@ -181,5 +181,6 @@ async def test_archive_without_a_name_goes_in_whole(client, kind):
 @pytest.mark.parametrize("kind", ["file", "stream", "chunks"])
 async def test_ranking_by_line_comes_with_the_last_batch(client, small_batches, kind):
     data = b"".join(b"entry %d %s\n" % (n, b"odd" if n % 2 else b"even") for n in range(9000))
-    receipt = await client.upload(source_of(kind, data), document="a.log", q="odd", by="line")
+    query = {"q": "entyr AND NOT even", "syntax": "boolean", "typos": True, "by": "line"}
+    receipt = await client.upload(source_of(kind, data), document="a.log", **query)
     assert (receipt["ranking"]["by"], receipt["ranking"]["matches"]) == ("line", 4500)
