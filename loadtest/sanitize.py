@@ -15,6 +15,7 @@ import click
 
 import ctxstream.text.compiled
 from tests.lines.patterns.shape_checks import check_shapes
+from tests.text.filter_checks import check_filter
 from tests.text.scanner_checks import check
 
 _SOURCE = Path(ctxstream.text.compiled.__file__).with_name("extension.pyx")
@@ -45,6 +46,7 @@ def run_checks(library: Path, seeds: range) -> None:
         library.with_name("seed").write_text(str(seed))  # a sanitizer ends the process at once
         check(compiled, seed)
         check_shapes(compiled, seed)
+        check_filter(compiled, seed)
 
 
 @click.command(help=__doc__)

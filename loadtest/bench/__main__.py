@@ -19,6 +19,7 @@ from loadtest.bench import (
     session_trials,
     socket_trials,
     trials,
+    typo_trials,
 )
 from loadtest.bench import figures as f
 from loadtest.bench.contenders import Contender, Ctxstream
@@ -82,6 +83,7 @@ def main(
         results.add(US, session_trials.watched(corpus))
         results.add(US, session_trials.replaced_and_filtered(texts, corpus.queries))
         results.add(US, socket_trials.consumers(texts, corpus.queries))
+        results.add(US, typo_trials.corrections())
         results.add(US, command_trials.search(texts, corpus.queries))
         results.add(US, load_trials.many_uploaders(texts))
         results.add(US, load_trials.durable(texts))

@@ -75,6 +75,10 @@ CHANGED_QUERY = "Sockets: a changed query's first ranking, ms"
 IDLE_SOCKETS = "Sockets: 1,000 idle ones, MB"
 WATCHING_SOCKETS = "Sockets: 1,000 with a watch each, MB"
 
+SEARCH_BESIDE_TYPOS = "A million distinct terms: a plain search, ms"
+CORRECTED_SEARCH = "A million distinct terms: a corrected search, ms"
+FIRST_CORRECTED_SEARCH = "A million distinct terms: the first corrected search, ms"
+
 LOG_INDEXED = "A large log: upload, until indexed, s"
 LOG_RARE_PASSAGE = "A large log: a rare word by passage, ms"
 LOG_RARE_LINE = "A large log: a rare word by line, ms"

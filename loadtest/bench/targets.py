@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from loadtest import documents, logs, sockets
+from loadtest import documents, logs, sockets, typos
 from loadtest.bench import figures as f
 
 US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
@@ -124,4 +124,10 @@ TARGETS = [
     ),
     _at_most(f.IDLE_SOCKETS, sockets.MAX_IDLE_MB),
     _at_most(f.WATCHING_SOCKETS, sockets.MAX_IDLE_MB),
+    _slower(
+        "A corrected search, over a plain one",
+        f.CORRECTED_SEARCH,
+        f.SEARCH_BESIDE_TYPOS,
+        typos.MAX_CORRECTION_OVER_SEARCH,
+    ),
 ]

@@ -21,7 +21,7 @@ async def test_unknown_words_are_replaced_by_real_ones_and_the_rest_stays_as_typ
             "The configuration of Kubernetes had a timeout, and a NullPointerException",
             "regulate, regulating and regulation; borderRadius; the patient's well-known café",
             "Ошибка соединения. Καλημέρα κόσμε. مكتبة الجامعة. ירושלים. विद्यालय",
-            {"title": "Quarterly summary", "content": "nothing here"},
+            {"title": "Quarterly summary", "content": "nothing hot here tomorrow"},
         ]
     )
     expected = {
@@ -32,6 +32,9 @@ async def test_unknown_words_are_replaced_by_real_ones_and_the_rest_stays_as_typ
         "kuberentes Kuberentes KUBERENTES": "kubernetes Kubernetes KUBERNETES",
         '+timeuot -configuraton "timeuot" zzyzxq': '+timeout -configuration "timeuot" zzyzxq',
         "NullPointerExeption": "NullPointerException",
+        "tommorow": "tomorrow",
+        "timoeuts": "timeout",
+        "hosting": None,
         "raduis": "radius",
         "patinet's well-knwon": "patient's well-known",
         "cafw": "café",
@@ -188,6 +191,22 @@ async def test_a_watchs_suggestion_follows_the_session(api):
         await api.delete("typed")
         await events.next("ranking", did_you_mean="walrus")
         await api.delete()
+        await events.next("ranking", did_you_mean=None)
+
+
+async def test_a_watch_asks_for_no_new_suggestion_when_other_words_arrive(api, monkeypatch):
+    await api.post([chunk(0, "seal")])
+    async with api.watch("seal wifi", by="passage") as events:
+        await events.next("ranking")
+        await api.post([chunk(1, "seal wife")])
+        await events.next("ranking", did_you_mean="seal wife", matches=2)
+        await api.post([chunk(2, "seal")])
+        await events.next("ranking", matches=3)
+        with monkeypatch.context() as patched:
+            patched.setattr(api.engine.searches._store, "term_frequencies", None)
+            await api.post([chunk(3, "seal")])
+            assert (await events.next())["did_you_mean"] == "seal wife"
+        await api.post([chunk(4, "Wi-Fi")])
         await events.next("ranking", did_you_mean=None)
 
 

@@ -19,6 +19,10 @@ from ctxstream.text.words import fold, parts_of, stem, words_of
 
 _SLIP_ODDS = 8
 """How much likelier it is to drop, double or swap letters than to type one given wrong letter."""
+_TWO_EDITS_ODDS = 0.1
+_TWO_EDITS_LETTERS = range(7, 17)
+_MIN_STEM_LETTERS, _MIN_LIKENESS = 5, 0.8
+"""Another form of a neighbour needs one of these, or `hosting` would give `hot`, by `hotting`."""
 _MAX_MATCHES = 16
 """Of a term in one text."""
 
@@ -27,13 +31,13 @@ _ALPHABETS = {
     "LATIN": "abcdefghijklmnopqrstuvwxyz",
     "CYRILLIC": "абвгдежзийклмнопрстуфхцчшщъыьэюяіїєґўјљњћђџ",
     "GREEK": "αβγδεζηθικλμνξοπρστυφχψω",
-    "ARABIC": "ءآأؤإئابةتثجحخدذرزسشصضطظعغفقكلمنهوىيپچژگٹڈڑںھہے",
+    "ARABIC": fold("ءابتثجحخدذرزسشصضطظعغفقكلمنهويپچژگٹڈڑںھہے"),
 }
 
 
 class RealWord(NamedTuple):
     is_neighbour: bool
-    """If not, it is another form of a neighbour, such as `errors` for `eror`."""
+    """If not, it is another form of a neighbour, such as `error` for `erors`."""
     text: str
 
 
@@ -42,12 +46,13 @@ class Misspelling:
 
     def __init__(self, typed: str) -> None:
         self._word = _comparable(typed)
-        self._slips = set(_slips(self._word))
-        self._neighbours = self._slips.union(_with_wrong_letters(self._word))
+        self._odds_by_word = dict.fromkeys(_with_two_doublings(self._word), _TWO_EDITS_ODDS)
+        self._odds_by_word |= dict.fromkeys(_with_wrong_letters(self._word), 1)
+        self._odds_by_word |= dict.fromkeys(_slips(self._word), _SLIP_ODDS)
         self.own_term = stem(typed).encode()
-        self.odds = dict.fromkeys(map(str.encode, map(stem, self._neighbours)), 1)
-        """For each neighbour's term, how likely the edit is beside the others."""
-        self.odds |= dict.fromkeys(map(str.encode, map(stem, self._slips)), _SLIP_ODDS)
+        neighbours = sorted(self._odds_by_word, key=self._odds_by_word.__getitem__)
+        self.odds = {stem(word).encode(): self._odds_by_word[word] for word in neighbours}
+        """For each neighbour's term, how likely its likeliest edit is beside the others."""
         self.odds.setdefault(self.own_term, 1)
 
     def likeliest_terms(self, frequencies: Mapping[bytes, int]) -> list[bytes]:
@@ -61,18 +66,19 @@ class Misspelling:
         """Of the words in these passages that have the term, the most like what was typed."""
         counts = Counter(_words_with(term, passages))
         forms = {word: _comparable(word) for word in sorted(counts)}
-        if near := [word for word, form in forms.items() if form in self._neighbours]:
-            return RealWord(True, max(near, key=lambda w: (forms[w] in self._slips, counts[w])))
-
-        def likeness(word: str) -> tuple[float, int]:
-            return SequenceMatcher(None, self._word, forms[word]).ratio(), counts[word]
-
-        return RealWord(False, max(forms, key=likeness)) if forms else None
+        odds = {word: self._odds_by_word.get(form, 0) for word, form in forms.items()}
+        if any(odds.values()):
+            return RealWord(True, max(forms, key=lambda word: (odds[word], counts[word])))
+        likeness = {w: SequenceMatcher(None, self._word, form).ratio() for w, form in forms.items()}
+        best = max(forms, key=lambda word: (likeness[word], counts[word]), default=None)
+        if best and (len(term.decode()) >= _MIN_STEM_LETTERS or likeness[best] >= _MIN_LIKENESS):
+            return RealWord(False, best)
+        return None
 
 
 def _comparable(word: str) -> str:
-    """Without case and accents, but with the Cyrillic and Arabic letters that a stemmer reads."""
-    if word.isascii() or _script_of(word) not in ("CYRILLIC", "ARABIC"):
+    """Without case and accents, but for `й` and the like, which the Russian stemmer reads."""
+    if word.isascii() or _script_of(word) != "CYRILLIC":
         return fold(word)
     letters = unicodedata.normalize("NFKC", word).casefold().replace("ё", "е")
     return "".join(each for each in letters if not unicodedata.combining(each)) or word
@@ -94,6 +100,18 @@ def _with_wrong_letters(word: str) -> Iterator[str]:
     for at in range(len(word)):
         head, rest = word[:at], word[at + 1 :]
         yield from [head + letter + rest for letter in letters]
+
+
+def _with_two_doublings(word: str) -> list[str]:
+    """As `tomorrow` for `tommorow`: the commonest way to get a long word wrong twice."""
+
+    def doublings(text: str) -> Iterator[str]:
+        for at, letter in enumerate(text):
+            rest = text[at + 1 :]
+            yield text[:at] + (rest if rest.startswith(letter) else 2 * letter + rest)
+
+    is_tried = len(word) in _TWO_EDITS_LETTERS
+    return [twice for once in doublings(word) for twice in doublings(once)] if is_tried else []
 
 
 def _script_of(word: str) -> str:

@@ -24,6 +24,7 @@ _PROSE = regex.compile(r"[\p{L}\p{M}'’-]+")
 _HEXADECIMAL = regex.compile(r"(?i)[a-f]{6,}")
 _RANDOM_CASE = regex.compile(r"\p{Ll}\p{Lu}(?!\p{Ll}{2})")
 """As in `xKqPz` and `tokenA`, but not `NullPointer`."""
+_NO_LETTER = regex.compile(rb"[^a-z\x80-\xff]")
 _OPERATORS = ("AND", "OR", "NOT")
 
 
@@ -52,14 +53,14 @@ def unknown_words(query: Query, frequencies: Mapping[Feature, int]) -> list[Type
 
 
 def missing_terms(query: Query, frequencies: Mapping[Feature, int]) -> set[str]:
-    """The query's single terms that no passage has. If there are none, no word is unknown."""
+    """The terms of the query's words that no passage has. If there are none, no word is unknown."""
     return {
         feature.terms[0].decode()
         for feature in query.features
         if feature.field == "content"
         and not frequencies.get(feature)
         and feature.is_term
-        and not feature.terms[0].endswith(b"=")
+        and not _NO_LETTER.search(feature.terms[0])
         and not frequencies.get(feature._replace(field="title"))
     }
 

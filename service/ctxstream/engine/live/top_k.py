@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from ctxstream.engine.live.following import FollowedLines
+from ctxstream.engine.live.suggestion import FollowedSuggestion
 from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.ranking.plan import Ranked
@@ -26,7 +27,7 @@ class TopK:
         """As the last ranking was made."""
         self._asked = self._typed = search
         """As it was prepared, and that with `by=auto` decided. Neither is corrected."""
-        self._suggestion: str | None = None
+        self._suggestion = FollowedSuggestion(searches)
         self._searches = searches
         self._may_follow_lines = may_follow_lines
         self._chosen: RollingTopK | FollowedLines | None = None
@@ -37,12 +38,14 @@ class TopK:
         return self._chosen is not None and self._chosen.is_behind
 
     def add(self, arrivals: Arrivals) -> None:
+        self._suggestion.add(arrivals)
         if self._chosen:
             self._chosen.add(arrivals)
 
     def reset(self) -> None:
         """After a change that was not only new passages."""
         self._is_settled = False
+        self._suggestion.reset()
         if self._chosen:
             self._chosen.reset()
 
@@ -54,22 +57,23 @@ class TopK:
                 self._chosen = self._choose(search)
             self._is_settled = search.by == "passage"  # no new document can make it `line`
         is_look_new = not (isinstance(self._chosen, FollowedLines) and self._chosen.has_backlog)
+        self._suggestion.begin_round()
         ranked = await self._chosen.ranked()
         for _ in range(_MAX_CORRECTIONS_A_ROUND if is_look_new else 0):
             if not await self._correct(ranked):
                 break
             ranked = await self._chosen.ranked()
-        return replace(ranked, did_you_mean=self._suggestion) if self._suggestion else ranked
+        suggestion = self._suggestion.text
+        return replace(ranked, did_you_mean=suggestion) if suggestion else ranked
 
     async def _correct(self, ranked: Ranked) -> bool:
         """Bring the suggestion up to date. True if another query is to be ranked in its place."""
-        searches, typed = self._searches, self._typed
-        statistics = ranked.statistics if self.search is typed else None
-        suggestion = await searches.did_you_mean(typed, statistics)
-        search = await searches.corrected(typed, suggestion)
-        self._suggestion = suggestion
-        if _text_of(search) == _text_of(self.search):
+        typed = self._typed
+        await self._suggestion.update(typed, ranked.statistics if self.search is typed else None)
+        query, meant = self.search.plan.query, self._suggestion.text or typed.options.q
+        if not (typed.options.typos and query) or query.text == meant:
             return False
+        search = await self._searches.corrected(typed, meant)
         if isinstance(self._chosen, FollowedLines):
             self._chosen = self._chosen.again_with(search)
         else:
@@ -83,10 +87,6 @@ class TopK:
         if search.after:  # its listing would show the session as it was
             search = replace(search, after=search.after._replace(listing=0))
         return RollingTopK(search, self._searches.rank)
-
-
-def _text_of(search: Search) -> str | None:
-    return search.plan.query.text if search.plan.query else None
 
 
 class RollingTopK:

@@ -1,9 +1,9 @@
 """`did_you_mean`: finds the words that a query's unknown words were likeliest meant as."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ctxstream.model.passage import Passage
 from ctxstream.ranking.bm25 import Statistics
@@ -25,27 +25,39 @@ The second look is only for a word of which the first found no neighbour.
 _ON_LOOP_QUERY_CHARS, _ON_LOOP_LETTERS, _ON_LOOP_TEXT_CHARS = 200, 20, 20_000
 
 
-async def did_you_mean(store: Store, plan: Plan, statistics: Statistics) -> str | None:
+class Suggestion(NamedTuple):
+    text: str | None
+    deciding_terms: bytes = b""
+    """With spaces between them. A new passage that has none of them leaves the text as it is."""
+
+
+async def suggestion(store: Store, plan: Plan, statistics: Statistics) -> Suggestion:
     """`statistics` are those of the plan's query. Without an unknown word, it asks nothing."""
     query, frequencies = plan.query, statistics.frequencies
     if not (query and statistics.passages and missing_terms(query, frequencies)):
-        return None
+        return Suggestion(None)
     is_short = len(query.text) <= _ON_LOOP_QUERY_CHARS
     words = await _done(partial(unknown_words, query, frequencies), is_short)
     if not (typed := {word.text.lower() for word in words}):
-        return None
+        return Suggestion(None)
     are_few = sum(len(word.encode()) for word in typed) <= _ON_LOOP_LETTERS
     misspellings = await _done(lambda: {word: Misspelling(word) for word in typed}, are_few)
-    real_words = await _real_words(store, plan.sessions, misspellings)
+    terms = {term for each in misspellings.values() for term in each.odds}
+    found = await store.term_frequencies(plan.sessions, terms)
+    real_words = await _real_words(store, plan.sessions, misspellings, found)
     corrected = respelled(query.text, words, real_words)
-    return None if corrected == query.text else corrected
+    absent = (feature for feature in query.features if not frequencies.get(feature))
+    terms.update(term for feature in absent if feature.field == "content" for term in feature.terms)
+    return Suggestion(None if corrected == query.text else corrected, b" ".join(terms))
 
 
 async def _real_words(
-    store: Store, sessions: tuple[str, ...], misspellings: dict[str, Misspelling]
+    store: Store,
+    sessions: tuple[str, ...],
+    misspellings: Mapping[str, Misspelling],
+    frequencies: Mapping[bytes, int],
 ) -> dict[str, str]:
-    all_terms = {term for each in misspellings.values() for term in each.odds}
-    frequencies = await store.term_frequencies(sessions, all_terms)
+    """By typed word, for those that have one. `frequencies` are of their neighbours' terms."""
     unsettled = {typed: each.likeliest_terms(frequencies) for typed, each in misspellings.items()}
     found: dict[str, RealWord] = {}
     for most_terms, most_passages in _LOOKS:

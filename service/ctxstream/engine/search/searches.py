@@ -11,6 +11,7 @@ from ctxstream.engine.refusals import no_such_session
 from ctxstream.engine.scheduling import ConcurrencyLimit, Scheduler
 from ctxstream.engine.search import corrections, cursors, notes, relations, stages
 from ctxstream.engine.search.ancestry import ancestries
+from ctxstream.engine.search.corrections import Suggestion
 from ctxstream.engine.search.embeddings import Embeddings
 from ctxstream.engine.search.globs import with_globs
 from ctxstream.engine.search.lines.by_line import LineSearches
@@ -99,21 +100,21 @@ class Searches:
             ranked = await self.rank(search)
             if ranked.absent_sessions and not (for_receipt or search.options.all_sessions):
                 raise no_such_session(ranked.absent_sessions[0])
-            suggestion = await self.did_you_mean(search, ranked.statistics)
+            suggestion = (await self.suggestion(search, ranked.statistics)).text
             if (corrected := await self.corrected(search, suggestion)) is not search:
                 search, ranked = corrected, await self.rank(corrected)
             ranked = replace(ranked, did_you_mean=suggestion) if suggestion else ranked
             return await self.present(search, ranked, is_final=True)
 
-    async def did_you_mean(self, search: Search, statistics: Statistics | None) -> str | None:
+    async def suggestion(self, search: Search, statistics: Statistics | None) -> Suggestion:
         """For a search as it was prepared. Without its statistics, the store is asked for them."""
         plan = search.plan
         if plan.query and plan.query.text != search.options.q:  # its cursor has the correction
-            return plan.query.text
+            return Suggestion(plan.query.text)
         if statistics is None:
             probe = Plan(plan.sessions, plan.query, limit=1)
             statistics = (await self._store.rank(probe)).statistics
-        return await corrections.did_you_mean(self._store, plan, statistics)
+        return await corrections.suggestion(self._store, plan, statistics)
 
     async def corrected(self, search: Search, suggestion: str | None) -> Search:
         """With `typos`, a search for the suggestion. Else, or if it is one, the same search."""

@@ -31,10 +31,10 @@ _CATCH_UP_PASSAGES = 256
 _LOOK_UP = """SELECT cast(group_concat(value, ' ') AS BLOB) FROM json_each(?)
               WHERE EXISTS (SELECT 1 FROM occurrences WHERE term = ? || value)"""
 _LIST_TERMS = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, terms, row)"
-_SCAN = f"""SELECT cast(group_concat(term, ' ') AS BLOB), count(*) FROM (
+_SCAN = """SELECT cast(group_concat(term, ' ') AS BLOB), count(*) FROM (
                 SELECT substr(term, length(?1) + 1) AS term FROM temp.vocabulary AS each
                 WHERE each.term >= ?1 || ?2 AND each.term < ?1 || char(0x10ffff)
-                LIMIT {_TERMS_A_STEP})"""
+                ORDER BY each.term LIMIT ?3)"""
 
 
 @dataclass(slots=True, eq=False)
@@ -116,7 +116,7 @@ def _all_of_index(db: Db, view: View) -> dict[str, bytes]:
 def _scan_some(db: Db, vocabulary: Vocabulary) -> None:
     for prefix, first in list(vocabulary.unscanned.items())[:1]:
         db.execute(_LIST_TERMS)
-        [(terms, count)] = db.execute(_SCAN, (prefix, first.decode())).fetchall()
+        [(terms, count)] = db.execute(_SCAN, (prefix, first.decode(), _TERMS_A_STEP)).fetchall()
         with vocabulary.lock:
             vocabulary.terms.add_text(terms or b"")
             if count < _TERMS_A_STEP:
