@@ -34,6 +34,12 @@ GAPS = [
     *"._-/:@=+#\\'’,;()*%\"\n\t\0\xad\u200b\u0301\u3000，",
     *["\r\n", "++", "::", "://", "----", "-,", "%20", "\\n", "\x1b[1;31m", "\x1b"],
 ]
+# What the rules for timestamps, thousands, versions, names and escapes look at.
+NUMBER_WORDS = """
+    0 1 12 03 135 000 350 2031 1234567 20310315 T t Z z v V v2 V10 a ab abc f0 ab12 abc123 SKU g
+    wi Fi été 12345678a والكتاب مستشفى
+""".split()
+NUMBER_GAPS = [*[""] * 6, *",,,,...--__''  ::|/+#\u202f\u2011", "%20", "%C3%A9", "#012", "\\u00e9"]
 _TERMINAL_CODES = [
     "\x1b{}",
     "\x1b[{}m",
@@ -90,6 +96,15 @@ def mixtures():
         ]
         title, keywords = parts[: seed % 4], parts[4 : 4 + seed % 5]
         yield Passage("".join(parts[9:]), "".join(title), "".join(keywords))
+
+
+def number_mixtures():
+    """Each passage draws on a few of the words and gaps, so that long regular runs come about."""
+    for seed in range(6000):
+        dice = hashlib.shake_128(b"numbers %d" % seed).digest(48)
+        words = [NUMBER_WORDS[die % len(NUMBER_WORDS)] for die in dice[:5]]
+        gaps = [NUMBER_GAPS[die % len(NUMBER_GAPS)] for die in dice[5:8]]
+        yield Passage("".join(words[die % 5] + gaps[die // 5 % 3] for die in dice[8:]))
 
 
 def _code_points(ranges):

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ctxstream.text import reference
 from ctxstream.text.analysis import encoded_terms, scannable
-from tests.text.generated_texts import GAPS, WORDS
+from tests.text.generated_texts import GAPS, NUMBER_GAPS, NUMBER_WORDS, WORDS
 
 _LEAD_AND_TRAIL_BYTES = b"\x00 .a7\x7f\x80\xbf\xc2\xe0\xe4\xed\xef\xf0\xf3\xf4\xf7\xff"
 
@@ -26,9 +26,10 @@ def check(compiled, seed):
 
 
 def _text(dice):
-    words = dice.sample(WORDS, dice.choice([2, 8, len(WORDS)]))
+    all_words, all_gaps = dice.choice([(WORDS, GAPS), (NUMBER_WORDS, NUMBER_GAPS)])
+    words = dice.sample(all_words, dice.choice([2, 8, len(all_words)]))
     words.append(dice.choice(words) * dice.choice([1, 7, 8, 9, 16, 17, 64, 65, 128, 129]))
-    gaps = dice.sample(GAPS, dice.choice([2, len(GAPS)]))
+    gaps = dice.sample(all_gaps, dice.choice([2, len(all_gaps)]))
     parts = [dice.choice(each) for _ in range(dice.choice([0, 1, 5, 90])) for each in (words, gaps)]
     return "".join(parts[: -1 if dice.random() < 0.5 else None])
 

@@ -2,13 +2,22 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ctxstream.model.passage import Passage
-from ctxstream.text.analysis import analyze, terms_of, token_terms
+from ctxstream.text.analysis import analyze, scannable, terms_of
+from ctxstream.text.escapes import readable
+from ctxstream.text.numbers import grouped_numbers
+from ctxstream.text.tokens import token_terms
 from ctxstream.text.words import words_of
 
 PIECES = [
     *"aB1 \n.-_'+#/:=@\\(’，é锁서ภ%\0",
     "++",
     "3fed",
+    "v2",
+    "350",
+    "T",
+    "Z",
+    ",",
+    "a-b",
     "20",
     "face",
     "px",
@@ -25,7 +34,8 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 @given(TEXTS)
 @example("3fed-4abe-10:1 20face-1 added-1 3FED-1")
 def test_the_short_cuts_give_the_terms_of_the_plain_way(text):
-    sequence, parts, joined_pairs = token_terms(words_of(text))
+    sequence, parts, joined_pairs = token_terms(words_of(readable(text)))
+    parts += grouped_numbers(scannable(text))
 
     terms, length = terms_of(text)
 
@@ -54,7 +64,8 @@ def test_a_passage_has_the_same_terms_alone_and_among_many(texts):
 
 
 def test_words_that_share_a_slot_of_the_lexicon_keep_their_own_terms():
-    words = [f"{n}z" for n in range(130_000)]
+    as_letters = str.maketrans("0123456789", "bfghjkmnpq")
+    words = [f"{n}z".translate(as_letters) for n in range(130_000)]
     passages = [Passage(" ".join(words[n : n + 999])) for n in range(0, len(words), 999)]
 
     for _ in range(2):

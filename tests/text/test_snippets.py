@@ -23,6 +23,11 @@ PIECES = [
     "😀",
     "\xad",
     "word",
+    "%20",
+    "%C3%A9",
+    "\\e[0m",
+    "v2",
+    ",350",
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=60).map("".join) | st.text(max_size=40)
 
@@ -53,6 +58,22 @@ def marked(text, q):
         ("kubelet, not minikube", "kube*", ["kubelet"]),
         ("ошибки серверов", "сервер", ["серверов"]),
         ("error in auth", "error -auth", ["error"]),
+        ("2031-03-15T10:22:01Z, 03 and 22", "2031-03-15 10:22:01", ["2031-03-15", "10:22:01"]),
+        ("v2.4.7, not 2 or 12.4.71", "2.4.7", ["2.4.7"]),
+        ("in v2.4 and v2.", "v2", ["v2", "v2"]),
+        ("c83af19e04b7 and c83af20", "c83af19", ["c83af19e04b7"]),
+        ("1,350 or 1,350,000 or 1\u202f350", "1350", ["1,350", "1\u202f350"]),
+        ("1350000 euros", "1,350,000", ["1350000"]),
+        ("Wi-Fi-enabled, E\u2011Mails", "wifi email", ["Wi-Fi", "E\u2011Mails"]),
+        ("wifi or up-to-date", "Wi-Fi uptodate", ["wifi", "up-to-date"]),
+        ("SKU48215, SKU482150", "48215", ["SKU48215"]),
+        ("القلم والكتاب في مدرسة", "كتاب مدرسه", ["والكتاب", "مدرسة"]),
+        (r"\ud83d\ude00 \u5e93\u5b58\u4e0d é disk", "库存 disk", [r"\u5e93\u5b58", "disk"]),
+        (r"\u001b[31mrefused\u001b[0m by", "refused", ["refused"]),
+        ("\x1b[31mrefused\x1b[0m by", "refused", ["refused"]),
+        ("crashed#012retrying", '"crashed retrying"', ["crashed", "retrying"]),
+        ("/my%20r%C3%A9sum%C3%A9.pdf", "résumé", ["r%C3%A9sum%C3%A9"]),
+        ("/my résumé.pdf", "r%C3%A9sum%C3%A9", ["résumé"]),
     ],
 )
 def test_highlights_cover_the_words_that_matched(text, q, expected):
@@ -87,7 +108,8 @@ def test_any_query_gives_a_snippet_that_fits_with_highlights_inside_it(text, q, 
 @given(texts)
 def test_a_text_has_every_term_that_its_own_words_ask_for(text):
     plain = text.translate(str.maketrans('"“”*', "    "))
-    asked = {t for f in parse_query(plain, 0).scored for t in f.terms}
+    query = parse_query(plain, 0)
+    asked = {t for f in query.scored if f not in query.typed_forms for t in f.terms}
 
     assert asked <= set(terms_of(plain)[0].split())
 

@@ -12,9 +12,12 @@ import pytest
 
 from ctxstream.model.passage import Passage
 from ctxstream.text import analysis, reference
-from ctxstream.text.analysis import ANALYZER_VERSION, analyze, token_terms
-from ctxstream.text.words import without_terminal_codes, words_of
-from tests.text.generated_texts import each_character, edge_cases, mixtures
+from ctxstream.text.analysis import ANALYZER_VERSION, analyze
+from ctxstream.text.escapes import readable
+from ctxstream.text.numbers import grouped_numbers
+from ctxstream.text.tokens import token_terms
+from ctxstream.text.words import words_of
+from tests.text.generated_texts import each_character, edge_cases, mixtures, number_mixtures
 
 DIGESTS = {
     # Never edit an entry: indexes exist that were written with these terms under this version.
@@ -22,6 +25,12 @@ DIGESTS = {
         "each_character": "25057db0652893cf",
         "edge_cases": "b35b05d3a9929927",
         "mixtures": "ec54cb03c33f1725",
+    },
+    "2+snowball-3.1": {
+        "each_character": "5e4bfd59fc10c6a2",
+        "edge_cases": "c2aa8c1a4fb1de38",
+        "mixtures": "741586579c6ac252",
+        "number_mixtures": "a52aa82af02ca4ef",
     },
 }
 
@@ -72,34 +81,75 @@ RULES = {
     ],
     "identifiers": [
         ("borderRadius", "borderradius . border radius"),
-        ("HTTPServer getX utf8Decoder", "httpserver getx utf8decod . http server get utf8 decod"),
+        (
+            "HTTPServer getX utf8Decoder",
+            "httpserver getx utf8decod . http server get utf8 decod utf=",
+        ),
         ("URLs HTTP Title", "url http titl"),
         ("C++ c# F# issue#", "c c f issu . c++ c# f#"),
         (r"one\nfailed \tab \no", r"one nfail tab no . fail one\nfailed ab"),
-        ("my%20reports 20th", "my 20report 20th . report"),
     ],
     "compounds": [
-        ("foo.barBaz", "foo barbaz . bar baz foo.barbaz"),
-        ("Running_Tests", "run test . running_tests"),
+        ("foo.barBaz", "foo barbaz . bar baz foo.barbaz="),
+        ("Running_Tests", "run test . running_tests="),
         ("10.0.0.1:80", "10 0 0 1 80 . 10.0 0.0 0.1 1:80"),
-        ("a-b/c@d=e", "a b c d e . a-b b/c c@d d=e"),
+        ("a-b/c@d=e", "a b c d e . ab= a-b= b/c c@d d=e"),
         ("a+b x1#y", "a b x1 y . a+b x1#y"),
         ("http://host a----b", "http host a b . http://host"),
         ("a,b a-,b end. Next", "a b a b end next"),
         (
             "Retrying foo.barBaz in C++ after 12ms: Zürich's 数据库",
             "retri foo barbaz in c after 12ms zurich 数 据 库"
-            " . bar baz c++ 12 foo.barbaz 数据 据库",
+            " . bar baz c++ 12 foo.barbaz= 数据 据库",
         ),
         ("a锁.b", "a 锁 b"),
-        ("Café-Crème", "cafe creme . cafe-creme"),
-        ("a.b c+d eF_g", "a b c d ef g . c+d a.b ef_g"),
+        ("Café-Crème", "cafe creme . cafecrem= cafe-creme="),
+        ("a.b c+d eF_g", "a b c d ef g . c+d a.b= ef_g="),
     ],
     "numbers": [
-        ("404 007 3.14", "404 007 3 14 . 3.14"),
+        ("404 007 3.14", "404 007 3 14 . 3.14="),
         ("12px 250MS 4GiB 5km 3x", "12px 250ms 4gib 5km 3x . 12 250 4 5"),
         ("4abe3fed 4ABE3FED faced", "4abe3fed 4abe3fed face"),
-        ("20faced", "20face . face"),
+    ],
+    "names": [
+        ("asyncio.wait_for", "asyncio wait for . asyncio.wait wait_for="),
+        ("wait_for_socket", "wait for socket . wait_for for_socket wait_for_socket="),
+        ("2.4.7 2031-03-15", "2 4 7 2031 03 15 . 2.4 4.7 2.4.7= 2031-03 03-15"),
+        ("v2.4 V2 v2.x", "2 4 v2 v2 x . v2= 2.4 v2.4= v2.x="),
+    ],
+    "timestamps": [
+        ("03-15T10:22:01.123Z", "03 15 10 22 01 123 . 03-15= 10:22 22:01 01.123="),
+        ("20310315t102201z", "20310315 102201"),
+        ("350Z a.7z", "350z a 7z . 350= a.7z="),
+    ],
+    "thousands": [
+        ("1,350,000 13,50,000", "1 350 000 13 50 000 . 1350000= 1350000="),
+        ("1 350 000; 200 512", "1 350 000 200 512 . 1350000="),
+        ("1.350,00; 3.141", "1 350 00 3 141 . 1.350= 3.141= 1350="),
+        ("7,1,350 0,350 1,3500 1,35", "7 1 350 0 350 1 3500 1 35"),
+    ],
+    "other spellings": [
+        ("e-mails", "e mail . email= e-mails="),
+        ("up-to-date", "up to date . upto= todat= uptod= up-to to-date up-to-date="),
+        ("SKU48215 ab12 E1", "sku48215 ab12 e1 . sku= 48215= ab= 12="),
+        ("getUser42", "getuser42 . get user42 user= getus= 42="),
+        ("12345678ab 123456ab x1y22z33", "12345678ab 123456ab x1y22z33 . 1234567= 12345678="),
+    ],
+    "Arabic": [
+        ("والكتاب فالكتاب وبالكتاب وللكتاب وكتاب", "كتاب كتاب كتاب كتاب كتاب"),
+        ("مستشفى مستشفي", "مستشف مستشف . مستشف:ى مستشف:ي"),
+        ("أحمد احمد ٱحمد السيارات", "احمد احمد احمد سيار"),
+    ],
+    "escapes": [
+        (r"\u5e93\\u5b58 \ud83d\ude00 \U0001F600", "库 存 😀 😀 . 库存"),
+        (r"caf\xc3\xa9 caf\xe9 caf\303\251 caf\u{e9}", "cafe cafe cafe cafe"),
+        ("caf%C3%A9 caf%25c3%25a9", "cafe cafe"),
+        (r"\u001b[31ma \x1b[1;2mb \033[0Kc \e[md ^[[0me #033[1mf", "a b c d e f"),
+        (r"a#012b#015#012#011c d%20e%2Cf g\x22h", "a b c d e f g h"),
+    ],
+    "what only looks like an escape": [
+        (r"\x64 \ud83d %41 %C3 '%2024%'", "x64 ud83d 41 c3 2024 . 64= 83="),
+        ("#012 #012345 #012abc", "012 012345 012abc . 345= abc="),
     ],
     "limits on length": [
         ("x" * 128, "x" * 128),
@@ -107,7 +157,7 @@ RULES = {
         ("x" * 125 + "Foo", "x" * 125 + "foo . " + "x" * 125 + " foo"),
         ("x" * 126 + "Foo", "x" * 126 + "fo"),
         ("a." + "x" * 200, "a " + "x" * 128 + " . a." + "x" * 128),
-        ("123456789ms 1234567890ms", "123456789ms 1234567890ms . 123456789"),
+        ("123456789ms 1234567890ms", "123456789ms 1234567890ms . 123456789 1234567890="),
     ],
     "terminal codes": [
         ("\x1b[2K\x1b[1;31mred\x1b[0m 42", "red 42"),
@@ -145,7 +195,8 @@ def test_each_rule_gives_the_terms_that_are_stored(rule, path):
 @pytest.mark.parametrize("rule", RULES)
 def test_the_words_of_a_query_get_the_terms_that_are_stored(rule):
     for text, expected in RULES[rule]:
-        sequence, parts, joined_pairs = token_terms(words_of(without_terminal_codes(text)))
+        sequence, parts, joined_pairs = token_terms(words_of(readable(text)))
+        parts += grouped_numbers(text.encode())
 
         stored_sequence, _, stored_extras = expected.partition(" . ")
         assert sequence == stored_sequence.split()
@@ -172,7 +223,7 @@ def test_a_title_has_terms_of_its_own_and_one_for_its_whole_text(path):
 def test_keywords_follow_the_content_and_add_nothing_to_its_length(path):
     [terms] = path([Passage("a.b", keywords="Cards\nnavBar")])
 
-    assert astuple(terms) == (b" a b . a.b . card navbar . nav bar", 2, b"", 0)
+    assert astuple(terms) == (b" a b . a.b= . card navbar . nav bar", 2, b"", 0)
 
 
 @pytest.mark.parametrize(
@@ -183,6 +234,8 @@ def test_keywords_follow_the_content_and_add_nothing_to_its_length(path):
         (edge_cases, word_by_word),
         (mixtures, in_bulk),
         (mixtures, word_by_word),
+        (number_mixtures, in_bulk),
+        (number_mixtures, word_by_word),
     ],
 )
 def test_no_term_changes_without_a_new_analyzer_version(texts, path):

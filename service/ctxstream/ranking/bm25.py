@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 Numbers = NDArray[Any]
 
 _GROUPS_A_HIT = 8
+_OTHER_SPELLING_SHARE = 0.3
+"""So low that many occurrences in a short passage score less than one as typed in a long one."""
 
 
 @dataclass(slots=True)
@@ -27,7 +29,9 @@ class Statistics:
     """For each of a query's features, how many passages have it. Absent means none."""
 
     def idf(self, feature: Feature) -> float:
-        having = self.frequencies.get(feature, 0)
+        return self._idf(self.frequencies.get(feature, 0))
+
+    def _idf(self, having: int) -> float:
         return math.log(1 + (self.passages - having + 0.5) / (having + 0.5))
 
     def mean_length(self, feature: Feature) -> float:
@@ -36,7 +40,20 @@ class Statistics:
 
     def worth(self, query: Query) -> dict[Feature, float]:
         """Each scored feature's boost times its IDF: one occurrence's score at mean length."""
-        return {feature: boost * self.idf(feature) for feature, boost in query.scored.items()}
+        worth = {}
+        for feature, boost in query.scored.items():
+            typed = query.typed_forms.get(feature)
+            idf = self._instead_of(typed, feature) if typed else self.idf(feature)
+            worth[feature] = boost * idf
+        return worth
+
+    def _instead_of(self, typed: Feature, other: Feature) -> float:
+        """The IDF of another spelling. It yields to the typed one, however rare it is itself."""
+        if not (having := self.frequencies.get(other, 0)):
+            return 0.0
+        in_title = typed._replace(field="title")
+        as_typed = max(self.frequencies.get(typed, 0), self.frequencies.get(in_title, 0))
+        return self._idf(max(having, as_typed)) * (_OTHER_SPELLING_SHARE if as_typed else 1)
 
 
 @dataclass(frozen=True, slots=True)

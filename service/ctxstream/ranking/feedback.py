@@ -47,7 +47,8 @@ def with_feedback(query: Query, shares: Mapping[bytes, float], statistics: Stati
     # A term that only one passage has cannot find any other passage.
     shared = [feature for feature in features if statistics.frequencies.get(feature, 0) > 1]
     chosen = nlargest(_TERMS, shared, key=lambda each: features[each] * statistics.idf(each))
-    words = max(sum(each.field == "content" and each.is_term for each in query.scored), 1)
+    as_typed = (each for each in query.scored if each not in query.typed_forms)
+    words = max(sum(each.field == "content" and each.is_term for each in as_typed), 1)
     total = sum(features[feature] for feature in chosen)
     scored = dict(query.scored)
     for feature in chosen:

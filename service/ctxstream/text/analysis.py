@@ -5,8 +5,9 @@ A text is split into *tokens* at white space and most punctuation. A token is on
 
 - The *sequence* has one term for each word, in order: `foo barbaz`. Phrases are matched against
   it, and its length is the text's length for BM25.
-- The *extras* make the text findable in more ways. They are the *parts* of words, `bar baz`, and
-  each *joined pair* of neighbouring words in a compound, `foo.barbaz`.
+- The *extras* make the text findable in more ways. They are the *parts* of words, `bar baz`; each
+  *joined pair* of neighbouring words in a compound; each *name* in it as a whole, `foo.barbaz=`;
+  and *other spellings*, such as `wifi=` for `Wi-Fi`.
 
 Terms are passed on as one bytes object with a space before each term, as the index takes them.
 """
@@ -14,36 +15,32 @@ Terms are passed on as one bytes object with a space before each term, as the in
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import starmap
-from operator import add
-from typing import NamedTuple
 
 import xxhash
 
 from ctxstream.model.passage import Passage
+from ctxstream.text.escapes import has_escapes, readable
+from ctxstream.text.numbers import SPELLING_MARK, with_ascii_thousands
 from ctxstream.text.reference import GAP, EncodedTerms, spaced
 from ctxstream.text.scanning import Scanner
 from ctxstream.text.tokenizing import PLAIN_TOKEN
+from ctxstream.text.tokens import token_terms, word_extras
 from ctxstream.text.words import (
-    CONNECTORS,
-    MAX_CONNECTOR_CHARS,
     MAX_TERM_CHARS,
     STEMMER_VERSION,
     UNSPACED_RUN,
-    Word,
     fold,
     normalized,
-    parts_of,
     stem,
-    without_terminal_codes,
     words_of,
 )
 
-ANALYZER_VERSION = f"1+snowball-{STEMMER_VERSION}"
+ANALYZER_VERSION = f"2+snowball-{STEMMER_VERSION}"
 """Stored with an index. Raise it whenever any text would get other terms."""
 
 _LEXICON_BYTES = 24 * 2**20
 _SLICE_CHARS = 128 * 1024
-_ESCAPE = 0x1B
+_ASCII = bytes(range(128))
 
 
 @dataclass(slots=True)
@@ -54,16 +51,6 @@ class Terms:
     length: int
     title: bytes = b""
     title_length: int = 0
-
-
-class TokenTerms(NamedTuple):
-    """A token's terms: those that count for phrases, and the two kinds of extras."""
-
-    sequence: list[str]
-    parts: list[str]
-    """Parts of identifiers, and pairs of characters in unspaced scripts."""
-    joined_pairs: list[str]
-    """Each two neighbouring words of a compound, unstemmed: `a.b` and `b.c` for `a.b.c`."""
 
 
 def analyze(passages: Iterable[Passage]) -> list[Terms]:
@@ -111,10 +98,8 @@ def terms_of(text: str) -> tuple[bytes, int]:
 
 def terms_of_encoded(texts: list[bytes]) -> list[bytes]:
     """The terms of each of many short texts in UTF-8."""
-    ready = [
-        text if text.isascii() and _ESCAPE not in text else scannable(text.decode())
-        for text in texts
-    ]
+    are_plain = not has_escapes(b"\n".join(texts).decode("latin-1"))
+    ready = [text if are_plain and text.isascii() else scannable(text.decode()) for text in texts]
     return [terms for terms, _ in _scanner.terms_of(ready)]
 
 
@@ -128,11 +113,13 @@ def scannable(text: str) -> bytes:
     The rules normalise each token that they are asked about. They are not asked about runs of an
     unspaced script, so a text that has one is normalised here.
     """
-    if "\x1b" in text:
-        text = without_terminal_codes(text)
-    if not text.isascii() and UNSPACED_RUN.search(text):
-        text = normalized(text)
-    return text.encode()
+    text = readable(text)
+    if text.isascii():
+        return text.encode()
+    text = with_ascii_thousands(text)
+    encoded = text.encode()
+    beyond_ascii = encoded.translate(None, _ASCII).decode()  # often little, and so quick to search
+    return normalized(text).encode() if UNSPACED_RUN.search(beyond_ascii) else encoded
 
 
 def whole_title_term(title: str) -> bytes:
@@ -140,39 +127,21 @@ def whole_title_term(title: str) -> bytes:
     return b"=" + xxhash.xxh3_64_hexdigest(" ".join(fold(title).split()).encode()).encode()
 
 
-def token_terms(words: Iterable[Word]) -> TokenTerms:
-    """The terms of the words of one token, or of a query's phrase."""
-    terms = TokenTerms([], [], [])
-    previous = ""
-    for text, unspaced, before, after in words:
-        if unspaced:
-            terms.sequence.extend(text)
-            terms.parts.extend(map(add, text, text[1:]))
-            previous = ""
-            continue
-        terms.sequence.append(stem(text))
-        terms.parts.extend(map(stem, parts_of(text)))
-        if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # as in `\nfailed`
-            terms.parts.append(stem(text[1:]))
-        folded = fold(text[:MAX_TERM_CHARS])
-        if previous and 0 < len(before) <= MAX_CONNECTOR_CHARS and not before.strip(CONNECTORS):
-            terms.joined_pairs.append(previous + before + folded)
-        if after == "++" or (after[:1] == "#" and len(text) == 1):  # C++ and C#
-            terms.parts.append(folded + ("++" if after == "++" else "#"))
-        previous = folded
-    return terms
-
-
 def encoded_terms(token: bytes) -> EncodedTerms:
-    """The rules, as the scanner asks them."""
-    if token.isalnum():  # the commonest case: one ASCII word
-        word = token.decode()
-        parts = parts_of(word)
-        return b" " + stem(word).encode(), spaced(list(map(stem, parts))) if parts else b"", b""
-    sequence, parts, joined_pairs = token_terms(words_of(token.decode()))
+    """The rules, as the scanner asks them. The commonest kinds of token take short cuts."""
+    if (bare := token.strip(b"'")).isalnum():
+        word = bare.decode()
+        return b" " + stem(word).encode(), spaced(word_extras(word)), b""
+    first, _, second = token.partition(b"-")
+    if first.isalpha() and second.isalpha() and len(token) <= MAX_TERM_CHARS:
+        one, other = first.decode(), second.decode()
+        extras = word_extras(one) + word_extras(other) + [stem(one + other) + SPELLING_MARK]
+        name = token.decode().lower() + SPELLING_MARK
+        return spaced([stem(one), stem(other)]), spaced(extras), spaced([name])
+    sequence, parts, joined = token_terms(words_of(token.decode()))
     if PLAIN_TOKEN.fullmatch(token):
-        return spaced(sequence), spaced(parts), spaced(joined_pairs)
-    return spaced(sequence), spaced(parts + joined_pairs), b""
+        return spaced(sequence), spaced(parts), spaced(joined)
+    return spaced(sequence), spaced(parts + joined), b""
 
 
 _scanner = Scanner(encoded_terms, _LEXICON_BYTES)

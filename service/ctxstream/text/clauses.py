@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxstream.text.english import is_stop_word
+from ctxstream.text.escapes import readable
 from ctxstream.text.words import Word, words_of
 
 # A sign counts at the start of a word; a minus only before a letter or a quote.
@@ -39,5 +40,5 @@ def clauses_of(text: str) -> Iterator[Clause]:
     """Those that have words."""
     for match in _CLAUSE.finditer(text):
         group = "phrase" if match["word"] is None else "word"
-        if words := list(words_of(body := match[group])):
+        if words := list(words_of(readable(body := match[group]))):
             yield Clause(match["sign"] or "", body, words, group == "phrase", match.start(group))

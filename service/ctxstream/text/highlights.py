@@ -1,16 +1,20 @@
 """Finds the places in a text where a query matches."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import regex
 
-from ctxstream.text.analysis import token_terms
+from ctxstream.text.escapes import escapes_in, readable
+from ctxstream.text.numbers import SPELLING_MARK, with_timestamps_divided
+from ctxstream.text.other_spellings import of_hyphenated
 from ctxstream.text.query import Feature, Query
+from ctxstream.text.tokens import token_terms
 from ctxstream.text.words import WORD_CHARACTER, fold, words_of
 
 Match = tuple[int, int, int, int]
@@ -25,6 +29,11 @@ _MAX_TERMS = 64
 _MAX_WORD_CHARS = 200
 _NOT_IN_A_WORD = regex.compile(rf"(?V1)[^{WORD_CHARACTER}]")
 _ADDED_END = regex.compile(r"(?<=..)(?:(?<=b)le?|[eiy])$")
+_MARK = SPELLING_MARK.encode()
+_DIGIT = re.compile("[0-9]")
+_VERSION = re.compile(r"v[0-9]+\.[0-9]")
+_HYPHENATED = re.compile(r"(?<![^\W_])[^\W\d_]++(?:-[^\W\d_]++)+")
+_GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2}([,._' \u066c’])(?:\d{2,3}\1)*\d{3}(?!\d)")
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
@@ -48,23 +57,36 @@ class Highlighter:
 
     def __init__(self, query: Query, worth: Mapping[Feature, float]) -> None:
         features = [f for f in query.scored if f.field == "content" and len(f.terms) == 1]
+        features = [f for f in features if worth.get(f) != 0]  # a spelling that no passage has
         features.sort(key=lambda feature: -worth.get(feature, 0.0))
         self._needles = [_needle(f, worth.get(f, 1.0)) for f in features[:_MAX_TERMS]]
+        self._has_digits = any(_DIGIT.search(needle.text) for needle in self._needles)
         self._total = sum(needle.worth for needle in self._needles)
         self._compounds = {_simplified(typed): terms for typed, terms in query.compounds.items()}
-        self._phrases = [_simplified(phrase) for phrase in query.phrases]
+        self._phrases = [_simplified(readable(phrase)) for phrase in query.phrases]
 
     def matches(self, text: str) -> list[Match]:
         """The matches in `text`, sorted by their start."""
+        escapes = list(escapes_in(text))
+        found = self._matches(readable(text) if escapes else text)
+        if escapes:
+            starts, ends = _places_as_stored(text, escapes)
+            found = [(starts[start], ends[end - 1], key, worth) for start, end, key, worth in found]
+        return found
+
+    def _matches(self, text: str) -> list[Match]:
         plain = _simplified(text)
-        words = _words_alone(plain)
+        divided = plain
+        if self._has_digits:
+            divided = with_timestamps_divided(plain.encode(errors="replace")).decode()
+        words = _words_alone(divided)
         ends = _ends_in_simplified(text, plain)
         found: list[Match] = []
         covered: set[bytes] = set()
         for key, (typed, terms) in enumerate(self._compounds.items(), _MAX_TERMS):
             for start in _occurrences(plain, typed):
                 end = start + len(typed)
-                if words[start - 1] == words[end] == " ":
+                if _stands_alone(plain, words, start, end):
                     found.append((start, end, key, 2 * self._total + 1))
                     covered.update(terms)
         for key, phrase in enumerate(self._phrases, 1):
@@ -75,13 +97,19 @@ class Highlighter:
             if not needle or term in covered or len(found) > _MAX_MATCHES:
                 continue
             if is_literal:
-                found += [(at, at + len(needle), key, worth) for at in _occurrences(plain, needle)]
+                found += [
+                    (at, at + len(needle), key, worth)
+                    for at in _occurrences(plain, needle)
+                    if not term.endswith(_MARK) or _stands_alone(plain, words, at, at + len(needle))
+                ]
                 continue
+            if term.endswith(_MARK):
+                found += [(*span, key, worth) for span in _spelled_apart(plain, term)]
             end = 0
             while (start := words.find(needle, end)) >= 0:
                 start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
                 word = text[slice(*_original(ends, start, end))] if ends else text[start:end]
-                if _has_term(word[:_MAX_WORD_CHARS], term, is_prefix):
+                if _has_term(_in_context(word, plain, start, end), term, is_prefix):
                     found.append((start, end, key, worth))
         if ends:
             found = [(*_original(ends, start, end), key, worth) for start, end, key, worth in found]
@@ -89,7 +117,7 @@ class Highlighter:
 
 
 def _needle(feature: Feature, worth: float) -> _Needle:
-    term = feature.terms[0].decode()
+    term = feature.terms[0].decode().removesuffix(SPELLING_MARK)
     is_literal = _NOT_IN_A_WORD.search(term) is not None
     if not (is_literal or feature.is_prefix or term.isdigit()):
         # A stem may end in letters that its word lacks: "happi", "hope" of "hoping", "die" of
@@ -99,10 +127,61 @@ def _needle(feature: Feature, worth: float) -> _Needle:
     return _Needle(_simplified(term), feature.terms[0], whole_worth, is_literal, feature.is_prefix)
 
 
+def _in_context(word: str, plain: str, start: int, end: int) -> str:
+    """The word with those of its neighbouring characters that change its terms."""
+    before = plain[start - 1] if start and plain[start - 1] in "#\\" else ""
+    after = plain[end : end + 2] if _VERSION.match(plain, start) else ""
+    return before + word[:_MAX_WORD_CHARS] + after
+
+
 @lru_cache(maxsize=8192)
 def _has_term(word: str, term: bytes, is_prefix: bool) -> bool:
     terms = [each.encode() for part in token_terms(words_of(word)) for each in part]
     return any(each.startswith(term) for each in terms) if is_prefix else term in terms
+
+
+def _stands_alone(plain: str, words: str, start: int, end: int) -> bool:
+    """Whether a compound found there is no part of longer words. A version may have a `v`."""
+    before = start - 1 - bool(start and _VERSION.match(plain, start - 1))
+    return words[before] == words[end] == " "
+
+
+def _spelled_apart(plain: str, term: bytes) -> Iterator[tuple[int, int]]:
+    """Where hyphens or thousands separators divide what the term has as one word."""
+    wanted = term.decode()
+    if wanted[0].isdigit():
+        for number in _GROUPED.finditer(plain):
+            if number[0].replace(number[1], "") == wanted[:-1]:
+                yield number.span()
+    elif "-" in plain:
+        for run in _HYPHENATED.finditer(plain):
+            if wanted[0] in run[0]:
+                spans = _spans_by_spelling(run[0]).get(wanted, ())
+                yield from ((run.start() + start, run.start() + end) for start, end in spans)
+
+
+@lru_cache(maxsize=1024)
+def _spans_by_spelling(hyphenated: str) -> dict[str, list[tuple[int, int]]]:
+    words = list(re.finditer(r"\w+", hyphenated))
+    spans = [(a.start(), b.end()) for a, b in pairwise(words)] + [(0, len(hyphenated))]
+    found: dict[str, list[tuple[int, int]]] = {}
+    for term, span in zip(of_hyphenated([word[0] for word in words]), spans, strict=False):
+        found.setdefault(term, []).append(span)
+    return found
+
+
+def _places_as_stored(
+    text: str, escapes: list[tuple[int, int, str]]
+) -> tuple[list[int], list[int]]:
+    """For each character of the readable text, where it starts and ends in the stored one."""
+    starts: list[int] = []
+    ends: list[int] = []
+    at = 0
+    for start, end, meaning in [*escapes, (len(text), len(text), "")]:
+        starts += [*range(at, start), *[start] * len(meaning)]
+        ends += [*range(at + 1, start + 1), *[end] * len(meaning)]
+        at = end
+    return starts, ends
 
 
 def _occurrences(text: str, needle: str) -> Iterator[int]:
@@ -135,7 +214,7 @@ class _Translation(dict[int, str]):
 def _simple_form(char: str) -> str:
     if char in "\xad\u200c\u200d":  # invisible, and found inside words
         return ""
-    return " " if char == "\n" else unicodedata.normalize("NFD", fold(char))
+    return " " if char == "\n" else unicodedata.normalize("NFD", fold(char)).replace("\u2010", "-")
 
 
 _simple_forms = _Translation(_simple_form)

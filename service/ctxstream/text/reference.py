@@ -7,13 +7,14 @@ from array import array
 from collections.abc import Callable
 from operator import add
 
+from ctxstream.text.numbers import grouped_numbers, with_timestamps_divided
 from ctxstream.text.tokenizing import split_tokens
 from ctxstream.text.words import UNSPACED_RUN
 
 EncodedTerms = tuple[bytes, bytes, bytes]
 """A token's terms as bytes: its sequence, its extras, and the extras that go last in a text.
 
-Those last are the joined pairs of a `PLAIN_TOKEN`. analysis.py explains these words.
+Those last are the joined pairs and names of a `PLAIN_TOKEN`. analysis.py explains these words.
 """
 
 GAP = b" ."
@@ -33,6 +34,7 @@ class Scanner:
         return list(map(self._terms_of, texts))
 
     def _terms_of(self, text: bytes) -> tuple[bytes, int]:
+        text = with_timestamps_divided(text)
         stretches = [text] if text.isascii() else map(str.encode, UNSPACED_RUN.split(text.decode()))
         found: list[EncodedTerms] = [(b"", b"", b"")]
         unspaced_pairs: list[str] = []
@@ -44,7 +46,7 @@ class Scanner:
             else:
                 found += map(self._lexicon.__getitem__, split_tokens(stretch))
         sequence, extras, joined_pairs = map(b"".join, zip(*found, strict=True))
-        extras += joined_pairs + spaced(unspaced_pairs)
+        extras += joined_pairs + spaced(unspaced_pairs) + spaced(grouped_numbers(text))
         return sequence + GAP + extras if extras else sequence, sequence.count(b" ")
 
 

@@ -8,6 +8,9 @@ from typing import NamedTuple
 import regex
 import Stemmer
 
+from ctxstream.text import arabic
+from ctxstream.text.numbers import with_timestamps_divided
+
 CONNECTORS = "._-/:@=+#\\"
 """Punctuation that joins words into a compound such as `foo.bar` or `10.0.0.1`."""
 
@@ -36,8 +39,7 @@ _WORD = regex.compile(
     rf"(?V1)(?P<unspaced>{_UNSPACED}+)|{_RUN}(?:'{_RUN})*"
     r"|[\p{Extended_Pictographic}--[©®]]"
 )
-_HEX = re.compile(r"(?!20[a-f]{3})[a-f]{0,64}+[0-9][0-9a-f]{0,63}+")
-"""A decimal or hexadecimal number, which is not stemmed. `20face` is a word after `%20`."""
+_HEX = re.compile(r"[a-f]{0,64}+[0-9][0-9a-f]{0,63}+")
 _ASCII_WORD = re.compile(r"[A-Za-z0-9]+(?:'[A-Za-z0-9]+)*")
 _PART = regex.compile(r"\p{Lu}+[\p{N}]*(?!\p{Ll})|\p{Lu}?[^\p{Lu}']+")
 _MEASURE = re.compile(
@@ -47,23 +49,21 @@ _INVISIBLE = re.compile(  # but not the zero-width space, which divides words
     "[\xad\u034f\u061c\u0640\u200c-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
     "\U000e0100-\U000e01ef]"
 )
-# Colours and cursor movements, window titles and hyperlinks, character sets. None spans a line.
-_TERMINAL_CODE = re.compile(
-    r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+(?:\a|\x1b\\)|[()][0-B]|[78=>])?"
-)
 _SUPERSCRIPT = re.compile("[™℠⁰¹²³⁴-⁹]")  # superscripts, which NFKC would join to the word before
 _INVISIBLE_OR_SUPERSCRIPT = re.compile(_INVISIBLE.pattern[:-1] + _SUPERSCRIPT.pattern[1:])
 # In an unspaced script, a line may break in the middle of a word.
 _WRAP = re.compile(f"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")
 _VARIANTS = [
     *[("’", "'"), ("ʼ", "'"), ("ک", "ك"), ("ی", "ي"), ("\r\n", "\n")],
+    *((hyphen, "-") for hyphen in "\u2010\u2011"),
     # NFKC would replace these too, but it runs ten times faster on Chinese text without them.
     *((each, unicodedata.normalize("NFKC", each)) for each in "，：；（）？！…\u3000\xa0"),
 ]
 # Accents, Hebrew points and Arabic vowel signs. Other scripts' marks are part of the spelling.
 _ACCENT = regex.compile(r"[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
 _PLAIN_LETTERS = {
-    **dict(zip(map(ord, "øłđðħıæœکی"), [*"olddhi", "ae", "oe", *"كي"], strict=True)),
+    **dict(zip(map(ord, "øłđðħıæœ"), [*"olddhi", "ae", "oe"], strict=True)),
+    **str.maketrans(arabic.PLAIN_LETTERS),
     **{ord(zero) + n: str(n) for zero in "٠۰०০๐" for n in range(10)},
 }
 _CLITICS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
@@ -88,10 +88,6 @@ class Word(NamedTuple):
     """The next two characters."""
 
 
-def without_terminal_codes(text: str) -> str:
-    return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
-
-
 def normalized(text: str) -> str:
     """Apply NFKC, unify variant characters, and remove invisible ones."""
     if _INVISIBLE_OR_SUPERSCRIPT.search(text):
@@ -105,6 +101,8 @@ def words_of(text: str) -> Iterator[Word]:
     pattern: re.Pattern[str] | regex.Pattern[str] = _ASCII_WORD
     if not text.isascii():
         pattern, text = _WORD, normalized(text)
+    if not text.isalpha():
+        text = with_timestamps_divided(text.encode(errors="replace")).decode()
     end = 0
     for match in pattern.finditer(text):
         before = text[end : match.start()]
@@ -120,16 +118,24 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare.translate(_PLAIN_LETTERS))
 
 
+def is_hexadecimal(word: str) -> bool:
+    """Whether it is a number or a hash in lower case. Those are not stemmed."""
+    return _HEX.fullmatch(word) is not None
+
+
 def stem(word: str) -> str:
     """The term for a word. Its script chooses the stemmer, so that no language need be set."""
     word = word[:MAX_TERM_CHARS]
-    if not word.isascii():
-        script = unicodedata.name(word[0], "").partition(" ")[0]
-        if stemmer := _STEMMERS.get(script):
-            return fold(stemmer.stemWord(word.casefold())) or word
-    elif not word.isalpha() and _HEX.fullmatch(word.lower()):
-        return word.lower()
-    stemmed: str = _ENGLISH.stemWord(fold(word))
+    if word.isascii():
+        plain = word.lower()
+        if not word.isalpha() and (plain[-1:].isdigit() or is_hexadecimal(plain)):
+            return plain
+    elif stemmer := _STEMMERS.get(script := unicodedata.name(word[0], "").partition(" ")[0]):
+        plain = arabic.without_attachments(fold(word)) if script == "ARABIC" else word
+        return fold(stemmer.stemWord(plain.casefold())) or word
+    else:
+        plain = fold(word)
+    stemmed: str = _ENGLISH.stemWord(plain)
     return stemmed or word
 
 
@@ -144,8 +150,6 @@ def parts_of(word: str) -> list[str]:
         if last.lower() not in _CLITICS:
             return [part for segment in (*segments, last) for part in _with_parts(segment)]
         return [word.replace("'", "")] if last in "tT" else parts_of("'".join(segments))
-    if word.startswith("20") and word[2:].isalpha() and len(word) > 4:  # after a URL's %20
-        return _with_parts(word[2:])
     if word[1:].islower() or word.isupper() or word.isdigit():
         return []
     parts = _PART.findall(word)

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 _MOST_UNREADABLE = 0.25
 _UNREADABLE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]")

@@ -13,7 +13,7 @@ import orjson
 
 from ctxstream.formats.passage_text import without_surrogates
 from ctxstream.formats.text.tagged import TAG
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 _STEP_BYTES = 64 * 1024
 _MAX_CHECKED_CHARS = 1024 * 1024

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from ctxstream.formats.html.superscripts import separator
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 _MARKDOWN = MarkdownIt("commonmark", {"maxNesting": 5}).enable("strikethrough")
 """The work on a run of brackets grows with `maxNesting`. A linked image needs 3."""

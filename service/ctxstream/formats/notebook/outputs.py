@@ -11,7 +11,7 @@ from ctxstream.formats.notebook.document import JsonObject, joined, objects_in
 from ctxstream.formats.passage_text import readable, without_surrogates
 from ctxstream.formats.protocol import WholeFile
 from ctxstream.model.file import FileSpec
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _PLACEHOLDER = re.compile(

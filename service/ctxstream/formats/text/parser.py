@@ -8,7 +8,7 @@ from ctxstream.formats.protocol import LineParser, ParserSetup
 from ctxstream.formats.text.boundaries import WINDOW_BYTES, find_cuts
 from ctxstream.formats.text.data_uris import FilteredLineParser, without_data_uris
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 _CARRIAGE_RETURN, _ESCAPE = b"\r\x1b"
 _STEP_CHARS = 64 * 1024

@@ -11,7 +11,7 @@ from itertools import accumulate, chain
 
 from ctxstream.formats.text.parser import TextParser
 from ctxstream.model.passage import FROM_BEFORE, Passage
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 TAG = b"\xff"
 """UTF-8 never has it."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ctxstream.formats.html.superscripts import CONTEXT_CHARS, separator
 from ctxstream.formats.xml.entities import BREAK
-from ctxstream.text.words import without_terminal_codes
+from ctxstream.text.escapes import without_terminal_codes
 
 _STYLES = frozenset("b bold em emph emphasis hi i italic sc span strong tspan u underline".split())
 """These mark up running text, even where they are all that their parent has."""

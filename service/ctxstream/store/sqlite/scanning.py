@@ -20,6 +20,8 @@ from ctxstream.store.sqlite.reading_order import ReadingOrders
 from ctxstream.store.sqlite.search import Matching, Searcher
 from ctxstream.store.sqlite.view_cache import ViewCache
 from ctxstream.store.sqlite.views import Rows, View
+from ctxstream.text.query import Feature
+from ctxstream.text.words import stem
 
 _FEW_ROWS = 64
 """So many are read in less time than counting them, or a change of threads, would save."""
@@ -87,14 +89,19 @@ class ScanReader:
         view = matching.view
         counts = np.full(len(rows), UNCOUNTED, np.int16)
         occurrences = np.zeros(view.size, np.uint16)
+        has_other_spelling = np.zeros(view.size, bool)
+        as_typed = Feature("content", (stem(word.decode()).encode(),))
         for feature, postings in matching.postings.items():
-            if feature.field == "content":
+            if feature == as_typed:
                 occurrences[postings.rows] = postings.counts
+            elif feature.field == "content":
+                has_other_spelling[postings.rows] = True
+        is_countable = (occurrences[rows] > 0) & ~has_other_spelling[rows]
         versions, sizes = np.unique(view["version"][rows], return_counts=True)
         formats = _formats(db, view, versions[sizes > _FEW_ROWS].tolist())
         for format, syntax in COUNTED_FORMATS.items():
             if its_versions := [version for version, each in formats.items() if each == format]:
-                which = np.flatnonzero(np.isin(view["version"][rows], its_versions))
+                which = np.flatnonzero(np.isin(view["version"][rows], its_versions) & is_countable)
                 order = self._orders.of(view)
                 which = which[self._counts.stand_alone(db, view, order, rows[which], deadline)]
                 counts[which] = self._counts.count(

@@ -8,5 +8,7 @@ from libc.string cimport memchr, memcmp, memcpy, memset
 
 include "buffers.pxi"
 include "scanner.pxi"
+include "numbers.pxi"
 include "segments.pxi"
 include "shapes.pxi"
+include "term_filter.pxi"

@@ -5,7 +5,7 @@
 
 from threading import Lock
 
-from ctxstream.text import tokenizing, words
+from ctxstream.text import other_spellings, tokenizing, tokens, words
 
 cdef enum:
     # The bits of a byte's kind. A separator has none.
@@ -22,14 +22,17 @@ cdef enum:
     UNSPACED_RUN = -3
     TEXT_END = -4
     UNNUMBERED = -5
+    NAME = -6
+    SPELLING = -7
 
     SPANS_AHEAD = 8  # how early the memory that a span needs is asked for
 
     CODE_POINTS = 0x40000  # no script above this is unspaced
 
 cdef size_t MAX_TERM_CHARS = words.MAX_TERM_CHARS, MAX_CONNECTOR_CHARS = words.MAX_CONNECTOR_CHARS
-cdef size_t MAX_HEX_CHARS = words.MAX_HEX_CHARS
+cdef size_t MAX_HEX_CHARS = words.MAX_HEX_CHARS, MIN_HASH_START = other_spellings.MIN_HASH_START
 cdef uint8_t KINDS[256]
+cdef uint8_t BINDING[256]
 cdef uint8_t UNSPACED_BITS[CODE_POINTS >> 3]
 
 
@@ -44,6 +47,8 @@ cdef int fill_tables() except -1:
     ]:
         for code in members:
             KINDS[code] = kind
+    for connector, binding in tokens.BINDING.items():
+        BINDING[ord(connector)] = binding
     for first, last in words.UNSPACED_RANGES:
         assert last < CODE_POINTS
         for code in range(first, last + 1):
@@ -63,6 +68,12 @@ cdef struct Span:
     uint32_t start, end
     int what  # a token's number, or one of the negative values above
     uint32_t hashed
+
+
+cdef struct Run:  # of a compound's words, with the same binding between all
+    size_t start, pairs, last_pair_span
+    uint8_t binding, kinds
+    bint is_name  # so far: it holds more tightly than to the word before it
 
 
 cdef struct Learned:
@@ -88,6 +99,25 @@ cdef inline int add_term(Buffer terms, const uint8_t* term, size_t size) except 
     return terms.add(term, size)
 
 
+cdef int add_in_lower_case(Buffer terms, const uint8_t* text, Span span) except -1 nogil:
+    """With the mark, unless it is a joined pair."""
+    cdef size_t index, size = span.end - span.start
+    cdef uint8_t* term = terms.grow(1 + size)
+    text += span.start
+    term[0] = SPACE
+    for index in range(size):
+        term[1 + index] = text[index] | (0x20 if KINDS[text[index]] == LETTER else 0)
+    if span.what != JOINED_PAIR:
+        terms.grow(1)[0] = SPELLING_MARK
+    return 0
+
+
+cdef inline bint starts_version(const uint8_t* word, const uint8_t* end) noexcept nogil:
+    if word[0] | 0x20 != b"v" or end[0] != b"." or not is_digit(end[1]):
+        return False
+    return 0 < count_digits(word + 1, end) == <size_t>(end - word - 1)
+
+
 @cython.final
 cdef class Scanner:
     """Threads may share it, and then take turns."""
@@ -98,6 +128,7 @@ cdef class Scanner:
     cdef Buffer _learned, _learned_terms  # by token number
     cdef Buffer _text, _text_ends, _edges, _spans
     cdef Buffer _terms, _extras, _joined_pairs, _unspaced_pairs, _results
+    cdef Buffer _grouped_numbers  # of all the texts; a `TEXT_END` span is one text's part of them
 
     def __cinit__(self, rules, size_t max_bytes):
         self._rules, self._max_bytes, self._lock = rules, max_bytes, Lock()
@@ -131,7 +162,9 @@ cdef class Scanner:
         self._text, self._text_ends, self._spans = Buffer(), Buffer(), Buffer()
         self._edges, self._terms, self._results = Buffer(), Buffer(), Buffer()
         self._extras, self._joined_pairs, self._unspaced_pairs = Buffer(), Buffer(), Buffer()
+        self._grouped_numbers = Buffer()
         self._terms.grow(0)
+        self._grouped_numbers.grow(0)
         self._learned_terms.grow(0)
         return 0
 
@@ -143,18 +176,19 @@ cdef class Scanner:
     # The first pass. A space follows each text, so no loop over a token needs another bound.
 
     cdef int _cut(self) except -1 nogil:
-        cdef const uint8_t* text = self._text.data
-        cdef size_t index, text_end, first_span, nth, at = 0
+        cdef uint8_t* text = self._text.data
+        cdef size_t index, text_end, first_span, first_number, nth, at = 0
         cdef const Edge* edges
-        self._spans.size = 0
+        self._spans.size = self._grouped_numbers.size = 0
         for index in range(self._text_ends.size // 4):
             text_end = (<uint32_t*>self._text_ends.data)[index]
-            first_span = self._spans.size // sizeof(Span)
+            first_span, first_number = self._spans.size // sizeof(Span), self._grouped_numbers.size
+            read_numbers(text + at, text + text_end, self._grouped_numbers)
             for nth in range(0, <size_t>self._list_edges(text, at, text_end), 2):
                 edges = <Edge*>self._edges.data + nth
                 self._cut_between(text, edges[0].at, edges[1].at, edges[1].kinds_before)
             at = text_end + 1
-            self._add_span(at, at, TEXT_END, 0)
+            self._add_span(first_number, self._grouped_numbers.size, TEXT_END, 0)
             self._number_tokens(text, <Span*>self._spans.data + first_span)
         return 0
 
@@ -214,21 +248,54 @@ cdef class Scanner:
 
     cdef int _cut_compound(self, const uint8_t* text, size_t at, size_t end) except -1 nogil:
         """Split a plain token: its words repeat far more often than whole paths or addresses."""
-        cdef size_t start, previous_start = 0, previous_end = 0
-        cdef uint8_t kinds
+        cdef size_t start, word_span = 0, previous_start = 0, previous_end = 0
+        cdef uint8_t kinds, binding, previous_kinds = 0
+        cdef bint is_version, was_version = False
+        cdef Run run = Run(0, 0, 0, 0, 0, False)
         while True:
             while at < end and KINDS[text[at]] == JOINER:
                 at += 1
             if at == end:
-                return 0
+                return self._end_run(run, previous_end)
             start, kinds = at, 0
             while KINDS[text[at]] & ALPHANUMERIC:
                 kinds |= KINDS[text[at]]
                 at += 1
-            self._add_token(text, start, at, kinds)
+            binding = BINDING[text[start - 1]] if previous_end and start == previous_end + 1 else 0
+            is_version = kinds == LETTER | DIGIT and starts_version(text + start, text + at)
+            if binding and text[start - 1] == b"-" and not (kinds | previous_kinds) & DIGIT:
+                self._lengthen_token(text, word_span, at)  # the rules join its words
+            else:
+                word_span = self._spans.size // sizeof(Span)
+                self._add_token(text, start + is_version, at, DIGIT if is_version else kinds)
+            if is_version:
+                self._add_span(start, at, SPELLING, 0)
+            if binding < run.binding:
+                self._end_run(run, previous_end)
+            if binding != run.binding:
+                run = Run(previous_start, 0, 0, binding, previous_kinds, binding > run.binding)
             if previous_end and start - previous_end <= MAX_CONNECTOR_CHARS:
-                self._add_span(previous_start, at, JOINED_PAIR, 0)
-            previous_start, previous_end = start, at
+                run.last_pair_span = self._spans.size // sizeof(Span)
+                run.pairs, run.kinds = run.pairs + 1, run.kinds | kinds
+                self._add_span(previous_start + was_version, at, JOINED_PAIR, 0)
+            previous_start, previous_end, previous_kinds, was_version = start, at, kinds, is_version
+
+    cdef inline int _end_run(self, Run run, size_t end) except -1 nogil:
+        """Add the run as a name if it is one, by the rules of `tokens.runs_of`."""
+        cdef Span* pair = <Span*>self._spans.data + run.last_pair_span
+        if not run.is_name:
+            return 0
+        if run.pairs == 1 and pair.start == run.start:
+            pair.what = NAME
+        elif run.kinds & LETTER or (run.pairs == 2 and run.binding == BINDING[ord(".")]):
+            self._add_span(run.start, end, NAME, 0)
+        return 0
+
+    cdef inline void _lengthen_token(
+        self, const uint8_t* text, size_t index, size_t end
+    ) noexcept nogil:
+        cdef Span* span = <Span*>self._spans.data + index
+        span.end, span.hashed = end, self._tokens.announce(text + span.start, end - span.start)
 
     cdef inline int _add_token(
         self, const uint8_t* text, size_t start, size_t end, uint8_t kinds
@@ -236,9 +303,29 @@ cdef class Scanner:
         """A number in lower-case hexadecimal is its own term, and ids would flood the table."""
         cdef const uint8_t* token = text + start
         if kinds | HEX_LETTER == DIGIT | HEX_LETTER and end - start <= MAX_HEX_CHARS:
-            if not (token[0] == b"2" and token[1] == b"0" and KINDS[token[2]] == HEX_LETTER):
+            if kinds == DIGIT or self._add_hash_spellings(text, start, end):
                 return self._add_span(start, end, OWN_TERM, 0)
         return self._add_span(start, end, UNNUMBERED, self._tokens.announce(token, end - start))
+
+    cdef inline int _add_hash_spellings(
+        self, const uint8_t* text, size_t start, size_t end
+    ) except -1 nogil:
+        """As `other_spellings.of_word_with_digits`. 0 if a name in the word needs the stemmer instead."""
+        cdef size_t size, at = start
+        while KINDS[text[at]] == HEX_LETTER:
+            at += 1
+        cdef size_t digits = count_digits(text + at, text + end)
+        if at == start:
+            for size in range(MIN_HASH_START, digits + 1):
+                self._add_span(start, start + size, SPELLING, 0)
+        elif at + digits == end:
+            if at - start > 2:
+                return 0
+            if at - start == 2:
+                self._add_span(start, at, SPELLING, 0)
+            if digits > 1:
+                self._add_span(at, end, SPELLING, 0)
+        return 1
 
     cdef inline int _add_span(
         self, size_t start, size_t end, int what, uint32_t hashed
@@ -282,12 +369,14 @@ cdef class Scanner:
             elif span.what == OWN_TERM:
                 add_term(self._terms, text + span.start, span.end - span.start)
                 length += 1
-            elif span.what == JOINED_PAIR:
-                self._write_joined_pair(text + span.start, span.end - span.start)
+            elif span.what == JOINED_PAIR or span.what == NAME:
+                add_in_lower_case(self._joined_pairs, text, span)
+            elif span.what == SPELLING:
+                add_in_lower_case(self._extras, text, span)
             elif span.what == UNSPACED_RUN:
                 length += self._write_run(text + span.start, text + span.end)
             else:
-                self._end_text(length)
+                self._end_text(span, length)
                 length = 0
         return 0
 
@@ -295,14 +384,6 @@ cdef class Scanner:
         cdef const Learned* learned = <Learned*>self._learned.data
         prefetch(learned + max(spans[2 * SPANS_AHEAD].what, 0))
         prefetch(self._learned_terms.data + learned[max(spans[SPANS_AHEAD].what, 0)].start)
-
-    cdef int _write_joined_pair(self, const uint8_t* pair, size_t size) except -1 nogil:
-        cdef uint8_t* term = self._joined_pairs.grow(1 + size)
-        cdef size_t index
-        term[0] = SPACE
-        for index in range(size):
-            term[1 + index] = pair[index] | (0x20 if KINDS[pair[index]] == LETTER else 0)
-        return 0
 
     cdef int _write_run(self, const uint8_t* at, const uint8_t* end) except -1 nogil:
         """Write each character, and each two in a row. Returns the number of characters."""
@@ -316,12 +397,14 @@ cdef class Scanner:
             at, previous_size, count = at + size, size, count + 1
         return count
 
-    cdef int _end_text(self, size_t length) except -1 nogil:
-        if self._extras.size or self._joined_pairs.size or self._unspaced_pairs.size:
+    cdef int _end_text(self, Span numbers, size_t length) except -1 nogil:
+        cdef size_t numbers_size = numbers.end - numbers.start
+        if self._extras.size or self._joined_pairs.size or self._unspaced_pairs.size or numbers_size:
             memcpy(self._terms.grow(2), b" .", 2)
             self._append(self._extras)
             self._append(self._joined_pairs)
             self._append(self._unspaced_pairs)
+            self._terms.add(self._grouped_numbers.data + numbers.start, numbers_size)
         self._results.add_number(self._terms.size)
         self._results.add_number(length)
         return 0
