@@ -15,9 +15,10 @@ def feature(text):
 
 
 def needed(query, is_later_look=False):
+    """Without the words' other spellings, which always go with them."""
     statistics = Statistics(frequencies={feature(word): n for word, n in FREQUENCIES.items()})
     found = needed_by_entries(with_words_of_phrases(query), statistics, is_later_look)
-    return found and set(found)
+    return found and {each for each in found if not each.terms[0].endswith(b"=")}
 
 
 @pytest.mark.parametrize(

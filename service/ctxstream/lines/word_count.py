@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ctxstream.lines.entries import Indexes, Mask, Syntax
 from ctxstream.lines.splitting import entry_ranges
-from ctxstream.text.escapes import escapes_in
+from ctxstream.text.escapes import escape_starts
 from ctxstream.text.query import Query
 from ctxstream.text.words import MAX_TERM_CHARS
 
@@ -36,8 +36,8 @@ def count_word(
 ) -> tuple[Indexes, Indexes]:
     """For each block of the text, as in `entry_ranges`: the word's places, and their entries."""
     places = _places(np.frombuffer(text, np.uint8), word)
-    escapes = [start for start, _, _ in escapes_in(text.decode("latin-1"))]
-    if escapes:  # their blocks get no places, and so disagree with the index
+    if escapes := escape_starts(text.decode("latin-1")):
+        # Their blocks get no places, and so disagree with the index.
         escaped = firsts.searchsorted(escapes, "right")
         places = places[~np.isin(firsts.searchsorted(places, "right"), escaped)]
     entries = entry_ranges(text, firsts, syntax)[0].searchsorted(places, "right")

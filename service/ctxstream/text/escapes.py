@@ -4,7 +4,6 @@ Anything that could as well be plain text stays: `\\x64` in a path, the colour `
 """
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 # Colours and cursor movements, window titles and hyperlinks, character sets. None spans a line.
@@ -67,11 +66,21 @@ def readable(text: str) -> str:
     return _ESCAPE.sub(_meaning, text) if has_escapes(text) else text
 
 
-def escapes_in(text: str) -> Iterator[tuple[int, int, str]]:
-    """What `readable` replaces: each start and end, and what stands there instead."""
-    if has_escapes(text):
-        for match in _ESCAPE.finditer(text):
-            yield *match.span(), _meaning(match)
+def escape_starts(text: str) -> list[int]:
+    return [match.start() for match in _ESCAPE.finditer(text)] if has_escapes(text) else []
+
+
+def places_as_written(text: str) -> tuple[list[int], list[int]]:
+    """For each character of the `readable` text, where it starts and where it ends in this one."""
+    starts: list[int] = []
+    ends: list[int] = []
+    at = 0
+    for match in _ESCAPE.finditer(text):
+        (start, end), size = match.span(), len(_meaning(match))
+        starts += [*range(at, start), *[start] * size]
+        ends += [*range(at + 1, start + 1), *[end] * size]
+        at = end
+    return [*starts, *range(at, len(text))], [*ends, *range(at + 1, len(text) + 1)]
 
 
 def _meaning(match: re.Match[str]) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import regex
 
-from ctxstream.text.escapes import escapes_in, readable
+from ctxstream.text.escapes import has_escapes, places_as_written, readable
 from ctxstream.text.numbers import SPELLING_MARK, with_timestamps_divided
 from ctxstream.text.other_spellings import of_hyphenated
 from ctxstream.text.query import Feature, Query
@@ -43,6 +43,8 @@ class _Needle(NamedTuple):
     text: str
     """A substring that any match has once it is `_simplified`."""
     term: bytes
+    spelling: bytes
+    """The term for its other spellings, if some passage has that. It may be `term` itself."""
     worth: int
     is_literal: bool
     """Whether any occurrence of `text` is a match, with no need for the analyzer to confirm it."""
@@ -56,10 +58,17 @@ class Highlighter:
     """
 
     def __init__(self, query: Query, worth: Mapping[Feature, float]) -> None:
-        features = [f for f in query.scored if f.field == "content" and len(f.terms) == 1]
-        features = [f for f in features if worth.get(f) != 0]  # a spelling that no passage has
-        features.sort(key=lambda feature: -worth.get(feature, 0.0))
-        self._needles = [_needle(f, worth.get(f, 1.0)) for f in features[:_MAX_TERMS]]
+        # A spelling that no passage has is worth nothing.
+        present = (f for f in query.scored if f.field == "content" and worth.get(f) != 0)
+        features = {f: worth.get(f, 1.0) for f in present if len(f.terms) == 1}
+        spelled = set()
+        for other, typed in query.typed_forms.items():
+            if other in features and typed in features and other.terms[0] == typed.terms[0] + _MARK:
+                spelled.add(typed)  # one search serves both
+                del features[other]
+        best = sorted(features, key=lambda feature: -features[feature])[:_MAX_TERMS]
+        self._needles = [_needle(f, features[f], f in spelled) for f in best]
+        self._has_spellings = any(needle.spelling for needle in self._needles)
         self._has_digits = any(_DIGIT.search(needle.text) for needle in self._needles)
         self._total = sum(needle.worth for needle in self._needles)
         self._compounds = {_simplified(typed): terms for typed, terms in query.compounds.items()}
@@ -67,12 +76,11 @@ class Highlighter:
 
     def matches(self, text: str) -> list[Match]:
         """The matches in `text`, sorted by their start."""
-        escapes = list(escapes_in(text))
-        found = self._matches(readable(text) if escapes else text)
-        if escapes:
-            starts, ends = _places_as_stored(text, escapes)
-            found = [(starts[start], ends[end - 1], key, worth) for start, end, key, worth in found]
-        return found
+        if not has_escapes(text):
+            return self._matches(text)
+        starts, ends = places_as_written(text)
+        found = self._matches(readable(text))
+        return [(starts[start], ends[end - 1], key, worth) for start, end, key, worth in found]
 
     def _matches(self, text: str) -> list[Match]:
         plain = _simplified(text)
@@ -93,51 +101,60 @@ class Highlighter:
             if (start := plain.find(phrase)) >= 0:
                 found.append((start, start + len(phrase), -key, self._total))
 
-        for key, (needle, term, worth, is_literal, is_prefix) in enumerate(self._needles):
+        unhyphenated = plain.replace("-", "") if self._has_spellings else plain
+        for key, (needle, term, spelling, worth, is_literal, is_prefix) in enumerate(self._needles):
             if not needle or term in covered or len(found) > _MAX_MATCHES:
                 continue
             if is_literal:
                 found += [
                     (at, at + len(needle), key, worth)
                     for at in _occurrences(plain, needle)
-                    if not term.endswith(_MARK) or _stands_alone(plain, words, at, at + len(needle))
+                    if not spelling or _stands_alone(plain, words, at, at + len(needle))
                 ]
                 continue
-            if term.endswith(_MARK):
-                found += [(*span, key, worth) for span in _spelled_apart(plain, term)]
+            if spelling and needle.isdigit():
+                found += [(*span, key, worth) for span in _grouped(plain, needle)]
+            elif spelling and unhyphenated.count(needle) > plain.count(needle):
+                found += [(*span, key, worth) for span in _hyphenated(plain, spelling.decode())]
             end = 0
             while (start := words.find(needle, end)) >= 0:
                 start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
                 word = text[slice(*_original(ends, start, end))] if ends else text[start:end]
-                if _has_term(_in_context(word, plain, start, end), term, is_prefix):
+                if plain[start - 1] in "#\\" or word[0] in "vV":
+                    word = _in_context(word, plain, start, end)
+                if _has_term(word[:_MAX_WORD_CHARS], term, spelling, is_prefix):
                     found.append((start, end, key, worth))
         if ends:
             found = [(*_original(ends, start, end), key, worth) for start, end, key, worth in found]
         return sorted(found)
 
 
-def _needle(feature: Feature, worth: float) -> _Needle:
-    term = feature.terms[0].decode().removesuffix(SPELLING_MARK)
+def _needle(feature: Feature, worth: float, has_other_spellings: bool) -> _Needle:
+    [whole] = feature.terms
+    spelling = whole + _MARK if has_other_spellings else whole if whole.endswith(_MARK) else b""
+    term = whole.decode().removesuffix(SPELLING_MARK)
     is_literal = _NOT_IN_A_WORD.search(term) is not None
     if not (is_literal or feature.is_prefix or term.isdigit()):
         # A stem may end in letters that its word lacks: "happi", "hope" of "hoping", "die" of
         # "dying", "possibl" of "possibility". Other scripts' stemmers add no letters.
         term = term[0] if term[1:] == "ie" else _ADDED_END.sub("", term) or term
     whole_worth = 1 + int(1000 * worth)  # an integer, so that sums compare exactly
-    return _Needle(_simplified(term), feature.terms[0], whole_worth, is_literal, feature.is_prefix)
+    return _Needle(_simplified(term), whole, spelling, whole_worth, is_literal, feature.is_prefix)
 
 
 def _in_context(word: str, plain: str, start: int, end: int) -> str:
     """The word with those of its neighbouring characters that change its terms."""
     before = plain[start - 1] if start and plain[start - 1] in "#\\" else ""
     after = plain[end : end + 2] if _VERSION.match(plain, start) else ""
-    return before + word[:_MAX_WORD_CHARS] + after
+    return before + word + after
 
 
 @lru_cache(maxsize=8192)
-def _has_term(word: str, term: bytes, is_prefix: bool) -> bool:
+def _has_term(word: str, term: bytes, spelling: bytes, is_prefix: bool) -> bool:
     terms = [each.encode() for part in token_terms(words_of(word)) for each in part]
-    return any(each.startswith(term) for each in terms) if is_prefix else term in terms
+    if is_prefix:
+        return any(each.startswith(term) for each in terms)
+    return term in terms or spelling in terms
 
 
 def _stands_alone(plain: str, words: str, start: int, end: int) -> bool:
@@ -146,18 +163,17 @@ def _stands_alone(plain: str, words: str, start: int, end: int) -> bool:
     return words[before] == words[end] == " "
 
 
-def _spelled_apart(plain: str, term: bytes) -> Iterator[tuple[int, int]]:
-    """Where hyphens or thousands separators divide what the term has as one word."""
-    wanted = term.decode()
-    if wanted[0].isdigit():
-        for number in _GROUPED.finditer(plain):
-            if number[0].replace(number[1], "") == wanted[:-1]:
-                yield number.span()
-    elif "-" in plain:
-        for run in _HYPHENATED.finditer(plain):
-            if wanted[0] in run[0]:
-                spans = _spans_by_spelling(run[0]).get(wanted, ())
-                yield from ((run.start() + start, run.start() + end) for start, end in spans)
+def _grouped(plain: str, digits: str) -> Iterator[tuple[int, int]]:
+    """Where the number stands with thousands separators."""
+    for number in _GROUPED.finditer(plain) if len(digits) > 3 else ():
+        if number[0].replace(number[1], "") == digits:
+            yield number.span()
+
+
+def _hyphenated(plain: str, spelling: str) -> Iterator[tuple[int, int]]:
+    for run in _HYPHENATED.finditer(plain):
+        for start, end in _spans_by_spelling(run[0]).get(spelling, ()):
+            yield run.start() + start, run.start() + end
 
 
 @lru_cache(maxsize=1024)
@@ -168,20 +184,6 @@ def _spans_by_spelling(hyphenated: str) -> dict[str, list[tuple[int, int]]]:
     for term, span in zip(of_hyphenated([word[0] for word in words]), spans, strict=False):
         found.setdefault(term, []).append(span)
     return found
-
-
-def _places_as_stored(
-    text: str, escapes: list[tuple[int, int, str]]
-) -> tuple[list[int], list[int]]:
-    """For each character of the readable text, where it starts and ends in the stored one."""
-    starts: list[int] = []
-    ends: list[int] = []
-    at = 0
-    for start, end, meaning in [*escapes, (len(text), len(text), "")]:
-        starts += [*range(at, start), *[start] * len(meaning)]
-        ends += [*range(at + 1, start + 1), *[end] * len(meaning)]
-        at = end
-    return starts, ends
 
 
 def _occurrences(text: str, needle: str) -> Iterator[int]:
