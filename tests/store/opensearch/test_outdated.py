@@ -1,6 +1,8 @@
 """Searches are exact while rows still have another analyzer's terms, or say that they are not."""
 
 import asyncio
+import itertools
+from types import SimpleNamespace
 
 import pytest
 
@@ -43,7 +45,7 @@ async def test_every_query_and_option_ranks_as_it_will_after_the_reindexing(
     serving, db, steps, monkeypatch, cache_bytes
 ):
     monkeypatch.setattr(reindexing, "_ROWS_A_STEP", 20)
-    monkeypatch.setattr(outdated, "_BATCH_ROWS", 32)
+    monkeypatch.setattr(outdated, "_BATCH_ROWS", 8)
     settings = {"stream": {"idle_timeout_s": 600}, "store": {"cache_bytes": cache_bytes}}
     with analyzer("earlier"):
         async with serving(**settings) as earlier:
@@ -142,6 +144,22 @@ async def test_terms_are_looked_up_by_this_analyzer(written, db, steps):
         terms = [b"walrus", b"old", b"seal", b"absent"]
 
         assert await ours.term_frequencies(["s"], terms) == {b"walrus": 8, b"seal": 1}
+
+
+async def test_a_search_gives_up_early_on_far_more_than_it_can_read(db, steps, monkeypatch):
+    clock = itertools.count()  # each look at it takes a second
+    monkeypatch.setattr(outdated, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    monkeypatch.setattr(outdated, "_BATCH_ROWS", 1)
+    async with earlier_release(db) as earlier:
+        await add(earlier, ["walrus"] * 400)
+    async with opened(db) as ours:
+        passages, taken = outdated.OutdatedPassages(ours._cluster, max_bytes=1), []
+
+        async def take(batches):
+            taken.extend(batches)
+
+        assert not await passages.read(await ours._views.of("s"), take, deadline=40)
+        assert 0 < len(taken) < 20
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ _HIGHEST_SCORE = 3e38
 
 class Analysed(NamedTuple):
     rows: NDArray[np.void]
-    """Of `_ROW`, by ascending number."""
+    """Of `_ROW`."""
     terms: Searchable
 
     @classmethod
@@ -35,10 +35,6 @@ class Analysed(NamedTuple):
             for number, each, passage in zip(numbers, terms, passages, strict=True)
         ]
         return cls(np.array(rows, _ROW), Searchable(terms))
-
-    @property
-    def end(self) -> int:
-        return int(self.rows["number"][-1]) + 1
 
     @property
     def size_bytes(self) -> int:

@@ -145,11 +145,11 @@ def _having_meta(key: str, value: Any) -> Json:
     return term("tags", filter_hashes.meta_tag(key, value))
 
 
-async def all_pages(ask: Ask, body: Json) -> AsyncIterator[list[Json]]:
+async def all_pages(ask: Ask, body: Json, size: int = PAGE_ROWS) -> AsyncIterator[list[Json]]:
     """Every hit of a search whose `sort` leaves no ties, a page at a time."""
-    body = body | {"size": PAGE_ROWS, "track_total_hits": False}
+    body = body | {"size": size, "track_total_hits": False}
     while rows := (await ask(body))["hits"]["hits"]:
         yield rows
-        if len(rows) < PAGE_ROWS:
+        if len(rows) < size:
             return
         body["search_after"] = rows[-1]["sort"]

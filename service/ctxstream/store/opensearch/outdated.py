@@ -6,9 +6,11 @@ after its row has been reindexed: a search leaves such rows out of all that it a
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ctxstream.lru import Lru
 from ctxstream.model.passage import load_passage
@@ -16,12 +18,14 @@ from ctxstream.store.opensearch.analysed import Analysed
 from ctxstream.store.opensearch.clauses import all_of, none_of, passages_in, term, within
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
 from ctxstream.store.opensearch.records import ROW_NUMBER
-from ctxstream.store.opensearch.rows import analyzer_tag
+from ctxstream.store.opensearch.rows import ONLY_SORT_VALUES, analyzer_tag
 from ctxstream.store.opensearch.views import View
 
 Take = Callable[[list[Analysed]], Awaitable[None]]
 
 _BATCH_ROWS = PAGE_ROWS
+_BATCHES_AT_ONCE = 4
+"""OpenSearch gives a request one thread a shard."""
 _SHARE_TO_JUDGE_BY = 0.1
 """After this share of its time, a search that cannot read the rest in time stops reading."""
 
@@ -38,6 +42,14 @@ def outdated_in(view: View, first_row_number: int = 0) -> Json:
     """Matches the session's committed passages, staged ones too, that have other terms."""
     lanes = [lane for document in view.documents for lane in document.lanes]
     return all_of(passages_in(lanes, [view.key] if view.key else []), outdated(first_row_number))
+
+
+class _Read(NamedTuple):
+    batches: list[Analysed]
+    end: int
+    """The row number at which to go on."""
+    left: int
+    """How many outdated passages follow."""
 
 
 @dataclass(slots=True)
@@ -57,6 +69,8 @@ class OutdatedPassages:
         self._max_bytes = max_bytes
         self._kept: Lru[str, _Kept] = Lru(max_bytes)
         """By session name. A later session of the same name has no outdated passage."""
+        self.read_at = -math.inf
+        """When a search last got batches to keep, with more to come."""
 
     def forget(self, session: str) -> None:
         self._kept.discard(session)
@@ -79,40 +93,54 @@ class OutdatedPassages:
         return not kept.is_whole and kept.size_bytes < self._max_bytes
 
     async def _grow(self, kept: _Kept, view: View) -> None:
-        """By one batch, unless another search adds one meanwhile."""
+        """By a few batches, unless another search adds some meanwhile."""
         end = kept.end
         async with kept.growing:
             if kept.end == end and not kept.is_whole:
-                batch, left = await self._read_batch(view, end)
+                batches, kept.end, left = await self._read_some(view, end)
+                kept.batches += batches
+                kept.size_bytes += sum(batch.size_bytes for batch in batches)
                 kept.is_whole = not left
-                if batch:
-                    kept.batches.append(batch)
-                    kept.end, kept.size_bytes = batch.end, kept.size_bytes + batch.size_bytes
-                    self._kept.put(view.session, kept, kept.size_bytes)
+                self._kept.put(view.session, kept, kept.size_bytes)
+                if left:
+                    self.read_at = time.monotonic()
 
     async def _read_unkept(self, view: View, start: int, take: Take, deadline: float) -> bool:
         began, count = time.monotonic(), 0
         while time.monotonic() < deadline:
-            batch, left = await self._read_batch(view, start)
-            if batch:
-                await take([batch])
-            if not (batch and left):
+            batches, start, left = await self._read_some(view, start)
+            if batches:
+                await take(batches)
+            if not left:
                 return True
-            start, count = batch.end, count + len(batch.rows)
+            count += _BATCHES_AT_ONCE * _BATCH_ROWS
             spent_s, allowed_s = time.monotonic() - began, deadline - began
             may_judge = spent_s > _SHARE_TO_JUDGE_BY * allowed_s
             if may_judge and spent_s * (count + left) / count > 2 * allowed_s:
                 break
         return False
 
-    async def _read_batch(self, view: View, start: int) -> tuple[Analysed | None, int]:
-        """The next passages from this row number on, if any, and how many follow them."""
-        body = {"query": outdated_in(view, start), "sort": [ROW_NUMBER], "size": _BATCH_ROWS}
-        body |= {"_source": ["content", "details"], "track_total_hits": True}
-        found = (await self._cluster.search(self._cluster.passages, [view.session], body))["hits"]
-        if not (rows := found["hits"]):
-            return None, 0
-        return await asyncio.to_thread(_analysed, rows), found["total"]["value"] - len(rows)
+    async def _read_some(self, view: View, start: int) -> _Read:
+        """List the next row numbers, which is quick, and then read their rows concurrently."""
+        body = {"query": outdated_in(view, start), "size": _BATCHES_AT_ONCE * _BATCH_ROWS}
+        listed = await self._search(view, body | ONLY_SORT_VALUES | {"track_total_hits": True})
+        numbers = [row["sort"][0] for row in listed["hits"]]
+        slices = (numbers[n : n + _BATCH_ROWS] for n in range(0, len(numbers), _BATCH_ROWS))
+        batches = await asyncio.gather(*(self._read_batch(view, some) for some in slices))
+        end = numbers[-1] + 1 if numbers else start
+        return _Read(list(filter(None, batches)), end, listed["total"]["value"] - len(numbers))
+
+    async def _read_batch(self, view: View, numbers: list[int]) -> Analysed | None:
+        """None if all have been reindexed or cleared since they were listed."""
+        query = all_of(outdated_in(view, numbers[0]), within(ROW_NUMBER, lte=numbers[-1]))
+        body = {"query": query, "size": _BATCH_ROWS, "_source": ["content", "details"]}
+        rows = (await self._search(view, body))["hits"]
+        return await asyncio.to_thread(_analysed, rows) if rows else None
+
+    async def _search(self, view: View, body: Json) -> Json:
+        cluster, body = self._cluster, body | {"sort": [ROW_NUMBER]}
+        hits: Json = (await cluster.search(cluster.passages, [view.session], body))["hits"]
+        return hits
 
 
 def _analysed(rows: list[Json]) -> Analysed:

@@ -29,6 +29,9 @@ log = logging.getLogger(__name__)
 _ROWS_A_STEP = 500
 _PAUSE_S = 2.0
 """After a step that failed, or that another front end took first."""
+_GIVE_WAY_S = 1.0
+_LONGEST_GIVE_WAY_S = 5.0
+"""Searches that never stop reading must not stop the reindexing."""
 
 
 class Reindexing:
@@ -109,6 +112,7 @@ class Reindexing:
     async def _run(self) -> None:
         began = time.monotonic()
         while True:
+            await self._give_way()
             try:
                 if not (rows := await self._next_rows()):
                     await about.save_index_current(self._cluster)
@@ -123,6 +127,12 @@ class Reindexing:
             await asyncio.sleep(_PAUSE_S * random.uniform(0.5, 1.5))
         self._outdated.forget_all()
         log.info("reindexing finished after %.0f s", time.monotonic() - began)
+
+    async def _give_way(self) -> None:
+        """To a search that reads outdated passages, which is many times faster than a step."""
+        latest = time.monotonic() + _LONGEST_GIVE_WAY_S
+        while (wait_s := min(self._outdated.read_at + _GIVE_WAY_S, latest) - time.monotonic()) > 0:
+            await asyncio.sleep(wait_s)
 
     async def _next_rows(self) -> list[Json]:
         """Empty only if no row is left in the whole index."""

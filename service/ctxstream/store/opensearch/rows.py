@@ -17,6 +17,9 @@ BY_ARRIVAL = ["arrived_us", ROW_NUMBER]
 WITHOUT_TERMS = {"excludes": ["content_terms", "title_terms", "tags", "meta_order"]}
 """A `_source` filter that leaves out the fields that serve only the index."""
 
+ONLY_SORT_VALUES = {"_source": False, "stored_fields": "_none_"}
+"""For a search's body. Even a hit's id would have its whole row decompressed."""
+
 
 def rows_of(addition: Addition) -> Iterator[Json]:
     """A row for each passage and each piece.

@@ -31,11 +31,11 @@ from ctxstream.store.opensearch.clauses import (
     rows_in,
     with_scores,
 )
-from ctxstream.store.opensearch.cluster import Cluster, Json
+from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
 from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, covered_documents
 from ctxstream.store.opensearch.records import Lane
 from ctxstream.store.opensearch.reindexing import Reindexing
-from ctxstream.store.opensearch.rows import BY_ARRIVAL, WITHOUT_TERMS, passage_of
+from ctxstream.store.opensearch.rows import BY_ARRIVAL, ONLY_SORT_VALUES, WITHOUT_TERMS, passage_of
 from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, View, Views, current_lanes
 from ctxstream.store.protocol import prefix_too_broad, too_slow
 from ctxstream.text.query import Feature, Field, are_repetitive
@@ -187,9 +187,9 @@ class _Search:
         query, undecided = await self._query(statistics, needs_scores=False)
         query = all_of(query, none_of(rows_in(skipped, self._keys))) if skipped else query
         body: Json = {"query": query, "sort": [*BY_ARRIVAL, *PassageId._fields]}
-        body["_source"] = WITHOUT_TERMS if undecided else False
+        body |= {"_source": WITHOUT_TERMS} if undecided else ONLY_SORT_VALUES
         parts = [np.empty(0, CANDIDATE)]
-        async for rows in all_pages(self._ask, body):
+        async for rows in all_pages(self._ask, body, PAGE_ROWS if undecided else _WINDOW_ROWS):
             rows = await self._admitted(rows, undecided) if undecided else rows
             values = (row["sort"] for row in rows)
             parts.append(np.array([(*id, at, UNCOUNTED) for at, _, *id in values], CANDIDATE))
