@@ -71,7 +71,8 @@ async def contents(api):
 def install(commit, folder):
     """The command that runs ctxstream as of that commit."""
     venv.create(folder, with_pip=True)
-    python, source = folder / "bin/python", f"git+{FOLDER.resolve().parents[1].as_uri()}@{commit}"
+    python, repository = folder / "bin/python", FOLDER.resolve().parents[1].as_posix()
+    source = f"ctxstream[opensearch] @ git+file://localhost{repository}@{commit}"
     subprocess.run([python, "-m", "pip", "install", "--quiet", source], check=True)
     return [python, "-m", "ctxstream"]
 
