@@ -46,14 +46,18 @@ class Misspelling:
 
     def __init__(self, typed: str) -> None:
         self._word = _comparable(typed)
-        self._odds_by_word = dict.fromkeys(_with_two_doublings(self._word), _TWO_EDITS_ODDS)
-        self._odds_by_word |= dict.fromkeys(_with_wrong_letters(self._word), 1)
-        self._odds_by_word |= dict.fromkeys(_slips(self._word), _SLIP_ODDS)
         self.own_term = stem(typed).encode()
-        neighbours = sorted(self._odds_by_word, key=self._odds_by_word.__getitem__)
-        self.odds = {stem(word).encode(): self._odds_by_word[word] for word in neighbours}
+        self.odds: dict[bytes, float] = {self.own_term: 0}
         """For each neighbour's term, how likely its likeliest edit is beside the others."""
-        self.odds.setdefault(self.own_term, 1)
+        self._odds_by_word: dict[str, float] = {}
+        for odds, edits in [
+            (_TWO_EDITS_ODDS, _with_two_doublings),
+            (1, _with_wrong_letters),
+            (_SLIP_ODDS, _slips),
+        ]:
+            words = dict.fromkeys(edits(self._word), odds)
+            self._odds_by_word |= words
+            self.odds |= dict.fromkeys(map(str.encode, map(stem, words)), odds)
 
     def likeliest_terms(self, frequencies: Mapping[bytes, int]) -> list[bytes]:
         """The neighbours' terms that occur, best first. None if the word itself does after all."""
@@ -102,7 +106,7 @@ def _with_wrong_letters(word: str) -> Iterator[str]:
         yield from [head + letter + rest for letter in letters]
 
 
-def _with_two_doublings(word: str) -> list[str]:
+def _with_two_doublings(word: str) -> Iterator[str]:
     """As `tomorrow` for `tommorow`: the commonest way to get a long word wrong twice."""
 
     def doublings(text: str) -> Iterator[str]:
@@ -110,8 +114,8 @@ def _with_two_doublings(word: str) -> list[str]:
             rest = text[at + 1 :]
             yield text[:at] + (rest if rest.startswith(letter) else 2 * letter + rest)
 
-    is_tried = len(word) in _TWO_EDITS_LETTERS
-    return [twice for once in doublings(word) for twice in doublings(once)] if is_tried else []
+    for once in doublings(word) if len(word) in _TWO_EDITS_LETTERS else ():
+        yield from doublings(once)
 
 
 def _script_of(word: str) -> str:

@@ -5,11 +5,12 @@ from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.rolling import Arrivals
+from ctxstream.settings import MiB
 from ctxstream.text.scanning import TermFilter
 
 _MAX_UNSEEN_PASSAGES = 256
 """Past this, asking the store costs less than looking in them, and holds no memory."""
-_FILTER_BYTES_A_SEGMENT_BYTE = 4
+_FILTER_BYTES_A_SEGMENT_BYTE, _MAX_FILTER_BYTES = 4, MiB
 
 
 class FollowedSuggestion:
@@ -51,6 +52,6 @@ class FollowedSuggestion:
     def _may_change_with(self, commits: list[Arrivals]) -> bool:
         parts = [commit.searchable for commit in commits]
         size_bytes = sum(part.size_bytes for part in parts) * _FILTER_BYTES_A_SEGMENT_BYTE
-        arrived = TermFilter(size_bytes + 1)
+        arrived = TermFilter(min(size_bytes + 1, _MAX_FILTER_BYTES))
         arrived.add_segments([each for part in parts for each in (part.content, part.title)])
         return bool(arrived.possible(self._last.deciding_terms.split(b" ")))

@@ -21,6 +21,7 @@ _LOOKS = ((1, 3), (3, 32))
 
 The second look is only for a word of which the first found no neighbour.
 """
+_LOOKS_AT_ONCE = 2
 # Past these sizes, the work moves to a thread so as not to hold the event loop.
 _ON_LOOP_QUERY_CHARS, _ON_LOOP_LETTERS, _ON_LOOP_TEXT_CHARS = 200, 20, 20_000
 
@@ -82,12 +83,16 @@ async def _first_with(
     store: Store, sessions: tuple[str, ...], terms: Sequence[bytes], limit: int
 ) -> dict[bytes, list[Passage]]:
     """For each term, the earliest passages that have it. Later arrivals do not change those."""
-    found = {}
-    for term in dict.fromkeys(terms):
+    at_once = asyncio.Semaphore(_LOOKS_AT_ONCE)
+
+    async def look(term: bytes) -> list[Passage]:
         scored = {Feature("content", (term,)): 1.0, Feature("title", (term,)): 1.0}
         plan = Plan(sessions, Query("", 1, scored), limit, order=Order("oldest"))
-        found[term] = [hit.stored.passage for hit in (await store.rank(plan)).hits]
-    return found
+        async with at_once:
+            return [hit.stored.passage for hit in (await store.rank(plan)).hits]
+
+    distinct = list(dict.fromkeys(terms))
+    return dict(zip(distinct, await asyncio.gather(*map(look, distinct)), strict=True))
 
 
 def _results(work: Sequence[Callable[[], T]]) -> list[T]:

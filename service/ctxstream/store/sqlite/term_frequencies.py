@@ -24,15 +24,13 @@ class TermCounter:
         self, db: Db, sessions: Sequence[str], terms: Collection[bytes], deadline: Deadline
     ) -> dict[bytes, int]:
         counts: Counter[bytes] = Counter()
-        listed = list(terms)
-        for session in sessions:
-            deadline.check()
-            view = self._views.of(db, session, deadline)
-            if view and (possible := self._vocabularies.possible(db, view, listed, deadline)):
+        views = filter(None, (self._views.of(db, session, deadline) for session in sessions))
+        for view, possible in self._vocabularies.possible(db, views, list(terms), deadline):
+            if possible:
                 # A query that only excludes has statistics, and nothing to score or to fetch.
                 in_fields = ((Feature("content", (t,)), Feature("title", (t,))) for t in possible)
                 query = Query("", 1, excluded=[each for both in in_fields for each in both])
-                ranked = self._searcher.rank(db, Plan((session,), query, limit=1), deadline)
+                ranked = self._searcher.rank(db, Plan((view.session,), query, limit=1), deadline)
                 for feature, count in ranked.statistics.frequencies.items():
                     counts[feature.terms[0]] += count
         return counts

@@ -6,20 +6,23 @@ at a time, in their order. Terms beyond the last step are looked up in FTS5 mean
 rules terms out: postings decide the rest.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from threading import Lock
 
 from ctxstream.lru import Lru
 from ctxstream.settings import MiB
 from ctxstream.store.sqlite.columns import term_prefix
-from ctxstream.store.sqlite.database import Db, as_json, scalar
+from ctxstream.store.sqlite.database import Db, scalar
 from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.tails import Tails
+from ctxstream.store.sqlite.term_lookup import terms_in_index
 from ctxstream.store.sqlite.views import View
 from ctxstream.text.scanning import TermFilter
 
-_MIN_FILTER_BYTES, _MAX_FILTER_BYTES = 4096, 4 * MiB
-_FILTER_BYTES_A_WORD = 4
+_MIN_FILTER_BYTES, _MAX_FILTER_BYTES = 4096, 2 * MiB
+_FILTER_BYTES_A_WORD = 2
+_ENTRY_BYTES = 1000
 _MAX_GROWTH = 4
 """A session that has outgrown its filter by this factor gets a new one."""
 _TERMS_A_STEP = 50_000
@@ -28,8 +31,6 @@ _SCANNED_AT_ONCE_WORDS = 20_000
 _CATCH_UP_PASSAGES = 256
 """Up to this many that FTS5 took in since the last correction are analysed again."""
 
-_LOOK_UP = """SELECT cast(group_concat(value, ' ') AS BLOB) FROM json_each(?)
-              WHERE EXISTS (SELECT 1 FROM occurrences WHERE term = ? || value)"""
 _LIST_TERMS = "CREATE VIRTUAL TABLE IF NOT EXISTS temp.vocabulary USING fts5vocab(main, terms, row)"
 _SCAN = """SELECT cast(group_concat(term, ' ') AS BLOB), count(*) FROM (
                 SELECT substr(term, length(?1) + 1) AS term FROM temp.vocabulary AS each
@@ -57,19 +58,21 @@ class Vocabularies:
         """By session id, the serial of a view whose filter `scan_some` should go on with."""
         self._tails = tails
         self._cache: Lru[int, Vocabulary] = Lru(max_bytes)
-        self._max_filter_bytes = max(min(max_bytes, _MAX_FILTER_BYTES), _MIN_FILTER_BYTES)
+        self._max_bytes = max_bytes
 
-    def possible(self, db: Db, view: View, terms: list[bytes], deadline: Deadline) -> set[bytes]:
-        """All of these terms that the session has, and perhaps a few more. None has a digit."""
-        vocabulary = self._of(db, view, deadline)
-        unscanned = dict(vocabulary.unscanned)  # before the filter is read: a step may end between
-        found = set(vocabulary.terms.possible(terms))
-        for prefix, first in unscanned.items():
-            listed = as_json([term.decode() for term in terms if term >= first])
-            found.update((scalar(db, _LOOK_UP, listed, prefix) or b"").split())
-        if unscanned:
-            self.unfinished[view.session_id] = view.serial
-        return found
+    def possible(
+        self, db: Db, views: Iterable[View], terms: list[bytes], deadline: Deadline
+    ) -> Iterator[tuple[View, set[bytes]]]:
+        """For each session, all of these terms that it has, and perhaps a few more."""
+        free_bytes = self._max_bytes
+        for view in views:
+            deadline.check()
+            # Filters past the cache's size are not kept, or each would push out one of the others.
+            free_bytes -= _ENTRY_BYTES + self._size_for(view)
+            vocabulary = self._of(db, view, free_bytes >= 0, deadline)
+            if vocabulary.unscanned and free_bytes >= 0:
+                self.unfinished[view.session_id] = view.serial
+            yield view, _possible_in(db, vocabulary, terms)
 
     def scan_some(self, db: Db, serial: int) -> bool:
         """Take one step for a filter. True if more are due."""
@@ -78,10 +81,12 @@ class Vocabularies:
             _scan_some(db, vocabulary)
         return bool(vocabulary and vocabulary.unscanned)
 
-    def _of(self, db: Db, view: View, deadline: Deadline) -> Vocabulary:
-        words = view.length + view.title_length
-        size_bytes = max(words * _FILTER_BYTES_A_WORD, _MIN_FILTER_BYTES)
-        size_bytes = min(size_bytes, self._max_filter_bytes)
+    def _size_for(self, view: View) -> int:
+        wanted_bytes = (view.length + view.title_length) * _FILTER_BYTES_A_WORD
+        return max(min(wanted_bytes, _MAX_FILTER_BYTES, self._max_bytes // 2), _MIN_FILTER_BYTES)
+
+    def _of(self, db: Db, view: View, is_kept: bool, deadline: Deadline) -> Vocabulary:
+        words, size_bytes = view.length + view.title_length, self._size_for(view)
         vocabulary = self._cache.get(view.serial)
         is_new = (
             vocabulary is None
@@ -92,7 +97,8 @@ class Vocabularies:
             vocabulary = Vocabulary(TermFilter(size_bytes), view.mark, _all_of_index(db, view))
             while vocabulary.unscanned and words <= _SCANNED_AT_ONCE_WORDS:
                 _scan_some(db, vocabulary)
-            self._cache.put(view.serial, vocabulary, 1000 + size_bytes)
+            if is_kept:
+                self._cache.put(view.serial, vocabulary, _ENTRY_BYTES + size_bytes)
         span = vocabulary.end, view.next_position
         if vocabulary.end < view.next_position:
             for stretches in self._tails.read(db, view.session_id, view.epoch, *span, deadline):
@@ -102,6 +108,15 @@ class Vocabularies:
                     reached = min(stretches[-1].end, view.next_position)
                     vocabulary.end = max(vocabulary.end, reached)
         return vocabulary
+
+
+def _possible_in(db: Db, vocabulary: Vocabulary, terms: list[bytes]) -> set[bytes]:
+    unscanned = dict(vocabulary.unscanned)  # before the filter is read: a step may end between
+    found = set(vocabulary.terms.possible(terms))
+    for prefix, first in unscanned.items():
+        beyond = [term.decode() for term in terms if term >= first]
+        found.update(map(str.encode, terms_in_index(db, prefix, beyond)))
+    return found
 
 
 def _all_of_index(db: Db, view: View) -> dict[str, bytes]:

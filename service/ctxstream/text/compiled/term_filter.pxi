@@ -1,4 +1,8 @@
-# A Bloom filter of terms, with two bits for each. text/reference_filter.py says what it promises.
+# A Bloom filter of terms, with four bits for each. text/reference_filter.py says what it promises.
+
+cdef enum:
+    BITS_A_TERM = 4
+
 
 cdef inline bint has_digit(const uint8_t* term, size_t size) noexcept nogil:
     cdef size_t at
@@ -46,13 +50,11 @@ cdef class TermFilter:
 
     def possible(self, list terms not None):
         cdef Buffer text = Buffer()
-        cdef uint32_t hashed
         cdef list found = []
         for term in tuple(terms):
             text.size = 0
             text.add_bytes(<bytes?>term)
-            hashed = hash_of(text.data, text.size)
-            if self._has_bit(hashed) and self._has_bit(rehashed(hashed)):
+            if self._has(hash_of(text.data, text.size)):
                 found.append(term)
         return found
 
@@ -66,14 +68,22 @@ cdef class TermFilter:
 
     cdef inline void _add(self, const uint8_t* term, size_t size) noexcept nogil:
         cdef uint32_t hashed
+        cdef uint8_t* byte
+        cdef int nth
         if not has_digit(term, size):
             hashed = hash_of(term, size)
-            self._set_bit(hashed)
-            self._set_bit(rehashed(hashed))
+            for nth in range(BITS_A_TERM):
+                byte = self._byte_of(hashed)
+                byte[0] |= 1 << (hashed & 7)
+                hashed = rehashed(hashed)
 
-    cdef inline void _set_bit(self, uint32_t hashed) noexcept nogil:
-        cdef uint8_t* byte = self._bits.data + (<uint64_t>hashed * self.size_bytes >> 32)
-        byte[0] |= 1 << (hashed & 7)
+    cdef inline bint _has(self, uint32_t hashed) noexcept nogil:
+        cdef int nth
+        for nth in range(BITS_A_TERM):
+            if not self._byte_of(hashed)[0] >> (hashed & 7) & 1:
+                return False
+            hashed = rehashed(hashed)
+        return True
 
-    cdef inline bint _has_bit(self, uint32_t hashed) noexcept nogil:
-        return self._bits.data[<uint64_t>hashed * self.size_bytes >> 32] >> (hashed & 7) & 1
+    cdef inline uint8_t* _byte_of(self, uint32_t hashed) noexcept nogil:
+        return self._bits.data + (<uint64_t>hashed * self.size_bytes >> 32)
