@@ -16,12 +16,10 @@ from ctxstream.text.typed_words import missing_terms, respelled, unknown_words
 
 T = TypeVar("T")
 
-_LOOKS = ((1, 3), (3, 32))
-"""At how many of a word's likeliest terms to look, and in how many passages of each.
+_Passages = dict[bytes, list[Passage]]
+"""By term, passages that may have it."""
 
-The second look is only for a word of which the first found no neighbour.
-"""
-_LOOKS_AT_ONCE = 2
+_SPARE_PASSAGES, _PASSAGES_A_TERM = 2, 32
 # Past these sizes, the work moves to a thread so as not to hold the event loop.
 _ON_LOOP_QUERY_CHARS, _ON_LOOP_LETTERS, _ON_LOOP_TEXT_CHARS = 200, 20, 20_000
 
@@ -59,40 +57,54 @@ async def _real_words(
     frequencies: Mapping[bytes, int],
 ) -> dict[str, str]:
     """By typed word, for those that have one. `frequencies` are of their neighbours' terms."""
-    unsettled = {typed: each.likeliest_terms(frequencies) for typed, each in misspellings.items()}
+    likeliest = {typed: each.likeliest_terms(frequencies) for typed, each in misspellings.items()}
     found: dict[str, RealWord] = {}
-    for most_terms, most_passages in _LOOKS:
-        looks = [(typed, term) for typed, terms in unsettled.items() for term in terms[:most_terms]]
+    for which, read in _LOOKS:
+        looks = [
+            (typed, term)
+            for typed, terms in likeliest.items()
+            if not (typed in found and found[typed].is_neighbour)
+            for term in terms[which]
+        ]
         if not looks:
             break
-        passages = await _first_with(store, sessions, [term for _, term in looks], most_passages)
+        passages = await read(store, sessions, sorted({term for _, term in looks}))
         work = [partial(misspellings[t].nearest_word, term, passages[term]) for t, term in looks]
         chars = sum(len(each.content) for some in passages.values() for each in some)
         nearest = await _done(partial(_results, work), chars <= _ON_LOOP_TEXT_CHARS)
-        best: dict[str, RealWord] = {}
         for (typed, _), word in zip(looks, nearest, strict=True):
-            if word and (typed not in best or word.is_neighbour > best[typed].is_neighbour):
-                best[typed] = word
-        found |= best
-        settled = {typed for typed, word in best.items() if word.is_neighbour}
-        unsettled = {typed: terms for typed, terms in unsettled.items() if typed not in settled}
+            if word and (typed not in found or word.is_neighbour > found[typed].is_neighbour):
+                found[typed] = word
     return {typed: word.text for typed, word in found.items()}
 
 
-async def _first_with(
-    store: Store, sessions: tuple[str, ...], terms: Sequence[bytes], limit: int
-) -> dict[bytes, list[Passage]]:
+async def _best_for_all(store: Store, sessions: tuple[str, ...], terms: list[bytes]) -> _Passages:
+    """A query's words tend to occur together, so one search finds most of them."""
+    plan = Plan(sessions, _query_for(terms), len(terms) + _SPARE_PASSAGES)
+    return dict.fromkeys(terms, [hit.stored.passage for hit in (await store.rank(plan)).hits])
+
+
+async def _first_with_each(
+    store: Store, sessions: tuple[str, ...], terms: list[bytes]
+) -> _Passages:
     """For each term, the earliest passages that have it. Later arrivals do not change those."""
-    at_once = asyncio.Semaphore(_LOOKS_AT_ONCE)
+    found = {}
+    for term in terms:
+        plan = Plan(sessions, _query_for([term]), _PASSAGES_A_TERM, order=Order("oldest"))
+        found[term] = [hit.stored.passage for hit in (await store.rank(plan)).hits]
+    return found
 
-    async def look(term: bytes) -> list[Passage]:
-        scored = {Feature("content", (term,)): 1.0, Feature("title", (term,)): 1.0}
-        plan = Plan(sessions, Query("", 1, scored), limit, order=Order("oldest"))
-        async with at_once:
-            return [hit.stored.passage for hit in (await store.rank(plan)).hits]
 
-    distinct = list(dict.fromkeys(terms))
-    return dict(zip(distinct, await asyncio.gather(*map(look, distinct)), strict=True))
+_LOOKS = ((slice(1), _best_for_all), (slice(1), _first_with_each), (slice(1, 3), _first_with_each))
+"""For which of a word's likeliest terms to read passages, and which passages.
+
+A word gets no further look once one has found a neighbour of it.
+"""
+
+
+def _query_for(terms: list[bytes]) -> Query:
+    in_fields = ((Feature("content", (term,)), Feature("title", (term,))) for term in terms)
+    return Query("", 1, {feature: 1.0 for both in in_fields for feature in both})
 
 
 def _results(work: Sequence[Callable[[], T]]) -> list[T]:

@@ -51,18 +51,21 @@ async def _in_shards(
     wanted = {
         "doc": dict.fromkeys(_FIELDS, b" ".join(terms).decode()),
         "fields": list(_FIELDS),
-        "filter": {"min_doc_freq": 1, "max_num_terms": len(terms)},
+        "term_statistics": True,
         **dict.fromkeys(("positions", "offsets", "payloads", "field_statistics"), False),
     }
+    # Only a term that occurs has a `doc_freq`. The API's `min_doc_freq` would let all through.
+    params = {"filter_path": "docs.error,docs.term_vectors.*.terms.*.doc_freq"}
+    params["preference"] = "_primary_first"
     found: set[Feature] = set()
     for start in range(0, len(sessions), SESSIONS_AT_ONCE):
         docs = [wanted | {"routing": each} for each in sessions[start : start + SESSIONS_AT_ONCE]]
         path = f"/{cluster.passages}/_mtermvectors"
-        reply = await cluster.request("POST", path, {"docs": docs}, preference="_primary_first")
-        if errors := [row["error"] for row in reply["docs"] if "error" in row]:
-            raise _as_error(failure(500, errors))
-        for row in reply["docs"]:
-            for name, vectors in row.get("term_vectors", {}).items():
+        reply = await cluster.request("POST", path, {"docs": docs}, **params)
+        for row in reply.get("docs", ()):
+            if "error" in row:
+                raise _as_error(failure(500, row["error"]))
+            for name, vectors in row["term_vectors"].items():
                 found.update(Feature(_FIELDS[name], (term.encode(),)) for term in vectors["terms"])
     return found
 
