@@ -146,3 +146,11 @@ async def test_a_count_by_line_takes_in_other_spellings_and_escapes(api):
 
     assert (await api.search("wifi", by="line"))["matches"] == 4 * 13 * 80
     assert (await api.search("20", by="line"))["matches"] == 3 * 13 * 80
+
+
+async def test_a_common_id_is_not_refused_as_too_broad_a_prefix(serving):
+    async with serving(limits={"max_prefix_matches": 5}) as api:
+        await api.fill(["build c83af19e04b7"] * 11)
+
+        assert (await api.search("c83af19e04b7"))["matches"] == 11
+        assert (await api.search("c83af19"))["matches"] == 11

@@ -51,7 +51,7 @@ class Statistics:
         """The IDF of another spelling. It yields to the typed one, however rare it is itself."""
         if not (having := self.frequencies.get(other, 0)):
             return 0.0
-        in_title = typed._replace(field="title")
+        in_title = Feature("title", typed.terms)
         as_typed = max(self.frequencies.get(typed, 0), self.frequencies.get(in_title, 0))
         return self._idf(max(having, as_typed)) * (_OTHER_SPELLING_SHARE if as_typed else 1)
 

@@ -30,7 +30,6 @@ _MAX_WORD_CHARS = 200
 _NOT_IN_A_WORD = regex.compile(rf"(?V1)[^{WORD_CHARACTER}]")
 _ADDED_END = regex.compile(r"(?<=..)(?:(?<=b)le?|[eiy])$")
 _MARK = SPELLING_MARK.encode()
-_DIGIT = re.compile("[0-9]")
 _VERSION = re.compile(r"v[0-9]+\.[0-9]")
 _HYPHENATED = re.compile(r"(?<![^\W_])[^\W\d_]++(?:-[^\W\d_]++)+")
 _GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2}([,._' \u066c’])(?:\d{2,3}\1)*\d{3}(?!\d)")
@@ -68,8 +67,10 @@ class Highlighter:
                 del features[other]
         best = sorted(features, key=lambda feature: -features[feature])[:_MAX_TERMS]
         self._needles = [_needle(f, features[f], f in spelled) for f in best]
+        self._verdicts: list[dict[str, bool]] = [{} for _ in best]
+        """For each needle, whether the words that were found by it match."""
         self._has_spellings = any(needle.spelling for needle in self._needles)
-        self._has_digits = any(_DIGIT.search(needle.text) for needle in self._needles)
+        self._has_numbers = any(needle.text.lstrip("v")[:1].isdigit() for needle in self._needles)
         self._total = sum(needle.worth for needle in self._needles)
         self._compounds = {_simplified(typed): terms for typed, terms in query.compounds.items()}
         self._phrases = [_simplified(readable(phrase)) for phrase in query.phrases]
@@ -84,8 +85,8 @@ class Highlighter:
 
     def _matches(self, text: str) -> list[Match]:
         plain = _simplified(text)
-        divided = plain
-        if self._has_digits:
+        divided, needs_context = plain, self._has_numbers or "\\" in plain or "#01" in plain
+        if self._has_numbers:
             divided = with_timestamps_divided(plain.encode(errors="replace")).decode()
         words = _words_alone(divided)
         ends = _ends_in_simplified(text, plain)
@@ -116,13 +117,16 @@ class Highlighter:
                 found += [(*span, key, worth) for span in _grouped(plain, needle)]
             elif spelling and unhyphenated.count(needle) > plain.count(needle):
                 found += [(*span, key, worth) for span in _hyphenated(plain, spelling.decode())]
-            end = 0
+            end, verdicts = 0, self._verdicts[key]
             while (start := words.find(needle, end)) >= 0:
                 start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
                 word = text[slice(*_original(ends, start, end))] if ends else text[start:end]
-                if plain[start - 1] in "#\\" or word[0] in "vV":
+                if needs_context:
                     word = _in_context(word, plain, start, end)
-                if _has_term(word[:_MAX_WORD_CHARS], term, spelling, is_prefix):
+                if (verdict := verdicts.get(word)) is None:
+                    verdict = _has_term(word[:_MAX_WORD_CHARS], term, spelling, is_prefix)
+                    verdicts[word] = verdict
+                if verdict:
                     found.append((start, end, key, worth))
         if ends:
             found = [(*_original(ends, start, end), key, worth) for start, end, key, worth in found]
@@ -130,22 +134,29 @@ class Highlighter:
 
 
 def _needle(feature: Feature, worth: float, has_other_spellings: bool) -> _Needle:
-    [whole] = feature.terms
-    spelling = whole + _MARK if has_other_spellings else whole if whole.endswith(_MARK) else b""
-    term = whole.decode().removesuffix(SPELLING_MARK)
-    is_literal = _NOT_IN_A_WORD.search(term) is not None
-    if not (is_literal or feature.is_prefix or term.isdigit()):
+    [term] = feature.terms
+    spelling = term + _MARK if has_other_spellings else term if term.endswith(_MARK) else b""
+    text, is_literal = _substring_for(term, feature.is_prefix)
+    whole_worth = 1 + int(1000 * worth)  # an integer, so that sums compare exactly
+    return _Needle(text, term, spelling, whole_worth, is_literal, feature.is_prefix)
+
+
+@lru_cache(maxsize=1024)
+def _substring_for(term: bytes, is_prefix: bool) -> tuple[str, bool]:
+    """A needle's `text` and `is_literal`."""
+    text = term.removesuffix(_MARK).decode()
+    is_literal = _NOT_IN_A_WORD.search(text) is not None
+    if not (is_literal or is_prefix or text.isdigit()):
         # A stem may end in letters that its word lacks: "happi", "hope" of "hoping", "die" of
         # "dying", "possibl" of "possibility". Other scripts' stemmers add no letters.
-        term = term[0] if term[1:] == "ie" else _ADDED_END.sub("", term) or term
-    whole_worth = 1 + int(1000 * worth)  # an integer, so that sums compare exactly
-    return _Needle(_simplified(term), whole, spelling, whole_worth, is_literal, feature.is_prefix)
+        text = text[0] if text[1:] == "ie" else _ADDED_END.sub("", text) or text
+    return _simplified(text), is_literal
 
 
 def _in_context(word: str, plain: str, start: int, end: int) -> str:
     """The word with those of its neighbouring characters that change its terms."""
     before = plain[start - 1] if start and plain[start - 1] in "#\\" else ""
-    after = plain[end : end + 2] if _VERSION.match(plain, start) else ""
+    after = plain[end : end + 2] if word[0] in "vV" and _VERSION.match(plain, start) else ""
     return before + word + after
 
 

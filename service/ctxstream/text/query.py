@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from ctxstream.text.other_spellings import may_start_an_id
+
 Field = Literal["content", "title"]
 
 # An index's own phrase search is fast enough while phrases repeat their terms no more than this.
@@ -22,6 +24,11 @@ class Feature(NamedTuple):
     def is_term(self) -> bool:
         """A term's count is how often it occurs. Any other feature's is 1 or 0."""
         return len(self.terms) == 1 and not self.is_prefix
+
+    @property
+    def may_be_too_broad(self) -> bool:
+        """The start of an id is looked for unasked, so it is never refused as too common."""
+        return self.is_prefix and not may_start_an_id(self.terms[0].decode())
 
 
 Group = tuple[Feature, ...]

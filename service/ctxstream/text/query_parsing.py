@@ -1,5 +1,6 @@
 """Turns a query's clauses into features, and says what each is worth."""
 
+import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -11,11 +12,12 @@ from ctxstream.text.english import is_stop_word, stems_cut_short
 from ctxstream.text.numbers import SPELLING_MARK, grouped_numbers
 from ctxstream.text.other_spellings import may_start_an_id, with_a_hyphen
 from ctxstream.text.query import Feature, Query
-from ctxstream.text.tokens import Run, TokenTerms, compounds_of, runs_of, token_terms
+from ctxstream.text.tokens import Run, TokenTerms, compounds_of, runs_of, token_terms, word_terms
 from ctxstream.text.words import MAX_TERM_CHARS, Word, fold, stem
 
 _MEANINGFUL_ALONE = regex.compile(r"[\p{Han}\p{Hangul}]")
 _HAN_WORD = regex.compile(r"\p{Han}{2}")
+_THREE_DIGITS = re.compile(r"\d\d\d")
 _HYPHENATED = regex.compile(r"\p{L}+-\w+|\w+-\p{L}+")
 
 # Each is a multiple of an ordinary term's score.
@@ -128,7 +130,7 @@ def _other_spellings(word: Word, term: str, is_quoted: bool) -> list[Feature]:
 
 def _numbers_in(text: str, of_words: Sequence[Word] | None = None) -> list[str]:
     """The terms of its numbers with thousands separators; or of the one that is all these words."""
-    numbers = grouped_numbers(scannable(text)) if len(text) > 4 and not text.isalpha() else []
+    numbers = grouped_numbers(scannable(text)) if _THREE_DIGITS.search(text) else []
     if of_words is None or not numbers:
         return numbers
     digits = "".join(word.text for word in of_words).replace("'", "")
@@ -188,7 +190,7 @@ def _score_words(query: Query, clause: Clause, keep_stop_words: bool) -> None:
 
 def _score_word(query: Query, word: Word, is_quoted: bool) -> None:
     """Its own other spellings are left out: `E1043` must not find `E1042`, nor `node1` `node2`."""
-    [term], parts, _ = token_terms([word])
+    term, parts = word_terms(word)
     _score_spellings(query, _term(term), _other_spellings(word, term, is_quoted), 1.0)
     for part in parts:
         if ":" in part:  # how an Arabic word ends
@@ -233,17 +235,15 @@ def _features_of(run: Run) -> tuple[Feature, list[Feature]]:
 
 def _score_whole_titles(query: Query, clauses: Sequence[Clause], word_count: int) -> None:
     """Boost a title that equals the query, and less so one that equals a part of a short query."""
-
-    def score(name: str, boost: float) -> None:
-        _score(query, (Feature("title", (whole_title_term(name),)),), boost)
-
     typed = query.text.strip()
-    score(typed, _EXACT_TITLE_BOOST_PER_WORD * word_count)
+    boosts = [(typed, _EXACT_TITLE_BOOST_PER_WORD * word_count)]
     if typed[0] == typed[-1] == '"':  # only a pair: a single quote mark may mean inches
-        score(typed.strip('"'), _EXACT_TITLE_BOOST_PER_WORD * word_count)
+        boosts.append((typed.strip('"'), boosts[0][1]))
     if len(clauses) <= _MAX_CLAUSES_FOR_TITLE_WITHIN:
         texts = [clause.text for clause in clauses]
         counts = [sum(not is_stop_word(word.text) for word in c.words) for c in clauses]
         for start, end in combinations(range(len(clauses) + 1), 2):
             if count := sum(counts[start:end]):
-                score(" ".join(texts[start:end]), _TITLE_WITHIN_BOOST_PER_WORD * count)
+                boosts.append((" ".join(texts[start:end]), _TITLE_WITHIN_BOOST_PER_WORD * count))
+    for title, boost in boosts:
+        _score(query, (Feature("title", (whole_title_term(title),)),), boost)

@@ -55,7 +55,9 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
             continue
         hyphenated: list[str] = []
         for word, following in zip(compound, [*compound[1:], None], strict=True):
-            _add_word(terms, word)
+            term, extras = word_terms(word)
+            terms.sequence.append(term)
+            terms.parts.extend(extras)
             hyphenated.append(word.text)
             if not (following and _are_hyphenated(word, following)):
                 if len(hyphenated) > 1:
@@ -91,20 +93,19 @@ def starts_version(word: Word) -> bool:
     return is_dotted and _VERSION_START.fullmatch(word.text) is not None
 
 
-def _add_word(terms: TokenTerms, word: Word) -> None:
+def word_terms(word: Word) -> tuple[str, list[str]]:
+    """For a word of a spaced script: its term in the sequence, and its extras."""
     text, _, before, after = word
     if starts_version(word):
-        terms.sequence.append(stem(text[1:]))
-        terms.parts.append(text[:MAX_TERM_CHARS].lower() + SPELLING_MARK)
-        return
-    terms.sequence.append(stem(text))
-    terms.parts.extend(word_extras(text))
+        return stem(text[1:]), [text[:MAX_TERM_CHARS].lower() + SPELLING_MARK]
+    extras = word_extras(text)
     if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # as in `\nfailed`
-        terms.parts.append(stem(text[1:]))
+        extras.append(stem(text[1:]))
     if before.endswith("#") and text.startswith(_SYSLOG_ESCAPES) and len(text) > 4:
-        terms.parts.append(stem(text[3:]) + SPELLING_MARK)  # it may have been one after all
+        extras.append(stem(text[3:]) + SPELLING_MARK)  # it may have been one after all
     if after == "++" or (after[:1] == "#" and len(text) == 1):  # C++ and C#
-        terms.parts.append(fold(text[:MAX_TERM_CHARS]) + ("++" if after == "++" else "#"))
+        extras.append(fold(text[:MAX_TERM_CHARS]) + ("++" if after == "++" else "#"))
+    return stem(text), extras
 
 
 def word_extras(word: str) -> list[str]:

@@ -128,7 +128,7 @@ class Searcher:
         if search.has_rows:
             ranked.statistics, ranked.newest_us = await search.statistics()
             for feature, count in ranked.statistics.frequencies.items():
-                if feature.is_prefix and count > self.limits.max_prefix_matches:
+                if feature.may_be_too_broad and count > self.limits.max_prefix_matches:
                     raise prefix_too_broad(feature, self.limits.max_prefix_matches)
         return search, ranked
 

@@ -21,6 +21,7 @@ from ctxstream.text.query import Feature
 
 # Up to this many new passages, analysing them again is cheaper than reading postings anew.
 _CATCH_UP_PASSAGES = 64
+_NO_LIMIT = -1
 
 
 class Postings(NamedTuple):
@@ -88,14 +89,15 @@ class PostingsCache:
         index = IndexReader(db, view, list(starts), deadline)
         for feature, start in starts.items():
             if start < view.mark - (_CATCH_UP_PASSAGES if start else 0):
-                found[feature].append(index.read(feature, start, self._max_prefix_matches + 1))
-                if feature.is_prefix:
+                most = self._max_prefix_matches + 1 if feature.may_be_too_broad else _NO_LIMIT
+                found[feature].append(index.read(feature, start, most))
+                if feature.may_be_too_broad:
                     self._refuse_if_broad(feature, found[feature][-1].times.sum())
                 starts[feature] = view.mark
         if starts:
             self._read_tail(db, view, starts, deadline, found)
         for feature, parts in found.items():
-            if feature.is_prefix:  # a tail in memory still has the passages of dropped versions
+            if feature.may_be_too_broad:  # a tail in memory still has dropped versions' passages
                 self._refuse_if_broad(feature, sum(_searchable_times(view, p) for p in parts))
         return found
 
