@@ -194,6 +194,7 @@ async def test_a_watchs_suggestion_follows_the_session(api):
         await events.next("ranking", did_you_mean=None)
 
 
+@pytest.mark.one_store  # on a cluster, a look for other servers' commits may come between
 async def test_a_watch_asks_for_no_new_suggestion_when_other_words_arrive(api, monkeypatch):
     await api.post([chunk(0, "seal")])
     async with api.watch("seal wifi", by="passage") as events:

@@ -8,7 +8,7 @@ import pytest
 from ctxstream.model.passage import Passage
 from ctxstream.text import reference, reference_filter, scanning
 from ctxstream.text.query_parsing import parse_query
-from ctxstream.text.spelling import Misspelling
+from ctxstream.text.spelling import MAX_NEIGHBOURS, Misspelling, misspellings_of
 from ctxstream.text.typed_words import MAX_WORDS, respelled, unknown_words
 from ctxstream.text.words import stem
 from tests.text.filter_checks import check_filter
@@ -51,6 +51,13 @@ def test_only_the_first_unknown_words_are_corrected():
     typed = [f"word{letter}x" for letter in "abcdefghijklmnopqrst"]
     found = unknown_words(parse_query(" ".join([*typed, typed[0]])), {})
     assert [word.text for word in found] == [*typed[:MAX_WORDS], typed[0]]
+
+
+def test_long_words_of_a_large_alphabet_are_bounded_together():
+    words = ["".join(random.Random(n).choices("ሀለሐመሠረሰሸቀበ", k=32)) for n in range(MAX_WORDS)]
+    found = misspellings_of(words)
+    assert words[0] in found
+    assert sum(len(each.odds) for each in found.values()) < 2 * MAX_NEIGHBOURS
 
 
 def test_any_query_keeps_all_but_its_corrected_words():

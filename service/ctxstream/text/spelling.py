@@ -17,6 +17,9 @@ from ctxstream.text.highlights import Highlighter
 from ctxstream.text.query import Feature, Query
 from ctxstream.text.words import fold, parts_of, stem, words_of
 
+MAX_NEIGHBOURS = 30_000
+"""Of one query. A word has about twice its length times the size of its alphabet."""
+
 _SLIP_ODDS = 8
 """How much likelier it is to drop, double or swap letters than to type one given wrong letter."""
 _TWO_EDITS_ODDS = 0.1
@@ -78,6 +81,17 @@ class Misspelling:
         if best and (len(term.decode()) >= _MIN_STEM_LETTERS or likeness[best] >= _MIN_LIKENESS):
             return RealWord(False, best)
         return None
+
+
+def misspellings_of(words: Iterable[str]) -> dict[str, Misspelling]:
+    """The first of these words, until they have `MAX_NEIGHBOURS` together."""
+    found, neighbours = {}, 0
+    for word in words:
+        if neighbours >= MAX_NEIGHBOURS:
+            break
+        found[word] = Misspelling(word)
+        neighbours += len(found[word].odds)
+    return found
 
 
 def _comparable(word: str) -> str:

@@ -11,7 +11,7 @@ from ctxstream.ranking.order import Order
 from ctxstream.ranking.plan import Plan
 from ctxstream.store.protocol import Store
 from ctxstream.text.query import Feature, Query
-from ctxstream.text.spelling import Misspelling, RealWord
+from ctxstream.text.spelling import Misspelling, RealWord, misspellings_of
 from ctxstream.text.typed_words import missing_terms, respelled, unknown_words
 
 T = TypeVar("T")
@@ -37,10 +37,10 @@ async def suggestion(store: Store, plan: Plan, statistics: Statistics) -> Sugges
         return Suggestion(None)
     is_short = len(query.text) <= _ON_LOOP_QUERY_CHARS
     words = await _done(partial(unknown_words, query, frequencies), is_short)
-    if not (typed := {word.text.lower() for word in words}):
+    if not (typed := list(dict.fromkeys(word.text.lower() for word in words))):
         return Suggestion(None)
     are_few = sum(len(word.encode()) for word in typed) <= _ON_LOOP_LETTERS
-    misspellings = await _done(lambda: {word: Misspelling(word) for word in typed}, are_few)
+    misspellings = await _done(partial(misspellings_of, typed), are_few)
     terms = {term for each in misspellings.values() for term in each.odds}
     found = await store.term_frequencies(plan.sessions, terms)
     real_words = await _real_words(store, plan.sessions, misspellings, found)
@@ -81,7 +81,8 @@ async def _real_words(
 async def _best_for_all(store: Store, sessions: tuple[str, ...], terms: list[bytes]) -> _Passages:
     """A query's words tend to occur together, so one search finds most of them."""
     plan = Plan(sessions, _query_for(terms), len(terms) + _SPARE_PASSAGES)
-    return dict.fromkeys(terms, [hit.stored.passage for hit in (await store.rank(plan)).hits])
+    passages = [hit.stored.passage for hit in (await store.rank(plan)).hits]
+    return dict.fromkeys(terms, passages)
 
 
 async def _first_with_each(
