@@ -47,6 +47,11 @@ class Ranked:
     """The engine adds it to the store's answer."""
 
     @property
+    def is_exact(self) -> bool:
+        """False if the store had to use terms that an earlier analyzer made."""
+        return all(note["code"] != "index_behind" for note in self.notes)
+
+    @property
     def identity(self) -> list[Hashable]:
         """It differs between two rankings whose hits a client would see as different."""
         return [hit.stored.id for hit in self.hits]

@@ -179,3 +179,20 @@ async def test_a_search_with_no_time_to_read_them_says_so(written, db, steps, no
 
         assert (ranked.matches, [note["code"] for note in ranked.notes]) == (1, ["index_behind"])
         assert not (await rank(ours)).notes
+
+
+async def test_an_inexact_ranking_is_not_final_and_a_watch_gets_one_that_is(
+    written, serve, steps, no_time_to_read
+):
+    api = await serve(stream={"idle_timeout_s": 600})
+    await api.fill(["walruz"], "new")
+
+    ranking = await api.search("walrus", typos=True)
+    assert (ranking["final"], ranking["matches"], ranking["did_you_mean"]) == (False, 0, None)
+    async with api.watch("walrus") as events:
+        first = await events.next("ranking")
+        assert (first["final"], first["notes"]) == (False, ranking["notes"])
+        steps.release()
+        final = await events.next("ranking", final=True)
+
+    assert (final["matches"], final["notes"]) == (7, [])

@@ -301,7 +301,7 @@ async def test_a_passage_is_read_with_its_neighbours_without_analysing_the_sessi
 async def test_a_replaced_version_in_a_tail_does_not_make_a_prefix_too_broad(serve, paused):
     api = await serve(limits={"max_prefix_matches": 5})
     for _ in range(3):
-        await api.fill([f"word{n}" for n in range(4)], replace=True)
+        await api.fill([f"word{letter}" for letter in "abcd"], replace=True)
 
     assert (await api.search("word*"))["matches"] == 4
 

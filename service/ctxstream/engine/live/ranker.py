@@ -137,6 +137,9 @@ class Ranker:
                 round = self.subscribers.put_off_ending(round)
                 self._is_round_due.set()
                 self._skip_pause.set()
+            if not ranked.is_exact:  # ask the store again, until an exact ranking can be final
+                self.subscribers.owe_final()
+                self.invalidate()
             await self._send(round, ranked)
             pause_s = _BULK_PAUSE_S if is_bulk and self.subscribers.have_seen_hits else _PAUSE_S
             # A costly query takes at most a third of the time, however fast commits come.

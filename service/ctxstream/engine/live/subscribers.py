@@ -117,7 +117,7 @@ class Subscribers:
 
     def send(self, round: Round, ranked: Ranked, ranking: Ranking, *, to_all: bool) -> None:
         """Send a ranking to all subscribers, or only to the round's newcomers."""
-        final = LiveEvent("ranking", {**ranking, "final": True})
+        final = LiveEvent("ranking", {**ranking, "final": ranked.is_exact})
         rolling = LiveEvent("ranking", {**ranking, "final": False})
         self._had_ended = _has_ended(ranked)
         for mailbox in self._all:

@@ -60,7 +60,7 @@ class TopK:
         self._suggestion.begin_round()
         ranked = await self._chosen.ranked()
         for _ in range(_MAX_CORRECTIONS_A_ROUND if is_look_new else 0):
-            if not await self._correct(ranked):
+            if not (ranked.is_exact and await self._correct(ranked)):
                 break
             ranked = await self._chosen.ranked()
         suggestion = self._suggestion.text

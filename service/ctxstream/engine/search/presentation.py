@@ -63,7 +63,7 @@ def ranking_with(
     return {
         "query": typed,
         "did_you_mean": ranked.did_you_mean,
-        "final": is_final,
+        "final": is_final and ranked.is_exact,
         "complete": ranked.complete and not ranked.absent_sessions,
         "passages": ranked.statistics.passages,
         "matches": ranked.matches,

@@ -100,7 +100,9 @@ class Searches:
             ranked = await self.rank(search)
             if ranked.absent_sessions and not (for_receipt or search.options.all_sessions):
                 raise no_such_session(ranked.absent_sessions[0])
-            suggestion = (await self.suggestion(search, ranked.statistics)).text
+            suggestion = None
+            if ranked.is_exact:  # or a word may only seem to be unknown
+                suggestion = (await self.suggestion(search, ranked.statistics)).text
             if (corrected := await self.corrected(search, suggestion)) is not search:
                 search, ranked = corrected, await self.rank(corrected)
             ranked = replace(ranked, did_you_mean=suggestion) if suggestion else ranked
