@@ -13,7 +13,7 @@ from ctxstream.text.query_parsing import clause_features, scoring_query
 MAX_DEPTH = 16
 MAX_OPERANDS = 64
 
-_OPERATORS = ("AND", "OR", "NOT")
+OPERATORS = ("AND", "OR", "NOT")
 _MAX_SHOWN_CHARS = 30
 # A sign counts where it does in a plain query, and also on either side of an opening bracket.
 _TOKEN = re.compile(
@@ -51,7 +51,7 @@ def operators_in(text: str) -> list[str]:
     found = (
         kind
         for before, kind, after in zip(["", *kinds], kinds, kinds[1:], strict=False)
-        if kind in _OPERATORS
+        if kind in OPERATORS
         and after in ("operand", "open", "NOT")
         and (kind == "NOT" or before in ("operand", "close"))
     )
@@ -61,7 +61,7 @@ def operators_in(text: str) -> list[str]:
 def lower_case_operators_in(text: str) -> list[str]:
     """Those words of a boolean query that would be operators in capitals."""
     words = (token.text for token in _tokens(text) if token.kind == "operand" and not token.sign)
-    found = dict.fromkeys(word for word in words if word.upper() in _OPERATORS)
+    found = dict.fromkeys(word for word in words if word.upper() in OPERATORS)
     return [word for word in found if word != text.strip()]
 
 
@@ -69,7 +69,7 @@ def _tokens(text: str) -> Iterator[_Token]:
     for match in _TOKEN.finditer(text):
         kind, sign = match.lastgroup or "", match["sign"] or ""
         body = match[kind]
-        yield _Token(body if body in _OPERATORS and not sign else kind, body, match.start(), sign)
+        yield _Token(body if body in OPERATORS and not sign else kind, body, match.start(), sign)
     yield _Token("end", "", len(text))
 
 
@@ -155,8 +155,8 @@ class _Parser:
         last, token = self._last, self._next
         if token.kind == "quote":
             return self._error(token, "This quote mark has no partner. Add one, or remove it.")
-        if last.kind in _OPERATORS or token.kind in _OPERATORS:
-            operator, side = (last, "after") if last.kind in _OPERATORS else (token, "before")
+        if last.kind in OPERATORS or token.kind in OPERATORS:
+            operator, side = (last, "after") if last.kind in OPERATORS else (token, "before")
             return self._error(
                 operator,
                 f"{operator.text} needs a word or a phrase {side} it."
