@@ -25,11 +25,15 @@ KINDS = {
         ('"2031-03-16 09:15"', "2031-03-16T09:15:03Z", "2031-03-17T09:15:03Z"),
         ('"2031-03-16T09:15"', "2031-03-16 09:15:03,250", "2031-03-16 10:15:03,250"),
         ("20310316", "dump-20310316T091503Z.tar", "dump-20310317T091503Z.tar"),
+        ('"2031-03-16T"', "2031-03-16T09:15:03Z", "2031-03-17T09:15:03Z"),
+        ("20310316T*", "20310316T091503Z", "20310317T091503Z"),
+        ('"T09:15"', "2031-03-16T09:15:03Z", "2031-03-16T09:16:03Z"),
         ("+2031-03-16", "backup 20310316", "backup 20310317"),
     ],
     "versions": [
         ('"2.4.7"', "tag V2.4.7-rc1", "tag v2.4.8"),
         ('"v2.4.7"', "nginx/2.4.7", "nginx/2.7.4"),
+        ('"api v2"', "api v2.4", "api v3.2"),
         ("v2", "api v2.4", "api v3.2"),
     ],
     "starts of ids": [
@@ -39,6 +43,10 @@ KINDS = {
         ("550e840", "550e8400-e29b-41d4-a716-446655440000", "550e8410-e29b"),
         ("01ARZ3NDE", "01ARZ3NDEKTSV4RRFFQ69G5FAV", "01ARZ3NDFKTSV4RRFFQ69G5FAV"),
         ("NffrFeUf", "cus_NffrFeUfNV2Hib", "cus_nffrfevfnv2hib"),
+        ("c83af19", "0xC83AF19E04B7", "0xC83AF18E04B7"),
+        ("c83af19", "v1.2-14-gc83af19e04", "v1.2-14-gc83af18e04"),
+        ("+sha256:c83af19", "sha256:c83af19e04b7", "sha1:c83af19e04b7"),
+        ("SKU48215", "SKU48215", "SKU482159"),
         ("worker12", "worker12", "worker123"),
         ('"c83af19"', "c83af19", "c83af19e04b7d265"),
     ],
@@ -55,6 +63,8 @@ KINDS = {
         ("1350000", "₹13,50,000", "13,50"),
         ("1350", "١٬٣٥٠", "١٬٣٥١"),
         ("1,350,000", "1350000", "1350"),
+        ('"1350.50"', "$1,350.50", "$1,350.75"),
+        ('"1,350.50"', "$1350.50", "$1350.75"),
         ('"1,350,000"', "1_350_000", "1,350"),
     ],
     "hyphens": [
@@ -63,6 +73,7 @@ KINDS = {
         ('"Wi-Fi drops"', "the wifi drops", "drops the wifi"),
         ("covid19", "COVID\u201119", "COVID-20"),
         ("+SHA-256", "sha256", "sha512"),
+        ("wif*", "Wi-Fi", "wi fi"),
         ("endtoend", "end-to-end", "end to"),
         ("ктото", "кто-то", "кто"),
     ],
@@ -83,7 +94,16 @@ KINDS = {
         ('"annual report"', "/annual%20report.pdf", "/report%20annual.pdf"),
         ("库存", "?q=%E5%BA%93%E5%AD%98", "?q=%E5%BA%93"),
         ("r%C3%A9sum%C3%A9", "résumé", "sum"),
+        ("error", r"\u001b[31mERROR\u001b[0m\u001b[38:5:2mapp", "errorapp"),
+        ("refused", "[1;31mrefused[0m", "[1;31maccepted[0m"),
+        ('"done add user"', "done #012 add#012user", "add user done"),
+    ],
+    "what may be no escape, or is itself wanted": [
         ("012abc", "fill: #012abc", "fill: #011abc"),
+        ("xdebug", r"C:\php\xdebug.dll", r"C:\php\xcache.dll"),
+        ("2024", "like '%2024-01%'", "like '%2023-01%'"),
+        ("%5d", 'printf("%5d")', 'printf("%3d")'),
+        (r"\u2019", r"cannot encode u'\u2019'", r"cannot encode u'\u2018'"),
     ],
 }
 
@@ -114,6 +134,9 @@ EXACT = [
     ("resign", "resign", "re-sign re-sign"),
     ("re-sign", "re-sign", "resign"),
     ("covid19", "covid19", "covid-19"),
+    ("https://aws.example.com/dns/", "at https://aws.example.com/dns/", "https://aws.example.com/"),
+    ("a/wait_for.py:12", "a/wait_for.py:12", "a wait for py 12"),
+    ("2031-03-15T10", "2031-03-15T10:22:01Z", "2031-03-15T11:10:01Z"),
 ]
 
 
@@ -136,6 +159,12 @@ async def test_an_excluded_word_is_excluded_in_its_other_spellings(api):
     await api.fill(["down: Wi-Fi", "down: wifi", "down: cable"])
 
     assert ids(await api.search("down -wifi")) == ids(await api.search("down -wi-fi")) == [2]
+
+
+async def test_an_excluded_id_does_not_exclude_longer_ones(api):
+    await api.fill(["login c83af19", "login c83af19e04b7"])
+
+    assert ids(await api.search("login -c83af19")) == [1]
 
 
 async def test_a_count_by_line_takes_in_other_spellings_and_escapes(api):

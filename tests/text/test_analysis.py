@@ -3,10 +3,10 @@ from hypothesis import strategies as st
 
 from ctxstream.model.passage import Passage
 from ctxstream.text.analysis import analyze, scannable, terms_of
-from ctxstream.text.escapes import readable
+from ctxstream.text.escapes import readable, words_as_written
 from ctxstream.text.numbers import grouped_numbers
 from ctxstream.text.tokens import token_terms
-from ctxstream.text.words import words_of
+from ctxstream.text.words import stem, words_of
 
 PIECES = [
     *"aB1 \n.-_'+#/:=@\\(’，é锁서ภ%\0",
@@ -35,13 +35,14 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 @example("3fed-4abe-10:1 20face-1 added-1 3FED-1")
 def test_the_short_cuts_give_the_terms_of_the_plain_way(text):
     sequence, parts, joined_pairs = token_terms(words_of(readable(text)))
-    parts += grouped_numbers(scannable(text))
+    parts += grouped_numbers(scannable(readable(text)))
+    parts += [stem(word[0]) + "=" for word in words_as_written(text)]
 
     terms, length = terms_of(text)
 
     found = terms.decode().split()
     assert (found[:length], length) == (sequence, len(sequence))
-    assert sorted(found[length + 1 :]) == sorted(parts + joined_pairs)
+    assert sorted(term for term in found[length:] if term != ".") == sorted(parts + joined_pairs)
 
 
 def test_a_word_of_any_length_is_one_short_term():

@@ -13,10 +13,10 @@ import pytest
 from ctxstream.model.passage import Passage
 from ctxstream.text import analysis, reference
 from ctxstream.text.analysis import ANALYZER_VERSION, analyze
-from ctxstream.text.escapes import readable
+from ctxstream.text.escapes import readable, words_as_written
 from ctxstream.text.numbers import grouped_numbers
 from ctxstream.text.tokens import token_terms
-from ctxstream.text.words import words_of
+from ctxstream.text.words import stem, words_of
 from tests.text.generated_texts import each_character, edge_cases, mixtures, number_mixtures
 
 DIGESTS = {
@@ -28,9 +28,9 @@ DIGESTS = {
     },
     "2+snowball-3.1": {
         "each_character": "5e4bfd59fc10c6a2",
-        "edge_cases": "c2aa8c1a4fb1de38",
-        "mixtures": "741586579c6ac252",
-        "number_mixtures": "a52aa82af02ca4ef",
+        "edge_cases": "3e2b2aee43012c4f",
+        "mixtures": "cffbc11660297a70",
+        "number_mixtures": "8dcddffa30e94e3f",
     },
 }
 
@@ -126,6 +126,7 @@ RULES = {
         ("1,350,000 13,50,000", "1 350 000 13 50 000 . 1350000= 1350000="),
         ("1 350 000; 200 512", "1 350 000 200 512 . 1350000="),
         ("1.350,00; 3.141", "1 350 00 3 141 . 1.350= 3.141= 1350="),
+        ("1,350.50", "1 350 50 . 350.50= 1350= 1350.50="),
         ("7,1,350 0,350 1,3500 1,35", "7 1 350 0 350 1 3500 1 35"),
     ],
     "other spellings": [
@@ -142,14 +143,22 @@ RULES = {
     ],
     "escapes": [
         (r"\u5e93\\u5b58 \ud83d\ude00 \U0001F600", "库 存 😀 😀 . 库存"),
-        (r"caf\xc3\xa9 caf\xe9 caf\303\251 caf\u{e9}", "cafe cafe cafe cafe"),
+        (r"caf\xc3\xa9 caf\xe9 caf\303\251 caf\u{e9}", "cafe cafe cafe cafe . xe9="),
         ("caf%C3%A9 caf%25c3%25a9", "cafe cafe"),
         (r"\u001b[31ma \x1b[1;2mb \033[0Kc \e[md ^[[0me #033[1mf", "a b c d e f"),
-        (r"a#012b#015#012#011c d%20e%2Cf g\x22h", "a b c d e f g h"),
+        (r"a#012b#015#012#011c d%20e%2Cf g\x22h", "a b c d e f g h . 012b= 015= 012= 011c="),
     ],
     "what only looks like an escape": [
-        (r"\x64 \ud83d %41 %C3 '%2024%'", "x64 ud83d 41 c3 2024 . 64= 83="),
-        ("#012 #012345 #012abc", "012 012345 012abc . 345= abc="),
+        (r"\x64 %41 %C3", "x64 41 c3 . 64="),
+        ("#012345 (#012abc) #01234", "012345 012abc 01234"),
+    ],
+    "escapes that may be none, or the subject": [
+        (r"t%60 %2024 \xfer a%20b", "t 24 þr a b . 60= 2024= xfer="),
+        (r"it\u2019s \ufeff", "it . u2019= ufeff="),
+    ],
+    "what follows a mark": [
+        ("0xc83af19 gc83af19", "0xc83af19 gc83af19 . c83af19= c83af19="),
+        ("[31mrefused", "31mrefus . 31= refus="),
     ],
     "limits on length": [
         ("x" * 128, "x" * 128),
@@ -197,6 +206,7 @@ def test_the_words_of_a_query_get_the_terms_that_are_stored(rule):
     for text, expected in RULES[rule]:
         sequence, parts, joined_pairs = token_terms(words_of(readable(text)))
         parts += grouped_numbers(text.encode())
+        parts += [stem(word[0]) + "=" for word in words_as_written(text)]
 
         stored_sequence, _, stored_extras = expected.partition(" . ")
         assert sequence == stored_sequence.split()

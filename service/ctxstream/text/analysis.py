@@ -14,12 +14,13 @@ Terms are passed on as one bytes object with a space before each term, as the in
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import starmap
+from itertools import compress, count, starmap
+from operator import is_not
 
 import xxhash
 
 from ctxstream.model.passage import Passage
-from ctxstream.text.escapes import has_escapes, readable
+from ctxstream.text.escapes import has_escapes, readable, words_as_written
 from ctxstream.text.numbers import SPELLING_MARK, with_ascii_thousands
 from ctxstream.text.reference import GAP, EncodedTerms, spaced
 from ctxstream.text.scanning import Scanner
@@ -98,22 +99,28 @@ def terms_of(text: str) -> tuple[bytes, int]:
 
 def terms_of_encoded(texts: list[bytes]) -> list[bytes]:
     """The terms of each of many short texts in UTF-8."""
-    are_plain = not has_escapes(b"\n".join(texts).decode("latin-1"))
-    ready = [text if are_plain and text.isascii() else scannable(text.decode()) for text in texts]
+    if has_escapes(b"\n".join(texts).decode("latin-1")):
+        return [terms for terms, _ in _terms_of_all([text.decode() for text in texts])]
+    ready = [text if text.isascii() else scannable(text.decode()) for text in texts]
     return [terms for terms, _ in _scanner.terms_of(ready)]
 
 
 def _terms_of_all(texts: list[str]) -> list[tuple[bytes, int]]:
-    return _scanner.terms_of(list(map(scannable, texts)))
+    unescaped = list(map(readable, texts))
+    found = _scanner.terms_of(list(map(scannable, unescaped)))
+    for index in compress(count(), map(is_not, texts, unescaped)):
+        if words := [stem(word[0]) + SPELLING_MARK for word in words_as_written(texts[index])]:
+            terms, length = found[index]
+            found[index] = terms + GAP + spaced(words), length
+    return found
 
 
 def scannable(text: str) -> bytes:
-    """The text as the scanner takes it.
+    """A `readable` text as the scanner takes it.
 
     The rules normalise each token that they are asked about. They are not asked about runs of an
     unspaced script, so a text that has one is normalised here.
     """
-    text = readable(text)
     if text.isascii():
         return text.encode()
     text = with_ascii_thousands(text)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ctxstream.errors import BadRequest
 from ctxstream.text.clauses import Clause, clauses_of
+from ctxstream.text.features import clause_features
 from ctxstream.text.query import AllOf, AnyOf, Lacks, Query, Requirement
-from ctxstream.text.query_parsing import clause_features, scoring_query
+from ctxstream.text.query_parsing import scoring_query
 
 MAX_DEPTH = 16
 MAX_OPERANDS = 64

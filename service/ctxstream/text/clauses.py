@@ -14,6 +14,8 @@ _CLAUSE = re.compile(
         (?: ["“] (?P<phrase>[^"“”]*) ["”] | (?P<word>[^\s"“”]+) )""",
     re.VERBOSE,
 )
+_TIMESTAMP_CUT_SHORT = re.compile(r"[Tt](?:(?<=-\d\d.)|(?<=\d{8}.))(?=\d?\*?$)|^T(?=\d\d:\d\d)")
+"""The `T` of a part of one, as in `2031-03-15T*` or `T10:22`."""
 
 
 class Clause(NamedTuple):
@@ -32,13 +34,24 @@ class Clause(NamedTuple):
         return not self.is_phrase and last.after.startswith("*") and not last.unspaced
 
     @property
+    def may_go_on(self) -> bool:
+        """Whether an id in it also stands for longer ones that start with it."""
+        return not self.is_phrase and self.sign != "-"
+
+    @property
     def is_all_stop_words(self) -> bool:
         return all(is_stop_word(word.text) for word in self.words)
+
+
+def _words_in(typed: str) -> list[Word]:
+    """An escape that stands for no word is taken as it is written."""
+    text = _TIMESTAMP_CUT_SHORT.sub("|", readable(typed))
+    return list(words_of(text)) or list(words_of(typed))
 
 
 def clauses_of(text: str) -> Iterator[Clause]:
     """Those that have words."""
     for match in _CLAUSE.finditer(text):
         group = "phrase" if match["word"] is None else "word"
-        if words := list(words_of(readable(body := match[group]))):
+        if words := _words_in(body := match[group]):
             yield Clause(match["sign"] or "", body, words, group == "phrase", match.start(group))

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import regex
 
-from ctxstream.text.escapes import has_escapes, places_as_written, readable
+from ctxstream.text.escapes import has_escapes, places_as_written, readable, words_as_written
 from ctxstream.text.numbers import SPELLING_MARK, with_timestamps_divided
 from ctxstream.text.other_spellings import of_hyphenated
 from ctxstream.text.query import Feature, Query
 from ctxstream.text.tokens import token_terms
-from ctxstream.text.words import WORD_CHARACTER, fold, words_of
+from ctxstream.text.words import WORD_CHARACTER, fold, stem, words_of
 
 Match = tuple[int, int, int, int]
 """Start, end, key and worth, which is how much the match counts in the choice of a snippet.
@@ -23,6 +23,8 @@ Match = tuple[int, int, int, int]
 All matches of one part of the query share a key. A negative key marks a good place for a snippet
 that is not highlighted.
 """
+
+Span = tuple[int, int]
 
 _MAX_MATCHES = 2000
 _MAX_TERMS = 64
@@ -32,7 +34,8 @@ _ADDED_END = regex.compile(r"(?<=..)(?:(?<=b)le?|[eiy])$")
 _MARK = SPELLING_MARK.encode()
 _VERSION = re.compile(r"v[0-9]+\.[0-9]")
 _HYPHENATED = re.compile(r"(?<![^\W_])[^\W\d_]++(?:-[^\W\d_]++)+")
-_GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2}([,._' \u066c’])(?:\d{2,3}\1)*\d{3}(?!\d)")
+_LETTERS = re.compile(r"\w+")
+_GROUPED = re.compile(r"(?<!\d)[1-9]\d{0,2}([,._' \u066c’])(?:\d{2,3}\1){0,4}\d{3}(?!\d)")
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
@@ -69,7 +72,11 @@ class Highlighter:
         self._needles = [_needle(f, features[f], f in spelled) for f in best]
         self._verdicts: list[dict[str, bool]] = [{} for _ in best]
         """For each needle, whether the words that were found by it match."""
-        self._has_spellings = any(needle.spelling for needle in self._needles)
+        self._spellings = {
+            needle.spelling: (key, needle.worth)
+            for key, needle in enumerate(self._needles)
+            if needle.spelling
+        }
         self._has_numbers = any(needle.text.lstrip("v")[:1].isdigit() for needle in self._needles)
         self._total = sum(needle.worth for needle in self._needles)
         self._compounds = {_simplified(typed): terms for typed, terms in query.compounds.items()}
@@ -81,11 +88,15 @@ class Highlighter:
             return self._matches(text)
         starts, ends = places_as_written(text)
         found = self._matches(readable(text))
-        return [(starts[start], ends[end - 1], key, worth) for start, end, key, worth in found]
+        found = [(starts[start], ends[end - 1], key, worth) for start, end, key, worth in found]
+        for word in words_as_written(text) if self._spellings else ():
+            if key_and_worth := self._spellings.get(stem(word[0]).encode() + _MARK):
+                found.append((*word.span(), *key_and_worth))
+        return sorted(found)
 
     def _matches(self, text: str) -> list[Match]:
         plain = _simplified(text)
-        divided, needs_context = plain, self._has_numbers or "\\" in plain or "#01" in plain
+        divided, needs_context = plain, self._has_numbers or "\\" in plain
         if self._has_numbers:
             divided = with_timestamps_divided(plain.encode(errors="replace")).decode()
         words = _words_alone(divided)
@@ -102,7 +113,7 @@ class Highlighter:
             if (start := plain.find(phrase)) >= 0:
                 found.append((start, start + len(phrase), -key, self._total))
 
-        unhyphenated = plain.replace("-", "") if self._has_spellings else plain
+        unhyphenated = plain.replace("-", "") if self._spellings else plain
         for key, (needle, term, spelling, worth, is_literal, is_prefix) in enumerate(self._needles):
             if not needle or term in covered or len(found) > _MAX_MATCHES:
                 continue
@@ -110,13 +121,13 @@ class Highlighter:
                 found += [
                     (at, at + len(needle), key, worth)
                     for at in _occurrences(plain, needle)
-                    if not spelling or _stands_alone(plain, words, at, at + len(needle))
+                    if term != spelling or _stands_alone(plain, words, at, at + len(needle))
                 ]
                 continue
-            if spelling and needle.isdigit():
-                found += [(*span, key, worth) for span in _grouped(plain, needle)]
-            elif spelling and unhyphenated.count(needle) > plain.count(needle):
-                found += [(*span, key, worth) for span in _hyphenated(plain, spelling.decode())]
+            if spelling and (needle.isdigit() or unhyphenated.count(needle) > plain.count(needle)):
+                wanted = (term if is_prefix else spelling).decode()
+                apart = _grouped(plain) if needle.isdigit() else _hyphenated(plain)
+                found += [(*span, key, worth) for each, span in apart if each.startswith(wanted)]
             end, verdicts = 0, self._verdicts[key]
             while (start := words.find(needle, end)) >= 0:
                 start, end = words.rfind(" ", 0, start) + 1, words.find(" ", start)
@@ -135,7 +146,8 @@ class Highlighter:
 
 def _needle(feature: Feature, worth: float, has_other_spellings: bool) -> _Needle:
     [term] = feature.terms
-    spelling = term + _MARK if has_other_spellings else term if term.endswith(_MARK) else b""
+    is_spelled = has_other_spellings or term.endswith(_MARK) or feature.is_prefix
+    spelling = term.removesuffix(_MARK) + _MARK if is_spelled else b""
     text, is_literal = _substring_for(term, feature.is_prefix)
     whole_worth = 1 + int(1000 * worth)  # an integer, so that sums compare exactly
     return _Needle(text, term, spelling, whole_worth, is_literal, feature.is_prefix)
@@ -155,7 +167,7 @@ def _substring_for(term: bytes, is_prefix: bool) -> tuple[str, bool]:
 
 def _in_context(word: str, plain: str, start: int, end: int) -> str:
     """The word with those of its neighbouring characters that change its terms."""
-    before = plain[start - 1] if start and plain[start - 1] in "#\\" else ""
+    before = "\\" if plain[start - 1 : start] == "\\" else ""
     after = plain[end : end + 2] if word[0] in "vV" and _VERSION.match(plain, start) else ""
     return before + word + after
 
@@ -174,27 +186,18 @@ def _stands_alone(plain: str, words: str, start: int, end: int) -> bool:
     return words[before] == words[end] == " "
 
 
-def _grouped(plain: str, digits: str) -> Iterator[tuple[int, int]]:
-    """Where the number stands with thousands separators."""
-    for number in _GROUPED.finditer(plain) if len(digits) > 3 else ():
-        if number[0].replace(number[1], "") == digits:
-            yield number.span()
+def _grouped(plain: str) -> Iterator[tuple[str, Span]]:
+    """The numbers with thousands separators, each with its term."""
+    for number in _GROUPED.finditer(plain):
+        yield number[0].replace(number[1], "") + SPELLING_MARK, number.span()
 
 
-def _hyphenated(plain: str, spelling: str) -> Iterator[tuple[int, int]]:
+def _hyphenated(plain: str) -> Iterator[tuple[str, Span]]:
+    """The words that hyphens join, each with its term."""
     for run in _HYPHENATED.finditer(plain):
-        for start, end in _spans_by_spelling(run[0]).get(spelling, ()):
-            yield run.start() + start, run.start() + end
-
-
-@lru_cache(maxsize=1024)
-def _spans_by_spelling(hyphenated: str) -> dict[str, list[tuple[int, int]]]:
-    words = list(re.finditer(r"\w+", hyphenated))
-    spans = [(a.start(), b.end()) for a, b in pairwise(words)] + [(0, len(hyphenated))]
-    found: dict[str, list[tuple[int, int]]] = {}
-    for term, span in zip(of_hyphenated([word[0] for word in words]), spans, strict=False):
-        found.setdefault(term, []).append(span)
-    return found
+        words = list(_LETTERS.finditer(plain, *run.span()))
+        spans = [(a.start(), b.end()) for a, b in pairwise(words)] + [run.span()]
+        yield from zip(of_hyphenated([word[0] for word in words]), spans, strict=False)
 
 
 def _occurrences(text: str, needle: str) -> Iterator[int]:
@@ -225,7 +228,7 @@ class _Translation(dict[int, str]):
 
 
 def _simple_form(char: str) -> str:
-    if char in "\xad\u200c\u200d":  # invisible, and found inside words
+    if char in "\xad\u0640\u200c\u200d":  # invisible, and found inside words
         return ""
     return " " if char == "\n" else unicodedata.normalize("NFD", fold(char)).replace("\u2010", "-")
 

@@ -15,6 +15,7 @@ DIVIDER = b"|"
 """Takes the place of a timestamp's letters."""
 MAX_GROUPS = 5
 """After a number's first. More are a list."""
+MAX_FRACTION_DIGITS = 8
 
 _LETTER_AFTER_DIGITS = re.compile(rb"[0-9][0-9][TtZz]")
 _TIMESTAMP_LETTER = regex.compile(
@@ -42,7 +43,8 @@ _GROUPED_FORMS = [
     _grouped(" ", _thousands(" ", 2)),
     _grouped(r"\.", _thousands(r"\.", 2) + r"|\.[0-9]{3}(?=,[0-9]{2}(?![0-9]))"),
 ]
-_GROUPED = re.compile(f"(?=[1-9])(?<![0-9])(?:{'|'.join(_GROUPED_FORMS)})".encode())
+_FRACTION = rf"\.[0-9]{{1,{MAX_FRACTION_DIGITS}}}(?![0-9])"
+_GROUPED = re.compile(f"(?=[1-9])(?<![0-9])({'|'.join(_GROUPED_FORMS)})(?=({_FRACTION})?)".encode())
 
 _OTHER_SEPARATORS = "\xa0\u2009\u202f\u066c’"
 _BEFORE_DIGITS = {char: re.compile(rf"{char}\d\d\d").search for char in _OTHER_SEPARATORS}
@@ -55,9 +57,12 @@ def with_timestamps_divided(text: bytes) -> bytes:
 
 
 def grouped_numbers(text: bytes) -> list[str]:
-    """A term for each number with thousands separators: `1350000=` for `1,350,000`."""
-    numbers = (found.translate(None, b",_' .") for found in _GROUPED.findall(text))
-    return [number.decode() + SPELLING_MARK for number in numbers]
+    """For each number with thousands separators: `1350=` for `1,350`, and `1350.50=` with cents."""
+    terms = []
+    for whole, fraction in _GROUPED.findall(text):
+        digits = whole.translate(None, b",_' .")
+        terms += [digits, digits + fraction] if fraction else [digits]
+    return [term.decode() + SPELLING_MARK for term in terms]
 
 
 def with_ascii_thousands(text: str) -> str:

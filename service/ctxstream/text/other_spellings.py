@@ -14,18 +14,28 @@ MIN_HASH_START = 7
 """As Git abbreviates."""
 
 _MAX_UNHYPHENATED_WORDS = 4
+_MIN_SERIAL_DIGITS = 6
 _MAX_NUMBERS = 2
 """A word with more is a random id, whose numbers nobody types."""
 _DIGITS = re.compile(r"\d+")
 _NUMBERED = re.compile(r"([^\W\d]+)(\d+)")
+_AFTER_A_MARK = re.compile(
+    r"0[xX]([0-9a-fA-F]{3,})"  # a hexadecimal number
+    r"|g([0-9a-f]{7,})"  # a hash, as `git describe` writes it
+    r"|(?:[0-4]|[349][0-9])m([A-Za-z]{3,})"  # a word after what is left of a colour code
+)
 _RUN = re.compile(r"\d+|\D+")
-_CASED_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]")
+_CASED_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
 def of_word_with_digits(word: str, parts: list[str]) -> list[str]:
     """Its numbers, and the names that they follow."""
     if word.isdigit() or len(word) > MAX_TERM_CHARS:
         return []
+    if marked := _AFTER_A_MARK.fullmatch(word):
+        rest = "".join(marked.groups(""))
+        number = _DIGITS.findall(word)[:1] if marked[3] else []  # of `30minutes`
+        return [stem(each) + SPELLING_MARK for each in [*number, rest] if len(each) > 1]
     if numbered := _NUMBERED.fullmatch(word):
         found = [numbered[1], numbered[2]]
     elif is_hexadecimal(word.lower()):
@@ -63,8 +73,8 @@ def may_start_an_id(word: str) -> bool:
     if len(word) < MIN_HASH_START - 1 or word.isdigit() or not word.isascii():
         return False
     if word.isalpha():
-        is_mixed = not word.isupper() and 2 * len(_CASED_RUN.findall(word)) >= len(word) - 1
+        is_mixed = 3 * len(_CASED_RUN.findall(word)) > len(word)
         return len(word) >= MIN_HASH_START and (is_mixed or not word.lower().strip("abcdef"))
     digits = sum(map(str.isdigit, word))
-    is_serial = digits >= 4 and len(word) > MIN_HASH_START
+    is_serial = digits >= _MIN_SERIAL_DIGITS
     return digits > 0 and (is_hexadecimal(word.lower()) or len(_RUN.findall(word)) > 2 or is_serial)

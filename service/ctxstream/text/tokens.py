@@ -23,7 +23,6 @@ BINDING = {"_": 3, "-": 2, ".": 1}
 
 _VERSION_START = re.compile(r"[vV][0-9]+")
 _NUMBERS_ALONE = re.compile("[0-9a-f]+")
-_SYSLOG_ESCAPES = ("011", "012", "015")
 
 
 class TokenTerms(NamedTuple):
@@ -101,8 +100,6 @@ def word_terms(word: Word) -> tuple[str, list[str]]:
     extras = word_extras(text)
     if before.endswith("\\") and text[0] in "nrt" and len(text) > 2:  # as in `\nfailed`
         extras.append(stem(text[1:]))
-    if before.endswith("#") and text.startswith(_SYSLOG_ESCAPES) and len(text) > 4:
-        extras.append(stem(text[3:]) + SPELLING_MARK)  # it may have been one after all
     if after == "++" or (after[:1] == "#" and len(text) == 1):  # C++ and C#
         extras.append(fold(text[:MAX_TERM_CHARS]) + ("++" if after == "++" else "#"))
     return stem(text), extras

@@ -3,7 +3,7 @@
 from ctxstream.text import numbers
 
 cdef uint8_t DIVIDER = numbers.DIVIDER[0], SPELLING_MARK = ord(numbers.SPELLING_MARK)
-cdef size_t MAX_GROUPS = numbers.MAX_GROUPS
+cdef size_t MAX_GROUPS = numbers.MAX_GROUPS, MAX_FRACTION_DIGITS = numbers.MAX_FRACTION_DIGITS
 
 
 cdef inline bint is_digit(uint8_t byte) noexcept nogil:
@@ -77,10 +77,20 @@ cdef const uint8_t* add_if_grouped(
     if groups == 1 and separator in b" .":
         if not (separator == b"." and at[0] == b"," and count_digits(at + 1, end) == 2):
             return start
-    grouped.grow(1)[0] = SPACE
-    while start < at:
-        if start[0] != separator:
-            grouped.grow(1)[0] = start[0]
-        start += 1
-    grouped.grow(1)[0] = SPELLING_MARK
+    add_without(separator, start, at, grouped)
+    digits = count_digits(at + 1, end) if at[0] == b"." else 0
+    if 0 < digits <= MAX_FRACTION_DIGITS:
+        add_without(separator, start, at + 1 + digits, grouped)
     return at
+
+
+cdef int add_without(
+    uint8_t separator, const uint8_t* at, const uint8_t* end, Buffer terms
+) except -1 nogil:
+    terms.grow(1)[0] = SPACE
+    while at < end:
+        if at[0] != separator:
+            terms.grow(1)[0] = at[0]
+        at += 1
+    terms.grow(1)[0] = SPELLING_MARK
+    return 0
