@@ -3,6 +3,7 @@
 import pytest
 
 from tests.api_calls import chunk, eventually, ids, numbered
+from tests.embedding_model import needs_model
 
 LOG = "connection refused\ndisk full\nconnection reset\nall is well\n"
 
@@ -30,7 +31,7 @@ async def test_unknown_words_are_replaced_by_real_ones_and_the_rest_stays_as_typ
         "onfiguration timeoutt": "configuration timeout",
         "regulatoin regulatnig": "regulation regulating",
         "kuberentes Kuberentes KUBERENTES": "kubernetes Kubernetes KUBERNETES",
-        '+timeuot -configuraton "timeuot" zzyzxq': '+timeout -configuration "timeuot" zzyzxq',
+        '+timeuot configuraton "timeuot" zzyzxq': '+timeout configuration "timeuot" zzyzxq',
         "NullPointerExeption": "NullPointerException",
         "tommorow": "tomorrow",
         "timoeuts": "timeout",
@@ -55,6 +56,50 @@ async def test_numbers_ids_quoted_words_prefixes_and_short_words_are_never_corre
     typed = ["12346", "a3f9c3", "deadbeee", "user_nmae", "/var/cahce", "ordre-12345", "cta"]
     typed += ['"timeuot"', "timeuot*", "tokenB", "東京大字", "ordre@example.com"]
     assert [await suggestion(api, q, typos=True) for q in typed] == [None] * len(typed)
+
+
+async def test_contractions_are_left_as_typed(api):
+    await api.fill(["it shouldn't, and they couldn't"])
+    assert await suggestion(api, "shoudn't wouldn’t") is None
+
+
+async def test_identifiers_are_corrected_but_not_random_or_lettered_ones(api):
+    meant = ["deviceId", "convertToString", "findByName", "parseJSONResponse", "userId"]
+    await api.fill([*meant, "xKqPy tokenB qZxRtYbNmK"])
+    typed = ["deivceId", "convertToStirng", "findByNmae", "parseJSONRespnose", "usreId"]
+    assert [await suggestion(api, q) for q in typed] == meant
+    assert await suggestion(api, "xKqPz tokenA qZxRtYbNmJ") is None
+
+
+async def test_a_word_that_only_shares_a_neighbours_stem_must_be_like_what_was_typed(api):
+    await api.fill(["denormalization", "another server", "thanks for the changes"])
+    for q in ["enormous", "anything", "several", "thinking", "hang"]:
+        assert await suggestion(api, q) is None, q
+
+
+async def test_a_rare_form_gives_way_to_a_common_one(api):
+    rare = "it was called by the main loop after a long wait"
+    await api.fill([*(f"call {n}" for n in range(60)), rare, "connected"])
+    assert await suggestion(api, "caled conections") == "call connected"
+
+
+async def test_negated_words_are_never_corrected(api):
+    await api.fill(["error host down", "error disk"])
+    found = await api.search("eror -post", typos=True)
+    assert (found["did_you_mean"], found["matches"]) == ("error -post", 2)
+    assert await suggestion(api, "error -post") is None
+    assert await suggestion(api, "post -post") is None
+    assert await suggestion(api, "-post") == "-host"  # alone, it is searched for
+    expected = {
+        "error NOT post": None,
+        "error -post": None,
+        "NOT post": None,
+        "eror AND NOT(dusk OR Post)": "error AND NOT(dusk OR Post)",
+        "post OR (disk NOT post)": None,
+        "NOT (dusk NOT post)": "NOT (dusk NOT host)",
+        "NOT -post": "NOT -host",
+    }
+    assert {q: await suggestion(api, q, syntax="boolean") for q in expected} == expected
 
 
 async def test_the_commoner_word_is_suggested(api):
@@ -132,9 +177,18 @@ async def test_a_blend_and_a_receipt_are_corrected(api):
     assert ids(await api.search("walrsu", typos=True, blend=True)) == [0]
 
 
+@needs_model
+async def test_rerank_reads_the_corrected_query(api):
+    await api.fill(["invoice and payment", "a puppy", "walrus money", "a walrus", "a seal"])
+    meant = await api.search("walrus puppy", rerank=True)
+    found = await api.search("walrsu pupyp", rerank=True, typos=True)
+    assert found == meant | {"query": "walrsu pupyp", "did_you_mean": "walrus puppy"}
+    assert found["hits"] and found["hits"] != (await api.search("walrus puppy"))["hits"]
+
+
 async def test_boolean_operators_stay_and_no_word_becomes_one(api):
     await api.fill(["walrus seal", "walrus", "narwhal, not a band"])
-    found = await api.search("(walrsu OR narwahl) AND NOT seeal", syntax="boolean", typos=True)
+    found = await api.search("(walrsu OR narwahl) AND NOT seal", syntax="boolean", typos=True)
     assert found["did_you_mean"] == "(walrus OR narwhal) AND NOT seal"
     assert sorted(ids(found)) == [1, 2]
     assert await suggestion(api, "walrus NOTT seal", syntax="boolean") == "walrus not seal"
@@ -152,12 +206,41 @@ async def test_later_pages_keep_the_first_ones_correction(api, by):
     assert (second["did_you_mean"], marked(second["hits"][0])) == ("the walrus", ["walrus"])
 
 
+@pytest.mark.parametrize("by", ["passage", "line", "pattern"])
+async def test_later_pages_get_no_correction_that_the_first_one_lacked(api, by):
+    await api.fill(["seal", "a seal swims", "no seal ever flew far"])
+    first = await api.search("seal walrsu", by=by, k=1, typos=True)
+    await api.fill(["walrus"], "late")
+    later = {"by": by, "cursor": first["next_cursor"]}
+    second = await api.search("seal walrsu", typos=True, **later)
+    assert second == await api.search("seal walrsu", **later) | {"did_you_mean": None}
+    assert second["matches"] == 3
+    async with api.watch("seal walrsu", typos=True, **later) as events:
+        event = await events.next("ranking")
+        assert (event["did_you_mean"], event["matches"]) == (None, 3)
+
+
+async def test_a_cursor_has_each_replacement_once(api):
+    await api.fill(["database", "a database"])
+    q = 'databse Databse,DATABSE "databse" ' * 100
+    first = await api.search(q, k=1, typos=True)
+    assert first["did_you_mean"] == 'database Database,DATABASE "databse" ' * 100
+    q = q.replace('"', "")
+    first = await api.search(q, k=1, typos=True)
+    assert len(first["next_cursor"]) < 40
+    second = await api.search(q, k=1, typos=True, cursor=first["next_cursor"])
+    assert second["did_you_mean"] == first["did_you_mean"]
+    assert sorted(ids(first) + ids(second)) == [0, 1]
+
+
 async def test_a_damaged_cursor_is_refused(api):
     await api.fill(["walrus", "walrus"])
     cursor = (await api.search("a walrsu", k=1, typos=True))["next_cursor"]
     for params in [
         {"q": "a walrsu", "cursor": cursor},
         {"q": "walrsu", "cursor": cursor, "typos": True},
+        {"q": "a seal", "cursor": cursor, "typos": True},
+        {"q": "a walrsu", "cursor": cursor, "typos": True, "syntax": "boolean"},
         {"q": "a walrsu", "cursor": cursor[:5] + cursor[9:], "typos": True},
         {"q": "a walrsu", "cursor": "c", "typos": True},
     ]:

@@ -50,7 +50,7 @@ def test_a_word_that_the_text_escapes_is_suggested_as_it_reads():
 def test_only_the_first_unknown_words_are_corrected():
     typed = [f"word{letter}x" for letter in "abcdefghijklmnopqrst"]
     found = unknown_words(parse_query(" ".join([*typed, typed[0]])), {})
-    assert [word.text for word in found] == [*typed[:MAX_WORDS], typed[0]]
+    assert found == typed[:MAX_WORDS]
 
 
 def test_long_words_of_a_large_alphabet_are_bounded_together():
@@ -77,9 +77,8 @@ def test_any_query_keeps_all_but_its_corrected_words():
     pieces += [*" +-\"“*()'.\n", "  ", "12", "AND"]
     for _ in range(500):
         text = "".join(rng.choices(pieces, k=rng.randrange(1, 9)))
-        words = unknown_words(parse_query(text), {})
-        assert all(text.startswith(word.text, word.start) for word in words), text
-        swapped = respelled(text, words, {"wrold": "world"})
+        assert all(word in text.lower() for word in unknown_words(parse_query(text), {})), text
+        swapped = respelled(text, {"wrold": "world"})
         assert swapped.replace("orld", "rold") == text
 
 

@@ -47,3 +47,28 @@ async def test_a_long_suggestion_is_cut_to_fit(api, options):
             assert max_chars < 900 or OVER not in data["notes"]
             assert data["did_you_mean"].startswith("connection 1234")
             assert max_chars < 300 or "did_you_mean: " in text
+
+
+@pytest.mark.parametrize("typos", [False, True])
+async def test_a_long_suggestion_names_its_changed_words(api, typos):
+    await api.put(TEXT, "a.log", "default")
+    q = "1234 " * 100 + "conection conection"
+    said = 'Searched with "connection"' if typos else '"connection" in q?'
+    async with over_http(api) as agent:
+        for max_chars in (700, 1000, 6000):
+            for form in await forms(agent, "search", q=q, typos=typos, max_chars=max_chars):
+                assert f"did_you_mean: {said}" in form
+
+
+async def test_a_corrected_cursor_fits_however_often_the_word_is_typed(api):
+    await api.fill(["database"] * 30, session="default")
+    async with over_http(api) as agent:
+        text, data = await agent.call("search", q="databse " * 500, typos=True, max_chars=1500)
+    assert data["next_cursor"] in text and length(stringified(data)) <= 1500
+
+
+async def test_the_way_to_a_patterns_lines_names_the_options(api):
+    await api.put(TEXT, "a.log", "default")
+    async with over_http(api) as agent:
+        for form in await forms(agent, "search", **ASKED | {"by": "pattern"}):
+            assert 'same q and filters, syntax="boolean", typos=true, and by="line"' in form

@@ -24,8 +24,10 @@ _SLIP_ODDS = 8
 """How much likelier it is to drop, double or swap letters than to type one given wrong letter."""
 _TWO_EDITS_ODDS = 0.1
 _TWO_EDITS_LETTERS = range(7, 17)
-_MIN_STEM_LETTERS, _MIN_LIKENESS = 5, 0.8
-"""Another form of a neighbour needs one of these, or `hosting` would give `hot`, by `hotting`."""
+_MIN_LIKENESS = 0.8
+"""Of another form of a neighbour. With less, `thinking` would give `thanks`, by `thanking`."""
+_MIN_LIKENESS_BY_DOUBLING = 0.6
+"""A letter that is wrongly doubled or single seldom makes another word: `call` for `caled`."""
 _MAX_MATCHES = 16
 """Of a term in one text."""
 
@@ -70,7 +72,10 @@ class Misspelling:
         return sorted(found, key=lambda term: (-self.odds[term] * frequencies[term], term))
 
     def nearest_word(self, term: bytes, passages: Iterable[Passage]) -> RealWord | None:
-        """Of the words in these passages that have the term, the most like what was typed."""
+        """Of the words in these passages that have the term, the most like what was typed.
+
+        None if none is much like it: the stem of a made-up neighbour may be any word's.
+        """
         counts = Counter(_words_with(term, passages))
         forms = {word: _comparable(word) for word in sorted(counts)}
         odds = {word: self._odds_by_word.get(form, 0) for word, form in forms.items()}
@@ -78,9 +83,9 @@ class Misspelling:
             return RealWord(True, max(forms, key=lambda word: (odds[word], counts[word])))
         likeness = {w: SequenceMatcher(None, self._word, form).ratio() for w, form in forms.items()}
         best = max(forms, key=lambda word: (likeness[word], counts[word]), default=None)
-        if best and (len(term.decode()) >= _MIN_STEM_LETTERS or likeness[best] >= _MIN_LIKENESS):
-            return RealWord(False, best)
-        return None
+        is_by_doubling = term.decode() in map(stem, _doublings(self._word))
+        needed = _MIN_LIKENESS_BY_DOUBLING if is_by_doubling else _MIN_LIKENESS
+        return RealWord(False, best) if best and likeness[best] >= needed else None
 
 
 def misspellings_of(words: Iterable[str]) -> dict[str, Misspelling]:
@@ -120,16 +125,17 @@ def _with_wrong_letters(word: str) -> Iterator[str]:
         yield from [head + letter + rest for letter in letters]
 
 
+def _doublings(word: str) -> Iterator[str]:
+    """The words that this is if one of its letters is wrongly doubled or single."""
+    for at, letter in enumerate(word):
+        rest = word[at + 1 :]
+        yield word[:at] + (rest if rest.startswith(letter) else 2 * letter + rest)
+
+
 def _with_two_doublings(word: str) -> Iterator[str]:
     """As `tomorrow` for `tommorow`: the commonest way to get a long word wrong twice."""
-
-    def doublings(text: str) -> Iterator[str]:
-        for at, letter in enumerate(text):
-            rest = text[at + 1 :]
-            yield text[:at] + (rest if rest.startswith(letter) else 2 * letter + rest)
-
-    for once in doublings(word) if len(word) in _TWO_EDITS_LETTERS else ():
-        yield from doublings(once)
+    for once in _doublings(word) if len(word) in _TWO_EDITS_LETTERS else ():
+        yield from _doublings(once)
 
 
 def _script_of(word: str) -> str:

@@ -1,7 +1,11 @@
 """Notes and error texts, which tell a model what is missing and what to do next. No I/O."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from typing import NamedTuple
+
+import regex
 
 from ctxstream.errors import CtxstreamError
 from ctxstream.model.replies import Hit, Location, Note, OutlineEntry, Ranking, Receipt
@@ -26,6 +30,7 @@ NO_OUTLINE = Note(code="no_outline", message="This is its start: it has no outli
 
 _MAX_ERROR_CHARS = 1000
 _LINES_ROUND = 10
+_WORD = regex.compile(r"\w+")
 # The service's messages speak of uploads and routes. These add the step in the tools' own terms.
 _NEXT_STEPS = {
     "unknown_session": "Call ingest first, or list to see the sessions.",
@@ -60,11 +65,31 @@ def taken_from(receipt: Receipt, max_chars: int) -> tuple[Receipt, list[str]]:
     return lean, sentences
 
 
-def on_suggestion(ranking: Ranking, was_searched: bool) -> list[Note]:
-    if not (suggestion := ranking.get("did_you_mean")):  # an older server sends none
+class Suggested(NamedTuple):
+    """A ranking's `did_you_mean` before it is clipped, and the words that are new in it."""
+
+    text: str
+    changed_words: list[str]
+
+
+def suggested_by(ranking: Ranking) -> Suggested | None:
+    if not (text := ranking.get("did_you_mean")):  # an older server sends none
+        return None
+    changed = Counter(_WORD.findall(text)) - Counter(_WORD.findall(ranking["query"]))
+    return Suggested(text, list(changed))
+
+
+def on_suggestion(suggested: Suggested | None, was_searched: bool, max_chars: int) -> list[Note]:
+    """One that is too long gives only its changed words, which clipping might cut off."""
+    if not suggested:
         return []
-    q = quoted(clipped(suggestion, MAX_LABEL_CHARS))
+    q = quoted(suggested.text)
     message = f"Searched for {q} instead." if was_searched else f"{q}? Search with typos=true."
+    is_long = text_chars(suggested.text) > MAX_LABEL_CHARS
+    if is_long or text_chars(f"did_you_mean: {message}") > max_chars:
+        words = clipped(", ".join(map(quoted, suggested.changed_words)), MAX_LABEL_CHARS)
+        offer = f"{words} in q? Search with typos=true."
+        message = f"Searched with {words} in q." if was_searched else offer
     return [Note(code="did_you_mean", message=message)]
 
 
@@ -78,7 +103,7 @@ def on_ranking(
         cause = "Hits were left out to fit max_chars" if is_cut else "More matches"
         notes.append(f"{cause}: {_same_search(ranking, call)} cursor={quoted(cursor)}.")
     if ranking.get("by") == "pattern":
-        return [*notes, _on_patterns(ranking["hits"])]
+        return [*notes, _on_patterns(ranking["hits"], call)]
     if "by" in ranking:
         return [*notes, _on_lines(ranking["hits"], session)]
     notes.append(f"Full text: read(passage_id{_where(session)}).")
@@ -90,15 +115,20 @@ def on_ranking(
 def _same_search(ranking: Ranking, call: SearchArguments | IngestArguments) -> str:
     if isinstance(call, SearchArguments):
         return "search again with"
+    by = f", by={quoted(ranking['by'])}" if "by" in ranking else ""
+    return f"call search with this q{_query_options(call)}{by} and"
+
+
+def _query_options(call: SearchArguments | IngestArguments) -> str:
+    """Those that change how `q` is read, each after a comma."""
     options = call.model_dump(include={"syntax", "typos"}, exclude_defaults=True)
-    options |= {"by": ranking["by"]} if "by" in ranking else {}
-    named = "".join(f", {name}={quoted(value)}" for name, value in options.items())
-    return f"call search with this q{named} and"
+    return "".join(f", {name}={quoted(value)}" for name, value in options.items())
 
 
-def _on_patterns(hits: Sequence[Hit]) -> str:
+def _on_patterns(hits: Sequence[Hit], call: SearchArguments | IngestArguments) -> str:
     example = f'by="line", pattern_id={quoted(hits[0]["pattern_id"])}'
-    return f"A pattern's lines: search with the same q and filters, and {example}."
+    same = f"the same q and filters{_query_options(call)}"
+    return f"A pattern's lines: search with {same}, and {example}."
 
 
 def _on_lines(hits: Sequence[Hit], session: str | None) -> str:

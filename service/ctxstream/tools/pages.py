@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
-from ctxstream.model.replies import Hit, Note, Ranking, Receipt
+from ctxstream.model.replies import Hit, Ranking, Receipt
 from ctxstream.ranking.sources import aggregate
 from ctxstream.tools import line_wording, notes, wording
 from ctxstream.tools.arguments import HIGHEST_MAX_CHARS, IngestArguments, SearchArguments
@@ -54,6 +54,7 @@ class Page:
     """The notes of that receipt."""
     is_cut: bool = False
     """Whether hits were left out."""
+    suggested: notes.Suggested | None = None
 
     @property
     def max_chars(self) -> int:
@@ -61,14 +62,15 @@ class Page:
 
     async def fit(self, ranking: Ranking, again: Search) -> Answer:
         """To drop hits it searches again: only the engine can make their cursor and context_ref."""
-        page = self
+        page = replace(self, suggested=notes.suggested_by(ranking))
         while len(hits := ranking["hits"]) > 1:
             if fits(answer := page._all_hits(ranking), self.max_chars):
                 return answer
-            page = replace(self, is_cut=True)
+            page = replace(page, is_cut=True)
             fewer = Candidates(range(1, len(hits)), partial(page._first_hits, ranking))
             count = largest_amount(fewer, partial(fits, max_chars=self.max_chars))
             ranking = await again(k=count or 1)
+            page = replace(page, suggested=notes.suggested_by(ranking))
         return page._one_hit(ranking) if hits else page._no_hits(ranking)
 
     def _all_hits(self, ranking: Ranking) -> Answer:
@@ -112,7 +114,7 @@ class Page:
             only(self._noted(body, lean, hints)),
             Candidates(_NOTE_CHARS, partial(self._noted, body, lean, _warnings(ranking))),
         ]
-        preferred = preferred if self._said(ranking) else preferred[:2]
+        preferred = preferred if self._said(ranking, self.max_chars) else preferred[:2]
         return best_that_fits(self.max_chars, preferred, self._fallback_text(ranking, body, hints))
 
     def _one_hit(self, ranking: Ranking) -> Answer:
@@ -179,16 +181,17 @@ class Page:
         self, body: str, ranking: Ranking, hints: Sequence[str], note_chars: int = HIGHEST_MAX_CHARS
     ) -> Answer:
         """The service's notes, which are objects, become the first of the answer's sentences."""
-        hints = [*notes.as_sentences(self._said(ranking), note_chars), *hints]
+        hints = [*self._said(ranking, note_chars), *hints]
         fields = {name: value for name, value in ranking.items() if name != "notes"}
         if self.receipt is None:
             return noted(body, fields, hints)
         body = f"{wording.receipt_text(self.receipt)}\n{body}"
         return noted(body, {**self.receipt, "ranking": fields}, [*self.on_file, *hints])
 
-    def _said(self, ranking: Ranking) -> list[Note]:
-        """The service's notes, after its suggestion in the form of one."""
-        return [*notes.on_suggestion(ranking, self.arguments.typos), *ranking.get("notes", ())]
+    def _said(self, ranking: Ranking, note_chars: int) -> list[str]:
+        """The service's notes as sentences, after its suggestion in the form of one."""
+        suggestion = notes.on_suggestion(self.suggested, self.arguments.typos, note_chars)
+        return notes.as_sentences([*suggestion, *ranking.get("notes", ())], note_chars)
 
     def _fallback_text(self, ranking: Ranking, body: str, hints: Sequence[str]) -> str:
         if self.receipt:
@@ -196,7 +199,7 @@ class Page:
             body = wording.receipt_text(self.receipt)
             hints = [f"{found}: call search." if ranking["hits"] else "No matches."]
             hints += [*_warnings(ranking), *self.on_file]
-        said = notes.as_sentences(self._said(ranking), self.max_chars // 3)
+        said = self._said(ranking, self.max_chars // 3)
         return wording.within(self.max_chars, body, [*said, *hints])
 
 

@@ -24,8 +24,8 @@ class FollowedSuggestion:
         self._is_due = True
 
     @property
-    def text(self) -> str | None:
-        return self._last.text
+    def current(self) -> Suggestion:
+        return self._last
 
     def add(self, arrivals: Arrivals) -> None:
         if self._unseen is not None:

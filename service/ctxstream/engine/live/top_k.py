@@ -63,17 +63,18 @@ class TopK:
             if not (ranked.is_exact and await self._correct(ranked)):
                 break
             ranked = await self._chosen.ranked()
-        suggestion = self._suggestion.text
+        suggestion = self._suggestion.current.text
         return replace(ranked, did_you_mean=suggestion) if suggestion else ranked
 
     async def _correct(self, ranked: Ranked) -> bool:
         """Bring the suggestion up to date. True if another query is to be ranked in its place."""
         typed = self._typed
         await self._suggestion.update(typed, ranked.statistics if self.search is typed else None)
-        query, meant = self.search.plan.query, self._suggestion.text or typed.options.q
+        query, suggestion = self.search.plan.query, self._suggestion.current
+        meant = suggestion.text or typed.options.q
         if not (typed.options.typos and query) or query.text == meant:
             return False
-        search = await self._searches.corrected(typed, meant)
+        search = await self._searches.corrected(typed, suggestion)
         if isinstance(self._chosen, FollowedLines):
             self._chosen = self._chosen.again_with(search)
         else:

@@ -1,7 +1,7 @@
 """`did_you_mean`: finds the words that a query's unknown words were likeliest meant as."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -26,6 +26,8 @@ _ON_LOOP_QUERY_CHARS, _ON_LOOP_LETTERS, _ON_LOOP_TEXT_CHARS = 200, 20, 20_000
 
 class Suggestion(NamedTuple):
     text: str | None
+    real_words: Mapping[str, str] = {}
+    """What it has for each word that it changes. The keys are in lower case."""
     deciding_terms: bytes = b""
     """With spaces between them. A new passage that has none of them leaves the text as it is."""
 
@@ -36,18 +38,22 @@ async def suggestion(store: Store, plan: Plan, statistics: Statistics) -> Sugges
     if not (query and statistics.passages and missing_terms(query, frequencies)):
         return Suggestion(None)
     is_short = len(query.text) <= _ON_LOOP_QUERY_CHARS
-    words = await _done(partial(unknown_words, query, frequencies), is_short)
-    if not (typed := list(dict.fromkeys(word.text.lower() for word in words))):
+    if not (typed := await _computed(partial(unknown_words, query, frequencies), is_short)):
         return Suggestion(None)
     are_few = sum(len(word.encode()) for word in typed) <= _ON_LOOP_LETTERS
-    misspellings = await _done(partial(misspellings_of, typed), are_few)
+    misspellings = await _computed(partial(misspellings_of, typed), are_few)
     terms = {term for each in misspellings.values() for term in each.odds}
     found = await store.term_frequencies(plan.sessions, terms)
     real_words = await _real_words(store, plan.sessions, misspellings, found)
-    corrected = respelled(query.text, words, real_words)
+    text = await corrected_text(query.text, real_words) if real_words else query.text
     absent = (feature for feature in query.features if not frequencies.get(feature))
     terms.update(term for feature in absent if feature.field == "content" for term in feature.terms)
-    return Suggestion(None if corrected == query.text else corrected, b" ".join(terms))
+    return Suggestion(None if text == query.text else text, real_words, b" ".join(terms))
+
+
+async def corrected_text(typed: str, real_words: Mapping[str, str]) -> str:
+    is_short = len(typed) <= _ON_LOOP_QUERY_CHARS
+    return await _computed(partial(respelled, typed, real_words), is_short)
 
 
 async def _real_words(
@@ -59,23 +65,29 @@ async def _real_words(
     """By typed word, for those that have one. `frequencies` are of their neighbours' terms."""
     likeliest = {typed: each.likeliest_terms(frequencies) for typed, each in misspellings.items()}
     found: dict[str, RealWord] = {}
-    for which, read in _LOOKS:
-        looks = [
+    for lookup in _LOOKUPS:
+        wanted = [
             (typed, term)
             for typed, terms in likeliest.items()
             if not (typed in found and found[typed].is_neighbour)
-            for term in terms[which]
+            for term in terms[lookup.ranks]
         ]
-        if not looks:
+        if not wanted:
             break
-        passages = await read(store, sessions, sorted({term for _, term in looks}))
-        work = [partial(misspellings[t].nearest_word, term, passages[term]) for t, term in looks]
+        passages = await lookup.read(store, sessions, sorted({term for _, term in wanted}))
         chars = sum(len(each.content) for some in passages.values() for each in some)
-        nearest = await _done(partial(_results, work), chars <= _ON_LOOP_TEXT_CHARS)
-        for (typed, _), word in zip(looks, nearest, strict=True):
+        finding = partial(_nearest_words, misspellings, wanted, passages)
+        nearest = await _computed(finding, chars <= _ON_LOOP_TEXT_CHARS)
+        for (typed, _), word in zip(wanted, nearest, strict=True):
             if word and (typed not in found or word.is_neighbour > found[typed].is_neighbour):
                 found[typed] = word
     return {typed: word.text for typed, word in found.items()}
+
+
+def _nearest_words(
+    misspellings: Mapping[str, Misspelling], wanted: list[tuple[str, bytes]], passages: _Passages
+) -> list[RealWord | None]:
+    return [misspellings[typed].nearest_word(term, passages[term]) for typed, term in wanted]
 
 
 async def _best_for_all(store: Store, sessions: tuple[str, ...], terms: list[bytes]) -> _Passages:
@@ -96,11 +108,20 @@ async def _first_with_each(
     return found
 
 
-_LOOKS = ((slice(1), _best_for_all), (slice(1), _first_with_each), (slice(1, 3), _first_with_each))
-"""For which of a word's likeliest terms to read passages, and which passages.
+class _Lookup(NamedTuple):
+    """One try at finding real words in passages."""
 
-A word gets no further look once one has found a neighbour of it.
-"""
+    ranks: slice
+    """Which of a word's likeliest terms it is for."""
+    read: Callable[[Store, tuple[str, ...], list[bytes]], Awaitable[_Passages]]
+
+
+_LOOKUPS = (
+    _Lookup(ranks=slice(0, 1), read=_best_for_all),
+    _Lookup(ranks=slice(0, 1), read=_first_with_each),
+    _Lookup(ranks=slice(1, 3), read=_first_with_each),
+)
+"""Cheapest first. A word is left out of the rest once one has found a neighbour of it."""
 
 
 def _query_for(terms: list[bytes]) -> Query:
@@ -108,9 +129,5 @@ def _query_for(terms: list[bytes]) -> Query:
     return Query("", 1, {feature: 1.0 for both in in_fields for feature in both})
 
 
-def _results(work: Sequence[Callable[[], T]]) -> list[T]:
-    return [each() for each in work]
-
-
-async def _done(work: Callable[[], T], is_quick: bool) -> T:
-    return work() if is_quick else await asyncio.to_thread(work)
+async def _computed(compute: Callable[[], T], on_loop: bool) -> T:
+    return compute() if on_loop else await asyncio.to_thread(compute)

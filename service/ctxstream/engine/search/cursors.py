@@ -2,7 +2,8 @@
 
 import base64
 import re
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import orjson
@@ -10,9 +11,13 @@ import orjson
 from ctxstream.errors import BadRequest
 from ctxstream.lines.top import Bookmark
 from ctxstream.model.passage import PassageId
-from ctxstream.request.options import MAX_K
+from ctxstream.request.options import MAX_K, SearchOptions
+from ctxstream.text.words import MAX_TERM_CHARS
 
 _REF_START, _LINE_START, _CORRECTED_START = "r", "l", "c"
+_CHECKSUM_BYTES = 4
+_MAX_CORRECTION_BYTES = 8192
+_RAW_DEFLATE = -zlib.MAX_WBITS
 
 
 def context_ref(ids: Iterable[PassageId]) -> str:
@@ -73,30 +78,47 @@ def line_cursor(cursor: str) -> LineCursor:
     raise bad_cursor()
 
 
-def with_correction(cursor: str, typed: str, corrected: str) -> str:
-    """The cursor of a corrected search. Its later pages keep the correction, whatever arrives."""
-    pairs = enumerate(zip(typed.split(" "), corrected.split(" "), strict=True))
-    changes = orjson.dumps([(at, new) for at, (old, new) in pairs if old != new])
-    return f"{_CORRECTED_START}{_encoded(changes)}.{cursor}"
+def with_correction(cursor: str, options: SearchOptions, real_words: Mapping[str, str]) -> str:
+    """The cursor of a corrected search. Its later pages keep the correction, whatever arrives.
+
+    It has each replacement once. Those are mostly bits of the query, so that is their dictionary.
+    """
+    query = _query_bytes(options)
+    deflater = zlib.compressobj(wbits=_RAW_DEFLATE, zdict=query)
+    words = " ".join(word for pair in real_words.items() for word in pair)
+    packed = deflater.compress(words.encode()) + deflater.flush()
+    return f"{_CORRECTED_START}{_encoded(_checksum(query + packed) + packed)}.{cursor}"
 
 
 def has_correction(cursor: str | None) -> bool:
     return (cursor or "").startswith(_CORRECTED_START)
 
 
-def correction_in(cursor: str, typed: str) -> tuple[str, str]:
-    """The corrected query and the plain cursor that `with_correction` was given."""
-    changes, _, plain = cursor[1:].partition(".")
-    pieces = typed.split(" ")
+def correction_in(options: SearchOptions) -> tuple[dict[str, str], str]:
+    """The real words and the plain cursor that `with_correction` was given for the same query."""
+    encoded, _, plain = (options.cursor or "")[1:].partition(".")
+    query = _query_bytes(options)
     try:
-        for at, new in orjson.loads(base64.urlsafe_b64decode(changes + "==")):
-            pieces[at] = new
-        corrected = " ".join(pieces)
-    except (TypeError, ValueError, IndexError):
-        raise bad_cursor() from None
-    if not (plain and corrected and corrected.count(" ") == typed.count(" ")):
-        raise bad_cursor()
-    return corrected, plain
+        data = base64.urlsafe_b64decode(encoded + "==")
+        packed = data[_CHECKSUM_BYTES:]
+        if plain and data.startswith(_checksum(query + packed)):
+            inflater = zlib.decompressobj(_RAW_DEFLATE, query)
+            words = inflater.decompress(packed, _MAX_CORRECTION_BYTES).decode().split(" ")
+            if inflater.eof and max(map(len, words)) <= MAX_TERM_CHARS:
+                return dict(zip(words[::2], words[1::2], strict=True)), plain
+    except (ValueError, zlib.error):
+        pass
+    raise BadRequest(
+        "bad_cursor", "Pass the next_cursor of the page before, unchanged, with its q and syntax."
+    )
+
+
+def _query_bytes(options: SearchOptions) -> bytes:
+    return f"{options.syntax} {options.q}".encode(errors="replace")
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(_CHECKSUM_BYTES, "big")
 
 
 def _encoded(data: bytes) -> str:

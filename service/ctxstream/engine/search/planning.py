@@ -1,7 +1,7 @@
 """Planning: checks a search's options and turns them into a `Plan` for the store. No I/O."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ctxstream.clock import now_us
 from ctxstream.engine.search import cursors
@@ -34,7 +34,7 @@ _UNFIT = {
     "auto": (),
 }
 _PATTERN_ORDERS = ("count", "rarest")
-_DEFAULTS = {name: field.default for name, field in SearchOptions.model_fields.items()}
+_DEFAULTS = {name: each.default for name, each in SearchOptions.model_fields.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +49,8 @@ class Search:
     """`auto` only if it is the documents that decide."""
     conditions: tuple[Condition, ...] = ()
     after: cursors.LineCursor | None = None
+    real_words: Mapping[str, str] = field(default_factory=dict)
+    """If the plan's query is a correction of `options.q`, what it has for each changed word."""
 
     @property
     def filters_entries(self) -> bool:

@@ -54,9 +54,9 @@ def ranking_with(
     notes: Sequence[Note],
 ) -> Ranking:
     """The fields that every ranking has. `ids` are those of the hits' passages."""
-    typed, query = search.options.q or "", search.plan.query
-    if next_cursor and query and query.text != typed:
-        next_cursor = cursors.with_correction(next_cursor, typed, query.text)
+    typed = search.options.q or ""
+    if next_cursor and search.real_words:
+        next_cursor = cursors.with_correction(next_cursor, search.options, search.real_words)
     if search.options.typos and not typed:
         unused = "typos: there is no q, so it had no effect."
         notes = [*notes, {"code": "option_unused", "message": unused}]

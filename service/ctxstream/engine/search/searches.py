@@ -59,9 +59,13 @@ class Searches:
 
     async def prepare(self, sessions: Sequence[str], options: SearchOptions) -> Search:
         """Check and plan a search. A mode's preset must already be applied to the options."""
-        if options.typos and options.q and cursors.has_correction(options.cursor):
-            q, cursor = cursors.correction_in(options.cursor or "", options.q)
+        typed = options.q or ""
+        may_be_corrected = options.typos and 0 < len(typed) <= self._limits.max_query_chars
+        if may_be_corrected and cursors.has_correction(options.cursor):
+            real_words, cursor = cursors.correction_in(options)
+            q = await corrections.corrected_text(typed, real_words)
             search = await self._planned(sessions, options, q, cursor)
+            search = replace(search, real_words=real_words)
         else:
             search = await self._planned(sessions, options, options.q, options.cursor)
         if options.rerank:
@@ -100,34 +104,33 @@ class Searches:
             ranked = await self.rank(search)
             if ranked.absent_sessions and not (for_receipt or search.options.all_sessions):
                 raise no_such_session(ranked.absent_sessions[0])
-            suggestion = None
-            if ranked.is_exact:  # or a word may only seem to be unknown
-                suggestion = (await self.suggestion(search, ranked.statistics)).text
+            suggestion = Suggestion(None)
+            if ranked.is_exact or search.real_words:  # or a word may only seem to be unknown
+                suggestion = await self.suggestion(search, ranked.statistics)
             if (corrected := await self.corrected(search, suggestion)) is not search:
                 search, ranked = corrected, await self.rank(corrected)
-            ranked = replace(ranked, did_you_mean=suggestion) if suggestion else ranked
+            ranked = replace(ranked, did_you_mean=suggestion.text) if suggestion.text else ranked
             return await self.present(search, ranked, is_final=True)
 
     async def suggestion(self, search: Search, statistics: Statistics | None) -> Suggestion:
         """For a search as it was prepared. Without its statistics, the store is asked for them."""
         plan = search.plan
-        if plan.query and plan.query.text != search.options.q:  # its cursor has the correction
-            return Suggestion(plan.query.text)
+        if search.options.typos and search.options.cursor:  # it ranks what its first page did
+            text = plan.query.text if plan.query and search.real_words else None
+            return Suggestion(text, search.real_words)
         if statistics is None:
             probe = Plan(plan.sessions, plan.query, limit=1)
             statistics = (await self._store.rank(probe)).statistics
         return await corrections.suggestion(self._store, plan, statistics)
 
-    async def corrected(self, search: Search, suggestion: str | None) -> Search:
+    async def corrected(self, search: Search, suggestion: Suggestion) -> Search:
         """With `typos`, a search for the suggestion. Else, or if it is one, the same search."""
-        plan = search.plan
-        if (
-            not (search.options.typos and suggestion and plan.query)
-            or plan.query.text == suggestion
-        ):
+        plan, text = search.plan, suggestion.text
+        if not (search.options.typos and text and plan.query) or plan.query.text == text:
             return search
-        meant = await self._planned(plan.sessions, search.options, suggestion, None)
-        return replace(search, plan=replace(plan, query=meant.plan.query))
+        meant = await self._planned(plan.sessions, search.options, text, None)
+        plan = replace(plan, query=meant.plan.query)
+        return replace(search, plan=plan, real_words=suggestion.real_words)
 
     async def resolved(self, search: Search) -> Search:
         """The search with `by=auto` decided by the documents that it covers."""

@@ -54,6 +54,7 @@ _INDEX_BEHIND: Note = {
 class Searcher:
     cluster: Cluster
     views: Views
+    shards: vocabulary.Shards
     reindexing: Reindexing
     limits: Limits
 
@@ -90,7 +91,9 @@ class Searcher:
     async def term_frequencies(
         self, sessions: Sequence[str], terms: Collection[bytes]
     ) -> dict[bytes, int]:
-        in_index = partial(vocabulary.term_frequencies, self.cluster, self.views, sessions, terms)
+        in_index = partial(
+            vocabulary.term_frequencies, self.cluster, self.views, self.shards, sessions, terms
+        )
         if not self.reindexing.is_running:
             return await in_index()
         plan = Plan(tuple(sessions), None, limit=0)

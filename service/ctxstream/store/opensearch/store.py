@@ -28,6 +28,7 @@ from ctxstream.store.opensearch.reindexing import Reindexing
 from ctxstream.store.opensearch.remote_changes import RemoteChanges
 from ctxstream.store.opensearch.search import Searcher
 from ctxstream.store.opensearch.views import Views
+from ctxstream.store.opensearch.vocabulary import Shards
 from ctxstream.store.opensearch.writes import Writes
 from ctxstream.store.protocol import Change, LinkField
 
@@ -43,7 +44,9 @@ class OpenSearchStore:
         self._views = Views(cluster, settings.store.cache_bytes)
         self._remote_changes = RemoteChanges(cluster, self._views, self._writes.front_end_id)
         self._reindexing = Reindexing(cluster, self._views, settings.store.cache_bytes)
-        self._searcher = Searcher(cluster, self._views, self._reindexing, settings.limits)
+        self._searcher = Searcher(
+            cluster, self._views, Shards(cluster), self._reindexing, settings.limits
+        )
         self._tidy_at = time.monotonic() + _BUSY_TIDY_EVERY_S
 
     async def close(self) -> None:

@@ -2,25 +2,58 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from typing import TypeVar
 
 from ctxstream.errors import Unavailable
+from ctxstream.lru import Lru
+from ctxstream.settings import MiB
 from ctxstream.store.opensearch.clauses import all_of, passages_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.failures import TryAgain, failure
 from ctxstream.store.opensearch.queries import having, having_any
-from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, View, Views
+from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, Views
 from ctxstream.text.query import Feature, Field
+
+T = TypeVar("T")
 
 _FIELDS: dict[str, Field] = {"content_terms": "content", "title_terms": "title"}
 
 
+class Shards:
+    """Which shard of the passages index has each session. Its name alone decides that."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._numbers: Lru[str, int] = Lru(MiB)
+
+    async def one_session_of_each(self, sessions: Sequence[str]) -> list[str]:
+        """As few of these sessions as route a request to all of their shards."""
+        if len(sessions) < 2:
+            return list(sessions)
+        numbers = await _for_each(self._number_of, sessions)
+        return list(dict(zip(numbers, sessions, strict=True)).values())
+
+    async def _number_of(self, session: str) -> int:
+        if (number := self._numbers.get(session)) is None:
+            path = f"/{self._cluster.passages}/_search_shards"
+            reply = await self._cluster.request("GET", path, routing=session)
+            number = reply["shards"][0][0]["shard"]
+            self._numbers.put(session, number, 250 + len(session))
+        return number
+
+
 async def term_frequencies(
-    cluster: Cluster, views: Views, sessions: Sequence[str], terms: Collection[bytes]
+    cluster: Cluster,
+    views: Views,
+    shards: Shards,
+    sessions: Sequence[str],
+    terms: Collection[bytes],
 ) -> dict[bytes, int]:
-    found = await _views_with_rows(views, sessions)
+    found = [view for view in await _for_each(views.of, sessions) if view.key and view.searchable]
     sessions = [view.session for view in found]
-    if not (features := sorted(await _in_shards(cluster, sessions, terms))):
+    routes = await shards.one_session_of_each(sessions)
+    if not (features := sorted(await _in_shards(cluster, routes, terms))):
         return {}
     lanes = [lane for view in found for lane in view.searchable]
     searchable = passages_in(lanes, [view.key for view in found if view.key])
@@ -33,11 +66,11 @@ async def term_frequencies(
     return +counts
 
 
-async def _views_with_rows(views: Views, sessions: Sequence[str]) -> list[View]:
-    found: list[View] = []
+async def _for_each(ask: Callable[[str], Awaitable[T]], sessions: Sequence[str]) -> list[T]:
+    found: list[T] = []
     for start in range(0, len(sessions), SESSIONS_AT_ONCE):
-        found += await asyncio.gather(*map(views.of, sessions[start : start + SESSIONS_AT_ONCE]))
-    return [view for view in found if view.key and view.searchable]
+        found += await asyncio.gather(*map(ask, sessions[start : start + SESSIONS_AT_ONCE]))
+    return found
 
 
 async def _in_shards(
