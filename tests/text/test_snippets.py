@@ -96,6 +96,8 @@ def test_the_best_match_is_found_after_many_poorer_ones():
 
 @given(texts, texts, st.integers(1, 80))
 @example("x" * 50 + " a", "a", 21)
+@example("\\u00ad", '"\\u00ad"', 21)
+@example("\x1b[m", '"\\u00ad"', 21)
 def test_any_query_gives_a_snippet_that_fits_with_highlights_inside_it(text, q, max_chars):
     snippet = snippet_of(text * 3, q + " " + text, max_chars)
 

@@ -80,7 +80,7 @@ class Highlighter:
         self._has_numbers = any(needle.text.lstrip("v")[:1].isdigit() for needle in self._needles)
         self._total = sum(needle.worth for needle in self._needles)
         self._compounds = {_simplified(typed): terms for typed, terms in query.compounds.items()}
-        self._phrases = [_simplified(readable(phrase)) for phrase in query.phrases]
+        self._phrases = [plain for each in query.phrases if (plain := _simplified(readable(each)))]
 
     def matches(self, text: str) -> list[Match]:
         """The matches in `text`, sorted by their start."""
