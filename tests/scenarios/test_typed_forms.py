@@ -136,6 +136,7 @@ EXACT = [
     ("covid19", "covid19", "covid-19"),
     ("https://aws.example.com/dns/", "at https://aws.example.com/dns/", "https://aws.example.com/"),
     ("a/wait_for.py:12", "a/wait_for.py:12", "a wait for py 12"),
+    ("wait_for.py:12", "test_wait_for.py:12", "wait for py 12"),
     ("2031-03-15T10", "2031-03-15T10:22:01Z", "2031-03-15T11:10:01Z"),
 ]
 

@@ -119,8 +119,11 @@ def _last_pair_as_prefix(words: Sequence[Word]) -> list[Feature]:
 def compound_features(words: Sequence[Word]) -> list[Feature]:
     """The compound as typed, and then as it is within a longer one, or without a version's `v`."""
     if len(runs := list(runs_of(words))) > 1:
-        terms = token_terms(words)
-        return [in_content(*terms.joined), in_content(*terms.sequence)]
+        # A name at either end may be part of a longer one, whose own term then follows its pairs.
+        starts = [runs[0].terms, []] if runs[0].name else [runs[0].terms]
+        ends = [runs[-1].terms, runs[-1].pairs] if runs[-1].name else [runs[-1].terms]
+        middle = [term for run in runs[1:-1] for term in run.terms]
+        return [in_content(*start, *middle, *end) for start in starts for end in ends]
     [(pairs, name)] = runs
     if not name:
         return [in_content(*pairs)]

@@ -42,15 +42,22 @@ class Run(NamedTuple):
     name: str
     """All of it, without case or accents; empty if it is no name."""
 
+    @property
+    def terms(self) -> list[str]:
+        """A name of two words stands for its pair too."""
+        if not self.name:
+            return self.pairs
+        return [*(self.pairs if self.pairs != [self.name] else ()), self.name + SPELLING_MARK]
+
 
 def token_terms(words: Iterable[Word]) -> TokenTerms:
     """The terms of the words of one token, or of a query's phrase."""
     terms = TokenTerms([], [], [])
     for compound in compounds_of(words):
         if compound[0].unspaced:
-            run = compound[0].text
-            terms.sequence.extend(run)
-            terms.parts.extend(map(add, run, run[1:]))
+            chars = compound[0].text
+            terms.sequence.extend(chars)
+            terms.parts.extend(map(add, chars, chars[1:]))
             continue
         hyphenated: list[str] = []
         for word, following in zip(compound, [*compound[1:], None], strict=True):
@@ -62,9 +69,8 @@ def token_terms(words: Iterable[Word]) -> TokenTerms:
                 if len(hyphenated) > 1:
                     terms.parts.extend(other_spellings.of_hyphenated(hyphenated))
                 hyphenated = []
-        for pairs, name in runs_of(compound) if compound[1:] else ():
-            terms.joined.extend(pairs if pairs != [name] else ())  # its name stands for a lone pair
-            terms.joined.extend([name + SPELLING_MARK] if name else ())
+        for run in runs_of(compound) if compound[1:] else ():
+            terms.joined.extend(run.terms)
     return terms
 
 

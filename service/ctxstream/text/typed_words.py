@@ -20,7 +20,7 @@ MAX_WORDS = 16
 _JOINING = regex.escape(CONNECTORS + "'’%", special_only=False)
 _RUN = regex.compile(rf"(?V1){WORD_CHARACTER}++")
 _TOKEN = regex.compile(
-    rf"(?V1)[#@/\\%_$]?{WORD_CHARACTER}++(?:[{_JOINING}]++{WORD_CHARACTER}++)*+[*_]?"
+    rf"(?V1)[#@/\\%_$]?{WORD_CHARACTER}++(?:[{_JOINING}]++{WORD_CHARACTER}++|(?!))*+[*_]?"
 )
 _PROSE = regex.compile(r"[\p{L}\p{M}'’-]+")
 """A token with anything else is a number, an id, a path or a prefix."""

@@ -30,6 +30,8 @@ def steps(monkeypatch):
         return await renew_terms(cluster, rows)
 
     monkeypatch.setattr(repair, "renew_terms", when_allowed)
+    # From a random row, the first step could be a short one.
+    monkeypatch.setattr(reindexing, "records", SimpleNamespace(random_row_number=lambda: 0))
     return allowed
 
 
