@@ -41,6 +41,8 @@ ANALYZER_VERSION = f"2+snowball-{STEMMER_VERSION}"
 
 _LEXICON_BYTES = 24 * 2**20
 _SLICE_CHARS = 128 * 1024
+_FIRST_LOOK_CHARS = 100
+"""A text with no unspaced script so far is mostly ASCII, and quicker to search without that."""
 _ASCII = bytes(range(128))
 
 
@@ -124,9 +126,11 @@ def scannable(text: str) -> bytes:
     if text.isascii():
         return text.encode()
     text = with_ascii_thousands(text)
-    encoded = text.encode()
-    beyond_ascii = encoded.translate(None, _ASCII).decode()  # often little, and so quick to search
-    return normalized(text).encode() if UNSPACED_RUN.search(beyond_ascii) else encoded
+    if not UNSPACED_RUN.search(text, 0, _FIRST_LOOK_CHARS):
+        encoded = text.encode()
+        if not UNSPACED_RUN.search(encoded.translate(None, _ASCII).decode()):
+            return encoded
+    return normalized(text).encode()
 
 
 def whole_title_term(title: str) -> bytes:

@@ -67,8 +67,10 @@ def grouped_numbers(text: bytes) -> list[str]:
 
 def with_ascii_thousands(text: str) -> str:
     """Rewrite the numbers that a no-break space or the like divides."""
-    has_any = any(search(text) for char, search in _BEFORE_DIGITS.items() if char in text)
-    return _WITH_OTHER_SEPARATORS.sub(_in_ascii, text) if has_any else text
+    for char, search in _BEFORE_DIGITS.items():
+        if char in text and search(text):
+            return _WITH_OTHER_SEPARATORS.sub(_in_ascii, text)
+    return text
 
 
 def _in_ascii(number: re.Match[str]) -> str:

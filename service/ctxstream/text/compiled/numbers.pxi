@@ -17,37 +17,71 @@ cdef inline size_t count_digits(const uint8_t* at, const uint8_t* end) noexcept 
     return at - start
 
 
-cdef inline uint8_t* next_digit(uint8_t* at, const uint8_t* end) noexcept nogil:
-    """Skips eight bytes at a time, since most text has few digits. It may return past `end`."""
-    cdef uint64_t eight, ones = 0x0101010101010101
-    while at < end:
-        memcpy(&eight, at, 8)
-        eight ^= ones * 48  # a digit is now a byte below 10
-        if (eight - ones * 10) & ~eight & ones * 128:
-            while not is_digit(at[0]):
-                at += 1
-            break
-        at += 8
-    return at
+# These take eight bytes at once, and give `FLAG` for each that passes and 0 for the others.
+
+cdef extern from *:
+    const uint64_t ONES "0x0101010101010101ULL"
+
+cdef enum:
+    FLAG = 0x80
 
 
-cdef int read_numbers(uint8_t* start, uint8_t* end, Buffer grouped) except -1 nogil:
+cdef inline uint64_t below(uint64_t eight, uint8_t limit) noexcept nogil:
+    return ~((eight & ONES * 0x7F) + ONES * (FLAG - limit) | eight) & ONES * FLAG
+
+
+cdef inline uint64_t equal(uint64_t eight, uint8_t byte) noexcept nogil:
+    return below(eight ^ ONES * byte, 1)
+
+
+cdef inline uint64_t eight_at(const uint8_t* at) noexcept nogil:
+    cdef uint64_t eight
+    memcpy(&eight, at, 8)
+    return eight
+
+
+cdef inline uint64_t digits_at(const uint8_t* at) noexcept nogil:
+    return below(eight_at(at) ^ ONES * 48, 10)
+
+
+cdef void flag_number_ends(const uint8_t* text, size_t size, uint8_t* flags) noexcept nogil:
+    """Flag each digit that a timestamp's letter, or a separator and two digits, follow."""
+    cdef size_t at
+    cdef uint64_t found, after, letters, separators
+    for at in range(0, size, 8):
+        found = digits_at(text + at)
+        if found:
+            after = eight_at(text + at + 1)
+            letters = equal(after | ONES * 0x20, b"t") | equal(after | ONES * 0x20, b"z")
+            separators = equal(after, b",") | equal(after, b"_") | equal(after, b"'")
+            separators |= equal(after, b".") | equal(after, SPACE)
+            found &= letters | separators & digits_at(text + at + 2) & digits_at(text + at + 3)
+        memcpy(flags + at, &found, 8)
+
+
+cdef int read_numbers(uint8_t* text, size_t size, Buffer scratch, Buffer grouped) except -1 nogil:
     """Divide the timestamps of a text in a `Buffer`, and add its grouped numbers' terms."""
-    cdef uint8_t* at = next_digit(start, end)
-    cdef const uint8_t* grouped_end = start
-    cdef size_t digits
-    cdef uint8_t before, after
-    while at < end:
-        digits = count_digits(at, end)
-        before, after = (at - 1)[0] if at > start else 0, at[digits]
-        if after | 0x20 == b"t" or after | 0x20 == b"z":
-            if is_timestamp_letter(at + digits, end, digits, before):
-                at[digits] = DIVIDER
-        elif digits <= 3 and at[0] != b"0" and at >= grouped_end and after in b",_' .":
-            if not (before == after and at - start >= 2 and is_digit((at - 2)[0])):
-                grouped_end = add_if_grouped(at, at + digits, end, grouped)
-        at = next_digit(at + digits, end)
-    return 0
+    cdef const uint8_t* grouped_end = text
+    cdef const uint8_t* flag
+    cdef size_t start, end = 0
+    cdef uint8_t before
+    scratch.size = 0
+    cdef uint8_t* flags = scratch.grow(size)
+    flag_number_ends(text, size, flags)
+    while True:
+        flag = <uint8_t*>memchr(flags + end, FLAG, size - end)
+        if flag == NULL:
+            return 0
+        start = end = flag - flags + 1
+        while start and is_digit(text[start - 1]):
+            start -= 1
+        before = text[start - 1] if start else 0
+        if KINDS[text[end]] == LETTER:
+            if is_timestamp_letter(text + end, text + size, end - start, before):
+                text[end] = DIVIDER
+        elif end - start <= 3 and text[start] != b"0" and text + start >= grouped_end:
+            if not (before == text[end] and start >= 2 and is_digit(text[start - 2])):
+                grouped_end = add_if_grouped(text + start, text + end, text + size, grouped)
 
 
 cdef inline bint is_timestamp_letter(

@@ -183,7 +183,7 @@ cdef class Scanner:
         for index in range(self._text_ends.size // 4):
             text_end = (<uint32_t*>self._text_ends.data)[index]
             first_span, first_number = self._spans.size // sizeof(Span), self._grouped_numbers.size
-            read_numbers(text + at, text + text_end, self._grouped_numbers)
+            read_numbers(text + at, text_end - at, self._edges, self._grouped_numbers)
             for nth in range(0, <size_t>self._list_edges(text, at, text_end), 2):
                 edges = <Edge*>self._edges.data + nth
                 self._cut_between(text, edges[0].at, edges[1].at, edges[1].kinds_before)
