@@ -1,3 +1,5 @@
+from itertools import product
+
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -5,6 +7,8 @@ from ctxstream.model.passage import Passage
 from ctxstream.text.analysis import analyze, scannable, terms_of
 from ctxstream.text.escapes import readable, words_as_written
 from ctxstream.text.numbers import grouped_numbers
+from ctxstream.text.reference import spaced
+from ctxstream.text.short_cuts import common_terms
 from ctxstream.text.tokens import token_terms
 from ctxstream.text.words import stem, words_of
 
@@ -43,6 +47,32 @@ def test_the_short_cuts_give_the_terms_of_the_plain_way(text):
     found = terms.decode().split()
     assert (found[:length], length) == (sequence, len(sequence))
     assert sorted(term for term in found[length:] if term != ".") == sorted(parts + joined_pairs)
+
+
+def test_each_common_token_has_the_terms_that_the_rules_give():
+    words = [
+        "a",
+        "G",
+        "g",
+        "s",
+        "ab",
+        "Ab",
+        "AB",
+        "aB",
+        "ABs",
+        "Dying",
+        "ING",
+        "20",
+        "7",
+        "1234567",
+    ]
+    edges = ["", "'", "#", "+", "'s", "'S", "-"]
+    bodies = [*map("".join, product(words, ["", *words]))]
+    bodies += ["-".join(each) for size in (2, 3) for each in product(words, repeat=size)]
+    bodies += ["-".join([word] * size) for word in words for size in (4, 5, 70)]
+    for before, body, after in product(edges[:4], bodies, edges):
+        if terms := common_terms((token := before + body + after).encode()):
+            assert (token, terms) == (token, tuple(map(spaced, token_terms(words_of(token)))))
 
 
 def test_a_word_of_any_length_is_one_short_term():

@@ -24,10 +24,10 @@ from ctxstream.text.escapes import has_escapes, readable, words_as_written
 from ctxstream.text.numbers import SPELLING_MARK, with_ascii_thousands
 from ctxstream.text.reference import GAP, EncodedTerms, spaced
 from ctxstream.text.scanning import Scanner
+from ctxstream.text.short_cuts import common_terms
 from ctxstream.text.tokenizing import PLAIN_TOKEN
 from ctxstream.text.tokens import token_terms, word_extras
 from ctxstream.text.words import (
-    MAX_TERM_CHARS,
     STEMMER_VERSION,
     UNSPACED_RUN,
     fold,
@@ -139,16 +139,12 @@ def whole_title_term(title: str) -> bytes:
 
 
 def encoded_terms(token: bytes) -> EncodedTerms:
-    """The rules, as the scanner asks them. The commonest kinds of token take short cuts."""
-    if (bare := token.strip(b"'")).isalnum():
-        word = bare.decode()
+    """The rules, as the scanner asks them."""
+    if terms := common_terms(token):
+        return terms
+    if token.isalnum():
+        word = token.decode()
         return b" " + stem(word).encode(), spaced(word_extras(word)), b""
-    first, _, second = token.partition(b"-")
-    if first.isalpha() and second.isalpha() and len(token) <= MAX_TERM_CHARS:
-        one, other = first.decode(), second.decode()
-        extras = word_extras(one) + word_extras(other) + [stem(one + other) + SPELLING_MARK]
-        name = token.decode().lower() + SPELLING_MARK
-        return spaced([stem(one), stem(other)]), spaced(extras), spaced([name])
     sequence, parts, joined = token_terms(words_of(token.decode()))
     if PLAIN_TOKEN.fullmatch(token):
         return spaced(sequence), spaced(parts), spaced(joined)

@@ -13,7 +13,7 @@ from ctxstream.text.words import MAX_TERM_CHARS, fold, is_hexadecimal, stem
 MIN_HASH_START = 7
 """As Git abbreviates."""
 
-_MAX_UNHYPHENATED_WORDS = 4
+MAX_UNHYPHENATED_WORDS = 4
 _MIN_SERIAL_DIGITS = 6
 _MAX_NUMBERS = 2
 """A word with more is a random id, whose numbers nobody types."""
@@ -52,7 +52,7 @@ def of_word_with_digits(word: str, parts: list[str]) -> list[str]:
 def of_hyphenated(words: Sequence[str]) -> list[str]:
     """Each two neighbours as one word, and a few in all, as `uptodate`."""
     joined = list(map("".join, pairwise(words)))
-    if 2 < len(words) <= _MAX_UNHYPHENATED_WORDS:
+    if 2 < len(words) <= MAX_UNHYPHENATED_WORDS:
         joined.append("".join(words))
     return [stem(each) + SPELLING_MARK for each in joined]
 

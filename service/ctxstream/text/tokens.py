@@ -113,8 +113,6 @@ def word_terms(word: Word) -> tuple[str, list[str]]:
 
 def word_extras(word: str) -> list[str]:
     """The extras that a word has wherever it stands."""
-    if word.isascii() and word.isalpha() and (word[1:].islower() or word.isupper()):
-        return []
     parts = parts_of(word)
     extras = list(map(stem, parts))
     if not word.isalpha():

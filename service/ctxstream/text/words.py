@@ -68,7 +68,7 @@ _PLAIN_LETTERS = {
 }
 _CLITICS = frozenset({"s", "t", "d", "m", "re", "ve", "ll"})
 
-_ENGLISH = Stemmer.Stemmer("english", 0)
+ENGLISH = Stemmer.Stemmer("english", 0)
 _STEMMERS = {
     "CYRILLIC": Stemmer.Stemmer("russian", 0),
     "GREEK": Stemmer.Stemmer("greek", 0),
@@ -135,7 +135,7 @@ def stem(word: str) -> str:
         return fold(stemmer.stemWord(plain.casefold())) or word
     else:
         plain = fold(word)
-    stemmed: str = _ENGLISH.stemWord(plain)
+    stemmed: str = ENGLISH.stemWord(plain)
     return stemmed or word
 
 
