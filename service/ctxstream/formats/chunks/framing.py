@@ -1,6 +1,7 @@
 """Where one chunk ends and the next begins, in a stream of bytes."""
 
 import codecs
+import io
 import itertools
 import re
 from collections.abc import Iterator
@@ -164,7 +165,8 @@ class LineFramer:
         return len(self._start)
 
     def feed(self, data: bytes) -> Iterator[Frame]:
-        *lines, rest = data.split(b"\n")
+        # As `data.split(b"\n")`, which looks at each byte by itself and is slow on long lines.
+        *lines, rest = [line[:-1] for line in io.BytesIO(data + b"\n")]
         if lines:
             if self._skipped_bytes:
                 lines[0] = b""
