@@ -1,5 +1,6 @@
 """Turns text into terms, queries and snippets. Nothing here does I/O.
 
-`analysis` gives a passage's terms, by the rules in `words`, through the scanner that `scanning`
-chooses. `query` parses a query, and `highlights` and `snippets` show its matches.
+`analysis` gives a passage's terms, by the rules in `escapes`, `numbers`, `tokens` and `words`,
+through the scanner that `scanning` chooses. `query_parsing` and `boolean` parse a query into
+`features`, `misspellings` corrects it, and `highlights` and `snippets` show its matches.
 """

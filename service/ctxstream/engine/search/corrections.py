@@ -10,8 +10,8 @@ from ctxstream.ranking.bm25 import Statistics
 from ctxstream.ranking.order import Order
 from ctxstream.ranking.plan import Plan
 from ctxstream.store.protocol import Store
+from ctxstream.text.misspellings import Misspelling, RealWord, misspellings_of
 from ctxstream.text.query import Feature, Query
-from ctxstream.text.spelling import Misspelling, RealWord, misspellings_of
 from ctxstream.text.typed_words import missing_terms, respelled, unknown_words
 
 T = TypeVar("T")

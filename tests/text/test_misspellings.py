@@ -7,8 +7,8 @@ import pytest
 
 from ctxstream.model.passage import Passage
 from ctxstream.text import reference, reference_filter, scanning
+from ctxstream.text.misspellings import MAX_NEIGHBOURS, Misspelling, misspellings_of
 from ctxstream.text.query_parsing import parse_query
-from ctxstream.text.spelling import MAX_NEIGHBOURS, Misspelling, misspellings_of
 from ctxstream.text.typed_words import MAX_WORDS, respelled, unknown_words
 from ctxstream.text.words import stem
 from tests.text.filter_checks import check_filter
