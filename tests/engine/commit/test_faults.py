@@ -159,7 +159,7 @@ async def test_when_the_writer_dies_callers_are_told_and_health_fails(api, monke
 def small_disk(tmp_path):
     folder = tmp_path / "disk"
     folder.mkdir()
-    mount = f"mount -t tmpfs -o size=6m tmpfs '{folder}'"
+    mount = f"mount -t tmpfs -o size=26m tmpfs '{folder}'"
     if subprocess.run(mount, shell=True, capture_output=True).returncode:
         pytest.skip("mounting a small file system needs root on Linux")
     yield folder
@@ -167,7 +167,7 @@ def small_disk(tmp_path):
 
 
 async def test_a_full_disk_refuses_writes_until_there_is_room(small_disk, spawn, http):
-    (small_disk / "ballast").write_bytes(bytes(4_000_000))
+    (small_disk / "ballast").write_bytes(bytes(25_000_000))
     api = Api(spawn(db=small_disk / "a.db").url, http)
     await api.fill(["walrus"], "early")
     data = b"".join(b"line number%d of the log\n" % n for n in range(60_000))

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from copy import copy
+from functools import partial
 
 import pytest
 
@@ -64,8 +65,15 @@ async def test_pieces_sent_to_both_at_once_make_one_file(one, two):
     pieces = [chunk(n, text[n * 5000 : n * 5000 + 5000], is_last=n == 15) for n in range(16)]
     await one.post(pieces[:1], format="text")
 
+    async def state_after(api, piece):
+        reply = await api.post([piece])
+        if reply.status == 503:  # the other front end was first, and the piece is to be sent again
+            assert reply.error == (503, "out_of_step")
+            return None
+        return reply.ok["state"]
+
     async def send(api, some):
-        return [(await api.post([each])).ok["state"] for each in some]
+        return [await eventually(partial(state_after, api, each)) for each in some]
 
     states = await asyncio.gather(send(one, pieces[1::2]), send(two, pieces[2::2]))
 
