@@ -1,7 +1,9 @@
 """`syntax=boolean` against a reference evaluator, and beside the other options."""
 
 import random
+from collections import Counter
 from contextlib import AsyncExitStack
+from itertools import accumulate
 
 import pytest
 
@@ -143,6 +145,8 @@ async def test_watches_roll_as_the_reference_says(api):
 async def test_watches_by_line_send_what_the_reference_says(api):
     rng = random.Random(5)
     entries, watched = random_entries(rng, 45), queries(rng, 12)
+    starts = accumulate((entry.count("\n") + 1 for entry in entries), initial=1)
+    long_entries = {line for line, entry in zip(starts, entries, strict=False) if "\n" in entry}
     await api.store("\n".join(entries[:15]) + "\n", "a.log", append=True)
     async with AsyncExitStack() as stack:
         opening = (api.watch(q, **BOOLEAN, **FOLLOW) for q, _ in watched)
@@ -154,7 +158,13 @@ async def test_watches_by_line_send_what_the_reference_says(api):
             await events.next("receipt")
             rankings = [event for event in events.seen if event["event"] == "ranking"]
             sent = [hit for each in rankings for hit in each["hits"][: each["new_hits"]]]
-            assert sorted(line_numbers(sent)) == lines_passing(expression, entries), q
+            lines, expected = (
+                Counter(line_numbers(sent)),
+                Counter(lines_passing(expression, entries)),
+            )
+            assert lines >= expected, q
+            # A commit may end inside a long entry, which is then judged by the part that has come.
+            assert (lines - expected).keys() <= long_entries, q
 
 
 @pytest.mark.parametrize("q", ["ant AND (bee OR NOT cat)", "(ant OR yak) AND (bee OR yak)"])
