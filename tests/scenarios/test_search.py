@@ -6,7 +6,7 @@ from tests.api_calls import chunk, ids
 from tests.shared import shared_cases
 
 
-@pytest.mark.parametrize("case", shared_cases("search.json"))
+@pytest.mark.parametrize("case", [*shared_cases("search.json"), *shared_cases("typed.json")])
 async def test_hard_queries(api, case):
     await api.fill(case["chunks"])
     found = ids(await api.search(case["q"]))

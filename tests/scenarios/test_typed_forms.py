@@ -3,19 +3,6 @@
 import pytest
 
 from tests.api_calls import ids
-from tests.shared import shared_cases
-
-
-@pytest.mark.parametrize("case", shared_cases("typed.json"))
-async def test_cases_that_other_tools_get_wrong(api, case):
-    await api.fill(case["chunks"])
-    found = ids(await api.search(case["q"]))
-
-    if "first" in case:
-        assert found[0] == case["first"]
-    if "only" in case:
-        assert sorted(found) == case["only"]
-
 
 # What is typed, a text that it must find, and one that it must not.
 KINDS = {

@@ -10,12 +10,11 @@ from ctxstream.text.escapes import readable
 from ctxstream.text.numbers import SPELLING_MARK, grouped_numbers
 from ctxstream.text.other_spellings import may_start_an_id, with_a_hyphen
 from ctxstream.text.query import Feature, Group, Query
-from ctxstream.text.tokens import compounds_of, runs_of, token_terms
+from ctxstream.text.tokens import VERSION_START, compounds_of, runs_of, token_terms
 from ctxstream.text.words import MAX_TERM_CHARS, Word, fold, stem
 
 _THREE_DIGITS = re.compile(r"\d\d\d")
 _FRACTION = re.compile(r"[0-9]{4,}\.[0-9]+")
-_MAJOR_VERSION = re.compile(r"[vV][0-9]+")
 _MIN_UNHYPHENATED_DIGITS = 7
 """A date or a telephone number has as many. `1-2` is not `12`."""
 
@@ -70,7 +69,7 @@ def other_spellings(word: Word, term: str, may_go_on: bool) -> list[Feature]:
 def _other_phrases(clause: Clause, sequence: list[str]) -> list[Feature]:
     last = clause.words[-1].text
     others = [in_content(*without_hyphens(clause.words))]
-    if _MAJOR_VERSION.fullmatch(last):  # `"api v2"` in `api v2.4`
+    if VERSION_START.fullmatch(last):  # `"api v2"` in `api v2.4`
         others.append(in_content(*sequence[:-1], last[1:]))
     if clause.may_go_on and may_start_an_id(last):
         others += _last_pair_as_prefix(clause.words)

@@ -15,7 +15,7 @@ from ctxstream.model.passage import Passage
 from ctxstream.text.escapes import readable
 from ctxstream.text.highlights import Highlighter
 from ctxstream.text.query import Feature, Query
-from ctxstream.text.words import fold, parts_of, stem, words_of
+from ctxstream.text.words import fold, parts_of, script_of_letter, stem, words_of
 
 MAX_NEIGHBOURS = 30_000
 """Of one query. A word has about twice its length times the size of its alphabet."""
@@ -140,18 +140,14 @@ def _with_two_doublings(word: str) -> Iterator[str]:
 
 def _script_of(word: str) -> str:
     """That of most of its letters: the wrong one may be from another keyboard."""
-    return Counter(map(_script_of_letter, word)).most_common(1)[0][0]
-
-
-def _script_of_letter(letter: str) -> str:
-    return unicodedata.name(letter, "").partition(" ")[0]
+    return Counter(map(script_of_letter, word)).most_common(1)[0][0]
 
 
 def _alphabet_for(word: str) -> str:
     if word.isascii():
         return _ALPHABETS["LATIN"]
     script = _script_of(word)
-    letter = next(each for each in word if _script_of_letter(each) == script)
+    letter = next(each for each in word if script_of_letter(each) == script)
     return _ALPHABETS.get(script) or _letters_in_block(script, ord(letter) // 128)
 
 
@@ -163,7 +159,7 @@ def _letters_in_block(script: str, block: int) -> str:
         letter
         for letter in map(chr, codes)
         if unicodedata.category(letter)[0] in "LM"
-        and _script_of_letter(letter) == script
+        and script_of_letter(letter) == script
         and fold(letter) == letter
     )
 

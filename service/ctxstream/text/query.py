@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from ctxstream.text.other_spellings import may_start_an_id
 
@@ -29,6 +29,11 @@ class Feature(NamedTuple):
     def may_be_too_broad(self) -> bool:
         """The start of an id is looked for unasked, so it is never refused as too common."""
         return self.is_prefix and not may_start_an_id(self.terms[0].decode())
+
+
+def in_both_fields(terms: Iterable[bytes]) -> list[Feature]:
+    """Each term by itself, in the content and in the title."""
+    return [Feature(where, (term,)) for term in terms for where in get_args(Field)]
 
 
 Group = tuple[Feature, ...]

@@ -21,7 +21,7 @@ from ctxstream.text.words import (
 BINDING = {"_": 3, "-": 2, ".": 1}
 """How tightly the connectors within a name hold. `asyncio.wait_for` has the name `wait_for`."""
 
-_VERSION_START = re.compile(r"[vV][0-9]+")
+VERSION_START = re.compile(r"[vV][0-9]+")
 _NUMBERS_ALONE = re.compile("[0-9a-f]+")
 
 
@@ -95,7 +95,7 @@ def _are_hyphenated(word: Word, following: Word) -> bool:
 def starts_version(word: Word) -> bool:
     """Whether it is the `v2` of `v2.4`."""
     is_dotted = word.after[:1] == "." and "0" <= word.after[1:] <= "9"
-    return is_dotted and _VERSION_START.fullmatch(word.text) is not None
+    return is_dotted and VERSION_START.fullmatch(word.text) is not None
 
 
 def word_terms(word: Word) -> tuple[str, list[str]]:

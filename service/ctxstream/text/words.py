@@ -118,6 +118,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare.translate(_PLAIN_LETTERS))
 
 
+def script_of_letter(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
 def is_hexadecimal(word: str) -> bool:
     """Whether it is a number or a hash in lower case. Those are not stemmed."""
     return _HEX.fullmatch(word) is not None
@@ -130,7 +134,7 @@ def stem(word: str) -> str:
         plain = word.lower()
         if not word.isalpha() and (plain[-1:].isdigit() or is_hexadecimal(plain)):
             return plain
-    elif stemmer := _STEMMERS.get(script := unicodedata.name(word[0], "").partition(" ")[0]):
+    elif stemmer := _STEMMERS.get(script := script_of_letter(word[0])):
         plain = arabic.without_attachments(fold(word)) if script == "ARABIC" else word
         return fold(stemmer.stemWord(plain.casefold())) or word
     else:

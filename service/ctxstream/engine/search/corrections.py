@@ -11,7 +11,7 @@ from ctxstream.ranking.order import Order
 from ctxstream.ranking.plan import Plan
 from ctxstream.store.protocol import Store
 from ctxstream.text.misspellings import Misspelling, RealWord, misspellings_of
-from ctxstream.text.query import Feature, Query
+from ctxstream.text.query import Query, in_both_fields
 from ctxstream.text.typed_words import missing_terms, respelled, unknown_words
 
 T = TypeVar("T")
@@ -125,8 +125,7 @@ _LOOKUPS = (
 
 
 def _query_for(terms: list[bytes]) -> Query:
-    in_fields = ((Feature("content", (term,)), Feature("title", (term,))) for term in terms)
-    return Query("", 1, {feature: 1.0 for both in in_fields for feature in both})
+    return Query("", 1, dict.fromkeys(in_both_fields(terms), 1.0))
 
 
 async def _computed(compute: Callable[[], T], on_loop: bool) -> T:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,9 +36,9 @@ from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, 
 from ctxstream.store.opensearch.records import Lane
 from ctxstream.store.opensearch.reindexing import Reindexing
 from ctxstream.store.opensearch.rows import BY_ARRIVAL, ONLY_SORT_VALUES, WITHOUT_TERMS, passage_of
-from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, View, Views, current_lanes
+from ctxstream.store.opensearch.views import View, Views, current_lanes, for_each_session
 from ctxstream.store.protocol import prefix_too_broad, too_slow
-from ctxstream.text.query import Feature, Field, are_repetitive
+from ctxstream.text.query import Feature, are_repetitive, in_both_fields
 
 _WINDOW_ROWS = 10_000
 """OpenSearch's limit on `from + size`."""
@@ -97,7 +97,7 @@ class Searcher:
         if not self.reindexing.is_running:
             return await in_index()
         plan = Plan(tuple(sessions), None, limit=0)
-        search, _ = await self._open(plan, _in_both_fields(terms), self.limits.search_timeout_s)
+        search, _ = await self._open(plan, in_both_fields(terms), self.limits.search_timeout_s)
         found = await in_index()  # second, so that it has all that was reindexed meanwhile
         return await search.term_frequencies(found) if search.outdated else found
 
@@ -106,11 +106,7 @@ class Searcher:
     ) -> tuple["_Search", tuple[str, ...]]:
         """A search that can ask about these features, and the sessions that do not exist."""
         deadline = time.monotonic() + timeout_s
-        found: list[View] = []
-        for start in range(0, len(plan.sessions), SESSIONS_AT_ONCE):
-            found += await asyncio.gather(
-                *map(self.views.of, plan.sessions[start : start + SESSIONS_AT_ONCE])
-            )
+        found = await for_each_session(self.views.of, plan.sessions)
         views, began = [view for view in found if view.key], time.monotonic()
         outdated = await self.reindexing.count_in_outdated(views, features, timeout_s)
         deadline += time.monotonic() - began  # that has its own time limit
@@ -134,10 +130,6 @@ class Searcher:
                 if feature.may_be_too_broad and count > self.limits.max_prefix_matches:
                     raise prefix_too_broad(feature, self.limits.max_prefix_matches)
         return search, ranked
-
-
-def _in_both_fields(terms: Collection[bytes]) -> list[Feature]:
-    return [Feature(field, (term,)) for field in get_args(Field) for term in terms]
 
 
 @dataclass
@@ -200,7 +192,7 @@ class _Search:
 
     async def term_frequencies(self, in_index: Collection[bytes]) -> dict[bytes, int]:
         """Of the terms in `outdated` or `in_index`. The latter may be only in outdated rows."""
-        features = _in_both_fields(in_index)
+        features = in_both_fields(in_index)
         counts = await self._count(all_of(), map(queries.having, features))
         found: Counter[bytes] = Counter()
         for feature, count in [

@@ -1,15 +1,18 @@
 """Views: cached summaries of sessions' records, each brought up to date by one small search."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ctxstream.lru import Lru
 from ctxstream.store.opensearch.clauses import term, within
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
 from ctxstream.store.opensearch.holes import without_holes
 from ctxstream.store.opensearch.records import Lane, holes_of, lanes_of
+
+T = TypeVar("T")
 
 CHECKSUM = {"checksum": {"sum": {"field": "stamp"}}}
 """The aggregation for the sum of a session's stamps, which changes whenever a record does."""
@@ -119,3 +122,11 @@ class Views:
             view = view.extended(reply["hits"]["hits"])
             if len(reply["hits"]["hits"]) < PAGE_ROWS:
                 return view, int(reply["aggregations"]["checksum"]["value"])
+
+
+async def for_each_session(ask: Callable[[str], Awaitable[T]], sessions: Sequence[str]) -> list[T]:
+    """The answers in the sessions' order, with a few requests under way at a time."""
+    found: list[T] = []
+    for start in range(0, len(sessions), SESSIONS_AT_ONCE):
+        found += await asyncio.gather(*map(ask, sessions[start : start + SESSIONS_AT_ONCE]))
+    return found

@@ -1,9 +1,7 @@
 """How many passages have each of many terms, of which few occur."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Sequence
 
 from ctxstream.errors import Unavailable
 from ctxstream.lru import Lru
@@ -12,10 +10,8 @@ from ctxstream.store.opensearch.clauses import all_of, passages_in
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.failures import TryAgain, failure
 from ctxstream.store.opensearch.queries import having, having_any
-from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, Views
+from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, Views, for_each_session
 from ctxstream.text.query import Feature, Field
-
-T = TypeVar("T")
 
 _FIELDS: dict[str, Field] = {"content_terms": "content", "title_terms": "title"}
 
@@ -31,7 +27,7 @@ class Shards:
         """As few of these sessions as route a request to all of their shards."""
         if len(sessions) < 2:
             return list(sessions)
-        numbers = await _for_each(self._number_of, sessions)
+        numbers = await for_each_session(self._number_of, sessions)
         return list(dict(zip(numbers, sessions, strict=True)).values())
 
     async def _number_of(self, session: str) -> int:
@@ -50,7 +46,9 @@ async def term_frequencies(
     sessions: Sequence[str],
     terms: Collection[bytes],
 ) -> dict[bytes, int]:
-    found = [view for view in await _for_each(views.of, sessions) if view.key and view.searchable]
+    found = [
+        view for view in await for_each_session(views.of, sessions) if view.key and view.searchable
+    ]
     sessions = [view.session for view in found]
     routes = await shards.one_session_of_each(sessions)
     if not (features := sorted(await _in_shards(cluster, routes, terms))):
@@ -64,13 +62,6 @@ async def term_frequencies(
     for feature, bucket in zip(features, reply["aggregations"]["each"]["buckets"], strict=True):
         counts[feature.terms[0]] += bucket["doc_count"]
     return +counts
-
-
-async def _for_each(ask: Callable[[str], Awaitable[T]], sessions: Sequence[str]) -> list[T]:
-    found: list[T] = []
-    for start in range(0, len(sessions), SESSIONS_AT_ONCE):
-        found += await asyncio.gather(*map(ask, sessions[start : start + SESSIONS_AT_ONCE]))
-    return found
 
 
 async def _in_shards(

@@ -9,7 +9,7 @@ from ctxstream.store.sqlite.deadline import Deadline
 from ctxstream.store.sqlite.search import Searcher
 from ctxstream.store.sqlite.view_cache import ViewCache
 from ctxstream.store.sqlite.vocabulary import Vocabularies
-from ctxstream.text.query import Feature, Query
+from ctxstream.text.query import Query, in_both_fields
 
 
 class TermCounter:
@@ -28,8 +28,7 @@ class TermCounter:
         for view, possible in self._vocabularies.possible(db, views, list(terms), deadline):
             if possible:
                 # A query that only excludes has statistics, and nothing to score or to fetch.
-                in_fields = ((Feature("content", (t,)), Feature("title", (t,))) for t in possible)
-                query = Query("", 1, excluded=[each for both in in_fields for each in both])
+                query = Query("", 1, excluded=in_both_fields(possible))
                 ranked = self._searcher.rank(db, Plan((view.session,), query, limit=1), deadline)
                 for feature, count in ranked.statistics.frequencies.items():
                     counts[feature.terms[0]] += count
