@@ -36,6 +36,8 @@ class Passage:
     """In the first passage of a section: its depth, from 1, and its own heading."""
     empty_sections: list[list[Any]] | None = None
     """Sections just before this passage that have no text: each one's depth, heading and page."""
+    defines: list[str] | None = None
+    """In source code: the names whose definitions start in this passage, as they are written."""
     member: str | None = None
     """The path of the file in an archive or a mail. The other places are then within that file."""
     page: int | None = None
@@ -114,6 +116,8 @@ def dump_details(passage: Passage) -> str:
         details["heading"] = passage.heading
     if passage.empty_sections is not None:
         details["empty_sections"] = passage.empty_sections
+    if passage.defines is not None:
+        details["defines"] = passage.defines
     if passage.member is not None:
         details["member"] = passage.member
     if passage.page is not None:

@@ -183,6 +183,8 @@ class Receipt(TypedDict):
     duplicates: int
     rejected: list[Rejection]
     ranking: Ranking | None
+    origin: NotRequired[str]
+    """What the client that sent the file said of where it came from."""
     skipped: NotRequired[list[SkippedPart]]
     notes: NotRequired[list[Note]]
     error: NotRequired[ErrorDetail]
