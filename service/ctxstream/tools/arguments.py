@@ -37,7 +37,10 @@ def fresh_name() -> str:
 
 
 class IngestArguments(Options):
-    path: Text | None = Field(None, description="A file to read, compressed or not.")
+    path: Text | None = Field(
+        None,
+        description="A file, a folder or a glob (src/**/*.py). Later edits are picked up unasked.",
+    )
     content: str | None = Field(None, description="The text itself, instead of path.")
     session: Text = Field(DEFAULT_SESSION, description="A named collection, made on first use.")
     document: Text | None = Field(None, description="Its name. Default: the path, or a fresh one.")
