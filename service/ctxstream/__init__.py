@@ -5,11 +5,21 @@ from typing import TYPE_CHECKING
 
 from ctxstream.errors import CtxstreamError
 
-__all__ = ["BlockingClient", "Client", "CtxstreamError", "Event", "Hit", "Ranking", "Receipt"]
+__all__ = [
+    "BlockingClient",
+    "Client",
+    "CtxstreamError",
+    "Event",
+    "Hit",
+    "Ranking",
+    "Receipt",
+    "SmallFile",
+]
 
 if TYPE_CHECKING:
     from ctxstream.client.blocking.client import BlockingClient
     from ctxstream.client.client import Client
+    from ctxstream.model.file import SmallFile
     from ctxstream.model.replies import Event, Hit, Ranking, Receipt
 else:
 
@@ -18,7 +28,7 @@ else:
         if name not in __all__:
             raise AttributeError(f"module 'ctxstream' has no attribute {name!r}")
         clients = {"BlockingClient": "client.blocking.client", "Client": "client.client"}
-        module = clients.get(name, "model.replies")
+        module = (clients | {"SmallFile": "model.file"}).get(name, "model.replies")
         return getattr(import_module(f"ctxstream.{module}"), name)
 
     def __dir__() -> list[str]:

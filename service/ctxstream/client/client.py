@@ -4,7 +4,7 @@ import inspect
 import math
 import os
 import tempfile
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing
 from pathlib import Path
 from typing import Any, Unpack, cast
@@ -18,12 +18,13 @@ from ctxstream.client.proxy.events import run_with_events
 from ctxstream.client.proxy.probes import Probes
 from ctxstream.client.proxy.strategy import ProxiedUpload
 from ctxstream.client.queries import By, Queries, SearchOptions, Syntax
+from ctxstream.client.small_files import send_files
 from ctxstream.client.sources import Uploadable, default_name, open_source
 from ctxstream.client.transport import Transport
 from ctxstream.client.uploads import Append, ChunkUpload, FileUpload, Upload
-from ctxstream.errors import BadRequest
+from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.formats.registry import format_from_path
-from ctxstream.model.file import DecodeErrors
+from ctxstream.model.file import DecodeErrors, SmallFile
 from ctxstream.model.replies import (
     CheckReport,
     Event,
@@ -66,6 +67,7 @@ class Client(Queries):
         errors: DecodeErrors | None = None,
         append: bool = False,
         piece_bytes: int | None = None,
+        origin: str | None = None,
         mode: str | None = None,
         on_event: Callable[[Event], object] | None = None,
     ) -> Receipt:
@@ -74,14 +76,15 @@ class Client(Queries):
         A path, bytes, a binary file or an (async) iterable of bytes is sent as a file. An (async)
         iterable of strings or mappings is sent as chunks, numbered from 0; with `format`, those are
         the pieces of one file. `piece_bytes` cuts a file into such pieces, so that it can resume
-        midway in any format. `on_event` is called with each ack, ranking and receipt, and may be
-        async. An exception from the source is raised as it is.
+        midway in any format. `origin` is any text that the file's receipts are to give back.
+        `on_event` is called with each ack, ranking and receipt, and may be async. An exception from
+        the source is raised as it is.
         """
         name = default_name(source) if document is None else document
         path = session_path(session, "documents", name)
         _check_piece_bytes(piece_bytes, append)
         searching = SearchOptions(syntax=syntax, typos=typos, k=k, by=by, mode=mode)
-        is_file = bool(append or piece_bytes or format or encoding or errors)
+        is_file = bool(append or piece_bytes or format or encoding or errors or origin)
         async with AsyncExitStack() as stack:
             async with self._transport.unless_closed():  # opening waits for the first item
                 opened = await stack.enter_async_context(open_source(source, is_file=is_file))
@@ -93,7 +96,7 @@ class Client(Queries):
                 opened, format = as_pieces(opened, piece_bytes), format or "auto"
                 stack.push_async_callback(opened.close)
             reading = {"format": format, "encoding": encoding, "errors": errors}
-            options = {"q": q, **searching, **reading}
+            options = {"q": q, **searching, **reading, "origin": origin}
             if await self._probes.is_proxied():
                 upload = ProxiedUpload(
                     self._transport, self._probes, path, name, opened, options, append
@@ -107,6 +110,22 @@ class Client(Queries):
         if q is not None and receipt["ranking"] is None:  # the reply that held it was lost
             receipt["ranking"] = await self.search(q, session=session, **searching)
         return receipt
+
+    async def upload_files(
+        self,
+        files: Sequence[SmallFile],
+        *,
+        session: str = "default",
+        format: str | None = None,
+        encoding: str | None = None,
+        errors: DecodeErrors = "strict",
+    ) -> list[Receipt | CtxstreamError]:
+        """Create or replace many small documents in one request.
+
+        Returns each file's receipt or error, in order, and raises only for what fails them all.
+        """
+        reading = {"format": format, "encoding": encoding, "errors": errors}
+        return await send_files(self._transport, session_path(session, "files"), files, reading)
 
     async def watch(
         self,
@@ -175,8 +194,12 @@ class Client(Queries):
     async def delete_session(self, session: str) -> None:
         await self._transport.call("DELETE", session_path(session))
 
-    async def delete_document(self, document: str, *, session: str = "default") -> None:
-        await self._transport.call("DELETE", session_path(session, "documents", document))
+    async def delete_document(
+        self, document: str, *, session: str = "default", generation: str | None = None
+    ) -> None:
+        """Remove a document. With `generation`, only if that is its one version."""
+        path = session_path(session, "documents", document)
+        await self._transport.call("DELETE", path, generation=generation)
 
     async def backup(self, path: str | os.PathLike[str]) -> None:
         """Save a copy of the database, readable by its owner only. It is written atomically."""

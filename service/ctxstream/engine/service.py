@@ -38,6 +38,7 @@ from ctxstream.engine.search.planning import Search
 from ctxstream.errors import BadRequest, Conflict, CtxstreamError, TooLarge
 from ctxstream.formats.registry import choose_spec, is_format_declared
 from ctxstream.model.document import Address
+from ctxstream.model.file import SmallFile
 from ctxstream.model.replies import (
     Access,
     CheckReport,
@@ -57,6 +58,7 @@ from ctxstream.request.options import (
     ChunkOptions,
     DeleteNodeOptions,
     FileOptions,
+    FilesOptions,
     FinishOptions,
     ListOptions,
     OutlineOptions,
@@ -67,10 +69,12 @@ from ctxstream.request.options import (
     SearchOptions,
     UploadOptions,
     check_document_name,
+    check_origin,
     check_session_name,
     parse_options,
     require_query,
 )
+from ctxstream.request.small_files import check_file, check_totals, files_in
 from ctxstream.settings import Right, Settings
 
 __all__ = [
@@ -153,6 +157,9 @@ class Service:
             raise BadRequest(
                 "bad_parameter", "offset is for append=true. To resume an upload, use PATCH."
             )
+        check_origin(options.origin)
+        if options.append and options.origin is not None:
+            raise BadRequest("bad_parameter", "origin is for a whole file, and an append drops it.")
         spec = choose_spec(
             address.document,
             format=options.format,
@@ -161,7 +168,9 @@ class Service:
             errors=options.errors,
             is_append=options.append,
         )
-        choice: VersionChoice = ForNewFile(new_upload_id(), spec, options.generation)
+        choice: VersionChoice = ForNewFile(
+            new_upload_id(), spec, options.generation, options.origin
+        )
         if options.append:
             is_given = options.format is not None
             choice = ForAppend(new_upload_id(), spec, is_given, options.generation, options.offset)
@@ -183,6 +192,32 @@ class Service:
                 address, choice, reader, search, is_live=options.live
             ) as upload:
                 yield upload
+
+    async def send_files(
+        self, session: str, options: FilesOptions, files: Sequence[SmallFile] | Body
+    ) -> list[Receipt | CtxstreamError]:
+        """Store small files, or a body that lists some. Each has the outcome of a PUT of it."""
+        self._admit("write", session)
+        self._engine.require_running()
+        if isinstance(files, Body):
+            data = b""
+            with self._engine.bodies.open(files) as reader:
+                while read := await reader.read():
+                    data += b"".join(reader.pieces(read))
+            files = files_in(data)
+        check_totals(files)
+        outcomes: list[Receipt | CtxstreamError] = []
+        for file in files:
+            try:
+                check_file(file)
+                own = {"format": file.format or options.format, "origin": file.origin}
+                wanted = parse_options(FileOptions, options.model_dump() | own)
+                address = Address(session, file.document)
+                async with self.send_file(address, wanted, Body.of_bytes(file.data)) as upload:
+                    outcomes.append(await upload.run())
+            except CtxstreamError as error:
+                outcomes.append(error)
+        return outcomes
 
     def held_in_memory(self, read: Read) -> AbstractContextManager[Read]:
         """Count a body that a transport reads whole against `limits.max_held_bytes`."""

@@ -96,6 +96,8 @@ class Version:
     parser_version: int = PARSER_VERSION
     findings: Findings | None = None
     """None while a file is simply read as its `spec` says."""
+    origin: str | None = None
+    """What the client said of where the file came from. A change in place drops it."""
 
     @property
     def spec(self) -> FileSpec | None:

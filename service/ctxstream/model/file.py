@@ -11,6 +11,23 @@ Certainty = Literal["given", "named", "unknown"]
 """
 
 
+MAX_ORIGIN_BYTES = 8 * 1024
+MAX_SMALL_FILE_BYTES = 512 * 1024
+"""In base64 it still fits the largest body that nginx takes by default."""
+MAX_SMALL_FILES = 1000
+MAX_SMALL_FILES_BYTES = 4 * 1024 * 1024
+"""The most data in one request, as `MAX_SMALL_FILES` is the most files."""
+
+
+class SmallFile(NamedTuple):
+    """A file that is sent whole, in one request with others."""
+
+    document: str
+    data: bytes
+    origin: str | None = None
+    format: str | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class FileSpec:
     format: str

@@ -190,6 +190,16 @@ class Receipt(TypedDict):
     error: NotRequired[ErrorDetail]
 
 
+class RefusedFile(ErrorReply):
+    status: int
+    """The HTTP status that a PUT of it would have had."""
+
+
+class FileOutcomes(TypedDict):
+    files: list[Receipt | RefusedFile]
+    """One for each file of the request, in order."""
+
+
 class SessionTotals(TypedDict):
     session: str
     documents: int

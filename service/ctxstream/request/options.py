@@ -18,7 +18,7 @@ from pydantic_core import PydanticCustomError
 from ctxstream.errors import BadRequest
 from ctxstream.formats.registry import APPENDING_FORMATS, FORMATS
 from ctxstream.model.chunk import MAX_CHUNK_ID
-from ctxstream.model.file import DecodeErrors
+from ctxstream.model.file import MAX_ORIGIN_BYTES, DecodeErrors
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Kind, Role
 
 MAX_K = 1000
@@ -41,6 +41,10 @@ Syntax = Annotated[
     Literal["plain", "boolean"], Field(description="boolean: AND, OR, NOT and brackets work.")
 ]
 Typos = Annotated[bool, Field(description="Search for `did_you_mean` at once.")]
+Origin = Annotated[
+    str | None,
+    Field(description="Any text of up to 8 KiB, which the version's receipts give back."),
+]
 
 RECEIPT_SEARCH_OPTIONS = frozenset({"q", "syntax", "typos", "k", "by", "mode"})
 """The search options that a write takes, for the ranking in its receipt."""
@@ -187,6 +191,14 @@ class ChunkOptions(UploadOptions):
     )
     encoding: Text | None = Field(None, description="Of content_base64. Default: UTF-8.")
     errors: DecodeErrors | None = Field(None, description="What to do with undecodable bytes.")
+    origin: Origin = None
+
+
+class FilesOptions(Options):
+    format: FormatName | None = Field(None, description="For the files that give none.")
+    encoding: Text | None = Field(None, description="Default: UTF-8.")
+    errors: DecodeErrors = Field("strict", description="What to do with undecodable bytes.")
+    mode: Text | None = Field(None, description="Any that takes files.")
 
 
 class FileOptions(UploadOptions):
@@ -199,6 +211,7 @@ class FileOptions(UploadOptions):
         False, description=f"Add to a {' or '.join(APPENDING_FORMATS)} document in place."
     )
     offset: int | None = Field(None, ge=0, description="Append only at this resume_offset.")
+    origin: Origin = None
 
 
 class FinishOptions(Options):
@@ -301,6 +314,12 @@ def require_query(q: str | None, syntax: Syntax, typos: bool) -> None:
     if not q and (typos or syntax != "plain"):
         name = "typos" if typos else "syntax"
         raise BadRequest("bad_parameter", f"q is missing, and {name} needs it.")
+
+
+def check_origin(origin: str | None) -> None:
+    encoded = (origin or "").encode(errors="ignore")
+    if len(encoded) > MAX_ORIGIN_BYTES or encoded.decode() != (origin or ""):
+        raise BadRequest("bad_parameter", f"origin may be up to {MAX_ORIGIN_BYTES} bytes of UTF-8.")
 
 
 def check_session_name(name: str) -> None:

@@ -18,26 +18,30 @@ from ctxstream.api.http.responses import (
 )
 from ctxstream.api.http.uploading import run_upload
 from ctxstream.engine.service import LiveEvent
-from ctxstream.errors import BadRequest
+from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.model.chunk import ChunkFields, PieceFields
 from ctxstream.model.replies import (
     Access,
     CheckReport,
     DocumentList,
     Excerpt,
+    FileOutcomes,
     Outline,
     PassageList,
     Ranking,
     RebuildReport,
     Receipt,
+    RefusedFile,
     SessionList,
     SessionState,
+    error_reply,
 )
 from ctxstream.request.options import (
     ChunkOptions,
     DeleteNodeOptions,
     DeleteOptions,
     FileOptions,
+    FilesOptions,
     FinishOptions,
     ListOptions,
     Options,
@@ -50,6 +54,7 @@ from ctxstream.request.options import (
     SearchRequest,
     UploadOptions,
 )
+from ctxstream.request.small_files import FileList
 from ctxstream.settings import MiB
 
 _SQLITE = "application/vnd.sqlite3"
@@ -65,6 +70,19 @@ async def put_file(call: Call, options: FileOptions) -> web.StreamResponse:
     """Stream a file as it is, to create, replace or append to a document."""
     upload = call.service.send_file(call.address, options, call.body)
     return await run_upload(call, upload, options.live)
+
+
+async def post_files(call: Call, options: FilesOptions) -> FileOutcomes:
+    """Store many small files, each as a PUT of it would."""
+    outcomes = await call.service.send_files(call.session, options, call.body)
+    files: list[Receipt | RefusedFile] = []
+    for outcome in outcomes:
+        if isinstance(outcome, CtxstreamError):
+            call.service.metrics.errors.labels(outcome.code).inc()
+            files.append({"status": outcome.status, **error_reply(outcome)})
+        else:
+            files.append(outcome)
+    return {"files": files}
 
 
 async def resume_file(call: Call, options: UploadOptions) -> web.StreamResponse:
@@ -214,6 +232,7 @@ _LIVE = (JSON_LINES,)
 _FILE = {"application/octet-stream": None}
 _Chunk = ChunkFields | PieceFields
 _CHUNKS = {JSON_LINES: _Chunk, "application/json": _Chunk | list[_Chunk]}
+_FILES = {"application/json": FileList}
 _OFFSET = {"Upload-Offset": int}
 _NODE = {"application/json": dict[str, Any]}
 
@@ -221,6 +240,7 @@ ROUTES = [
     Route("POST", f"{D}/chunks", post_chunks, ChunkOptions, Receipt, _LIVE, _CHUNKS),
     Route("PUT", D, put_file, FileOptions, Receipt, _LIVE, _FILE),
     Route("PATCH", D, resume_file, UploadOptions, Receipt, _LIVE, _FILE, headers=_OFFSET),
+    Route("POST", f"{S}/files", post_files, FilesOptions, FileOutcomes, bodies=_FILES),
     Route("POST", f"{D}/finish", finish, FinishOptions, Receipt, options_in_body=True),
     Route("GET", D, get_document, reply=Receipt),
     Route("DELETE", D, delete_document, DeleteOptions),

@@ -94,6 +94,7 @@ class BlockingClient:
         self._release()
 
     upload = _uploading(Client.upload)
+    upload_files = _blocking(Client.upload_files)
     watch = _watching(Client.watch)
     search = _blocking(Client.search)
     read = _blocking(Client.read)

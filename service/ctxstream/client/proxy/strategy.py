@@ -64,8 +64,11 @@ class ProxiedUpload:
     async def _can_go_in_batches(self, head: bytes) -> bool:
         """Batches are appends, so they need UTF-8 text or jsonl.
 
-        Nor may they replace a complete version, which would be gone after the first batch.
+        Nor may they replace a complete version, which would be gone after the first batch. And
+        an append would drop the origin.
         """
+        if self.options.get("origin") is not None:
+            return False
         spec = choose_spec(
             self.document,
             format=self.options["format"],

@@ -161,6 +161,7 @@ class ChangeNodes:
             next_place=edit.next_place,
             node_changes=version.node_changes + 1,
             deleted_nodes=(*version.deleted_nodes, *deleted)[-_DELETIONS_KEPT:],
+            origin=None,
         )
         if changed.bytes > max(situation.limits.max_document_bytes, version.bytes):
             raise document_too_large(situation.limits)

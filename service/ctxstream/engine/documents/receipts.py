@@ -7,7 +7,7 @@ from operator import itemgetter
 from ctxstream.engine.documents.operations import Rejection
 from ctxstream.errors import BadContent, CtxstreamError
 from ctxstream.formats.registry import FORMATS
-from ctxstream.model.document import Document, Version
+from ctxstream.model.document import PARSER_VERSION, Document, Version
 from ctxstream.model.replies import Note, Receipt
 
 MAX_REJECTIONS_LISTED = 100
@@ -38,6 +38,8 @@ def receipt_of(document: Document, version: Version | None = None) -> Receipt:
         "rejected": [],
         "ranking": None,
     }
+    if version.origin is not None:
+        receipt["origin"] = version.origin
     if version.findings and version.findings.skipped:
         receipt["skipped"] = [
             {"name": name, "code": code, "message": message}
@@ -49,6 +51,9 @@ def receipt_of(document: Document, version: Version | None = None) -> Receipt:
 
 
 def _notes_on(version: Version) -> Iterator[Note]:
+    if version.origin is not None and version.parser_version < PARSER_VERSION:
+        message = "An earlier release read this file. Upload it again to have it read as now."
+        yield {"code": "upload_again", "message": message}
     spec, findings = version.spec, version.findings
     if not (spec and findings):
         return

@@ -47,6 +47,7 @@ class ForChunks:
     errors: DecodeErrors | None = None
     takes_commands: bool = False
     """If so, it may name a file that has nodes, to change them. `AddChunks` still refuses it."""
+    origin: str | None = None
 
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         planned = _PLANNED.fullmatch(self.generation or "")
@@ -67,6 +68,12 @@ class ForChunks:
         if not (self.takes_commands and self.format is None and has_nodes(version)):
             require_chunks(version)
         self._require_same_reading(version.spec)
+        if self.origin not in (None, version.origin):
+            raise Conflict(
+                "origin_mismatch",
+                "This version began with another origin, or none. Leave origin out, or start a new"
+                " version with replace=true.",
+            )
         if fault := fault_of(version):
             raise fault
         if self.first_chunk_id not in (None, version.first_chunk_id):
@@ -88,12 +95,13 @@ class ForChunks:
                 name, format=format, content_type=None, encoding=self.encoding, errors=errors
             )
             pieces = PieceProgress(spec, is_format_guessed=not is_format_declared(name, format))
-        elif self.encoding or self.errors:
+        elif self.encoding or self.errors or self.origin is not None:
             raise BadRequest(
-                "bad_parameter", "encoding and errors are for the pieces of a file. Add format=."
+                "bad_parameter",
+                "encoding, errors and origin are for the pieces of a file. Add format=.",
             )
         new = Version(self.upload_id, generation, first_chunk_id=first_chunk_id, pieces=pieces)
-        return _start(address, document, new)
+        return _start(address, document, replace(new, origin=self.origin))
 
     def _require_same_reading(self, spec: FileSpec | None) -> None:
         given = {
@@ -118,11 +126,13 @@ class ForNewFile:
     upload_id: int
     spec: FileSpec
     generation: str | None = None
+    origin: str | None = None
 
     def resolve(self, address: Address, document: Document | None) -> tuple[Document, Version]:
         named_version(document, self.generation)
         file = FileProgress(self.spec, self.upload_id)
-        return _start(address, document, Version(self.upload_id, f"{self.upload_id:x}", file=file))
+        new = Version(self.upload_id, f"{self.upload_id:x}", file=file, origin=self.origin)
+        return _start(address, document, new)
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,7 +185,7 @@ class ForAppend:
         findings = version.findings
         if format != version.format:  # reads go on treating it as what it began as
             findings = findings or Findings(file.spec.format)
-        version = replace(version, file=progress, findings=findings)
+        version = replace(version, file=progress, findings=findings, origin=None)
         return document.with_version(version), version
 
 
@@ -205,7 +215,8 @@ class ForResume:
         file = replace(file, writer=self.upload_id)
         if expected == 0:  # a new key drops the old passages, and the client keeps its generation
             file = replace(file, checkpoint=Checkpoint())
-            return _start(address, document, Version(self.upload_id, version.generation, file=file))
+            new = Version(self.upload_id, version.generation, file=file, origin=version.origin)
+            return _start(address, document, new)
         version = replace(version, file=file)
         return document.with_version(version), version
 

@@ -33,7 +33,11 @@ class Body:
 
     @classmethod
     def of_json(cls, value: object) -> Self:
-        unread = [orjson.dumps(value)]
+        return cls.of_bytes(orjson.dumps(value))
+
+    @classmethod
+    def of_bytes(cls, data: bytes) -> Self:
+        unread = [data]
 
         async def read() -> bytes:
             return unread.pop() if unread else b""

@@ -31,7 +31,7 @@ from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.model.document import Address, Document, Reason, Version
 from ctxstream.model.replies import Ranking, Receipt
 from ctxstream.request.modes import mode_named
-from ctxstream.request.options import ChunkOptions
+from ctxstream.request.options import ChunkOptions, check_origin
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Store
 
@@ -70,10 +70,12 @@ class Uploads:
     def of_chunks(
         self, address: Address, options: ChunkOptions, frames: FrameReader, search: Search | None
     ) -> AbstractAsyncContextManager["Upload"]:
+        check_origin(options.origin)
         choice = ForChunks(
             *(new_upload_id(), options.generation, options.replace, options.first_chunk_id),
             *(options.format, options.encoding, options.errors),
             takes_commands=frames.reader.body.is_messages,
+            origin=options.origin,
         )
         keeps = mode_named(options.mode).keeps
 

@@ -389,6 +389,8 @@ export interface Receipt {
   duplicates: number;
   rejected: (Note & { line: number })[];
   ranking: Ranking | null;
+  /** What the client that sent the file said of where it came from. */
+  origin?: string;
   skipped?: (Note & { name: string })[];
   notes?: Note[];
 }
