@@ -17,6 +17,11 @@ from tests.browsers.gaps import accept_clipboard_permissions, watch_for_exceptio
 from tests.browsers.process import BrowserProcess
 
 PLAYWRIGHT_ENGINES = ["chromium", "firefox"]
+# The driver checks where a click begins, and not where it ends. On a busy machine a notice can
+# appear between the two, move the button, and so lose the click.
+KEEP_PRESSES_ON_BUTTONS = """addEventListener("pointerdown", ({ target, pointerId, isTrusted }) => {
+  if (isTrusted && target.closest?.("button, a, summary")) target.setPointerCapture(pointerId);
+}, true)"""
 
 
 def pytest_configure(config):
@@ -85,6 +90,7 @@ async def page(browser_name, browser_endpoint):
         context = await browser.new_context()
         if browser_name == "firefox":
             accept_clipboard_permissions(context)
+        await context.add_init_script(KEEP_PRESSES_ON_BUTTONS)
         page = await context.new_page()
         exceptions = watch_for_exceptions(page)
         yield page

@@ -32,3 +32,15 @@ def test_engines_are_chosen_by_name(monkeypatch):
     monkeypatch.setenv("CTXSTREAM_TEST_ENGINES", "safari")
     with pytest.raises(pytest.UsageError, match="'safari'"):
         chosen_engines()
+
+
+async def test_a_click_reaches_a_button_that_moves_while_it_is_pressed(page, site, expect):
+    await page.goto(site.origin)
+    await page.evaluate("""() => {
+      const button = document.body.appendChild(document.createElement("button"));
+      button.textContent = "waiting";
+      button.onmousedown = () => { button.style.marginTop = "200px"; };
+      button.onclick = () => { button.textContent = "clicked"; };
+    }""")
+    await page.get_by_role("button").click(delay=100)
+    await expect(page.get_by_role("button")).to_have_text("clicked")

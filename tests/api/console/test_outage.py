@@ -19,6 +19,7 @@ async def server(spawn, http, console, expect):
     await expect(console.sessions).to_have_count(2)
     server.kill()
     await expect(console.state).to_have_text("reconnecting")
+    await expect(console.page.locator("#outage")).to_contain_text("cannot be reached")
     return server
 
 
