@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import re
 from typing import Any, NamedTuple
 
 import orjson
@@ -94,10 +95,21 @@ def failure_of(url: str, reply: Reply) -> CtxstreamError | Interruption:
         error = kind(detail["code"], detail["message"])
     except (ValueError, LookupError, TypeError):
         error = _foreign_error_page(url, reply.status, reply.reason)
+    if lacking := _unknown_to_older_server(error, reply.request_path):
+        message = f"The server at {url} is of an earlier release, which does not take {lacking}."
+        return type(error)("server_too_old", f"{message} Upgrade it, and start it again.")
     is_too_slow = reply.status == 504 and any(path in reply.request_path for path in _SLOW_PATHS)
     if reply.status not in _TRANSIENT_STATUSES or error.code in _PERMANENT_CODES or is_too_slow:
         return error
     return Interruption(error, float(reply.retry_after) if reply.retry_after.isdecimal() else 0)
+
+
+def _unknown_to_older_server(error: CtxstreamError, path: str) -> str | None:
+    if error.code == "unknown_route" and re.search(r"/v1/sessions/[^/]+/files\Z", path):
+        return "many files in one request"
+    if error.code == "unknown_parameter" and error.message.startswith("Unknown parameter: origin."):
+        return "a file's origin"
+    return None
 
 
 def _foreign_error_page(url: str, status: int, reason: str | None) -> CtxstreamError:
@@ -105,6 +117,11 @@ def _foreign_error_page(url: str, status: int, reason: str | None) -> CtxstreamE
         return bad_reply(url, f"{status} {reason}")
     kind = TooLarge if status == TooLarge.status else CtxstreamError
     return kind("bad_reply", f"{url} answered {status} {reason}. {_PROXY_CAUSES[status]}")
+
+
+def is_transient(error: CtxstreamError) -> bool:
+    """Whether the same write may succeed later."""
+    return error.code in _TRANSIENT_EVENT_CODES
 
 
 def raise_if_failure(event: Event) -> None:

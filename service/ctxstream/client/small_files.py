@@ -1,12 +1,14 @@
-"""Many small files in one request."""
+"""Many small files in one request, and again those that met a busy server."""
 
 from binascii import b2a_base64
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import orjson
 
+from ctxstream.client.failures import Backoff, Interruption, is_transient
 from ctxstream.client.transport import Transport
-from ctxstream.errors import CtxstreamError, error_with_status
+from ctxstream.errors import BadRequest, CtxstreamError, TooLarge, error_with_status
 from ctxstream.model.file import SmallFile
 from ctxstream.model.replies import Receipt
 
@@ -16,21 +18,73 @@ Outcome = Receipt | CtxstreamError
 async def send_files(
     transport: Transport, path: str, files: Sequence[SmallFile], options: Mapping[str, object]
 ) -> list[Outcome]:
-    reply = await transport.call("POST", path, _body(files), **options)
-    return [
-        error_with_status(each["status"], **each["error"]) if "status" in each else each
-        for each in reply["files"]
-    ]
+    outcomes: dict[int, Outcome] = {}
+    unsent: dict[int, bytes] = {}
+    for index, file in enumerate(files):
+        try:
+            unsent[index] = _as_json(file)
+        except BadRequest as error:
+            outcomes[index] = error
+    backoff = Backoff(transport.retry_s)
+    while True:
+        outcomes.update(
+            zip(unsent, await _send(transport, path, [*unsent.values()], options), strict=True)
+        )
+        # A later file of the same name goes again too, so that it is still the one that stays.
+        failures: dict[str, CtxstreamError] = {}
+        for index in list(unsent):
+            if isinstance(outcome := outcomes[index], CtxstreamError) and is_transient(outcome):
+                failures[files[index].document] = outcome
+            elif files[index].document not in failures:
+                del unsent[index]
+                backoff.reset()
+        if not (unsent and await _may_retry(backoff, next(iter(failures.values())))):
+            return [outcomes[index] for index in range(len(files))]
 
 
-def _body(files: Sequence[SmallFile]) -> bytes:
-    listed = [
-        {
-            "document": file.document,
-            "content_base64": b2a_base64(file.data, newline=False).decode(),
-            "origin": file.origin,
-            "format": file.format,
-        }
-        for file in files
-    ]
-    return orjson.dumps({"files": listed})
+async def _may_retry(backoff: Backoff, error: CtxstreamError) -> bool:
+    try:
+        await backoff.wait(Interruption(error))
+    except CtxstreamError:
+        return False
+    return True
+
+
+async def _send(
+    transport: Transport, path: str, files: list[bytes], options: Mapping[str, object]
+) -> list[Outcome]:
+    """Halves a request that is too large for a proxy."""
+    try:
+        reply = await transport.call("POST", path, b'{"files":[%b]}' % b",".join(files), **options)
+    except TooLarge as error:
+        if error.code not in ("bad_reply", "body_too_large") or not files:
+            raise
+        if len(files) == 1:
+            return [error]
+        halves = files[: len(files) // 2], files[len(files) // 2 :]
+        return [each for half in halves for each in await _send(transport, path, half, options)]
+    return list(map(_outcome, reply["files"]))
+
+
+def _outcome(fields: Any) -> Outcome:
+    if "status" in fields:
+        return error_with_status(fields["status"], **fields["error"])
+    receipt: Receipt = fields
+    return receipt
+
+
+def _as_json(file: SmallFile) -> bytes:
+    """Raises for what JSON cannot hold. The server checks the rest."""
+    if not isinstance(file.data, bytes | bytearray | memoryview):
+        raise BadRequest("bad_source", f"The data is {type(file.data).__name__}. Give bytes.")
+    if not (isinstance(file.document, str) and _is_utf8(file.document)):
+        raise BadRequest("bad_name", f"The name {file.document!r} is not UTF-8. Choose another.")
+    for name, text in (("origin", file.origin), ("format", file.format)):
+        if not (text is None or (isinstance(text, str) and _is_utf8(text))):
+            raise BadRequest("bad_parameter", f"{name} must be text that UTF-8 can hold.")
+    fields = orjson.dumps({"document": file.document, "origin": file.origin, "format": file.format})
+    return b'%b,"content_base64":"%b"}' % (fields[:-1], b2a_base64(file.data, newline=False))
+
+
+def _is_utf8(text: str) -> bool:
+    return text.isascii() or text.encode(errors="ignore").decode() == text

@@ -14,6 +14,7 @@ from ctxstream.engine.ingest.assemblies import Assemblies
 from ctxstream.engine.ingest.assembly import AssemblyServices
 from ctxstream.engine.ingest.body import Bodies
 from ctxstream.engine.ingest.budgets import SharedBudget
+from ctxstream.engine.ingest.small_files import SmallFiles
 from ctxstream.engine.ingest.upload import Uploads
 from ctxstream.engine.ingest.whole_files import WholeFiles
 from ctxstream.engine.live.watches import Watches
@@ -61,6 +62,7 @@ class Engine:
             *(store, writer, running, self.finalizer, watches, searches),
             *(self.assemblies, whole_files, limits),
         )
+        self.small_files = SmallFiles(self.uploads, self.bodies)
         self.node_changes = NodeChanges(store, writer, limits)
         self.reads = Reads(store, searches.running)
         metrics.uploads.set_function(lambda: budget.uploads)

@@ -30,10 +30,19 @@ class Scheduler:
         self._uploads_in_line = asyncio.Lock()
         self._searches: set[asyncio.Future[None]] = set()
         self._parsing_until = 0.0
+        self._parsing_threads = 0
 
     @property
     def has_more_to_parse(self) -> bool:
-        return self._uploads_in_line.locked()
+        return self._uploads_in_line.locked() or self._parsing_threads > 0
+
+    @contextmanager
+    def parsing_on_a_thread(self) -> Iterator[None]:
+        self._parsing_threads += 1
+        try:
+            yield
+        finally:
+            self._parsing_threads -= 1
 
     @contextmanager
     def searching(self) -> Iterator[None]:

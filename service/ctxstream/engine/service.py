@@ -36,6 +36,7 @@ from ctxstream.engine.refusals import deleted, no_such_document, no_such_session
 from ctxstream.engine.search import cursors
 from ctxstream.engine.search.planning import Search
 from ctxstream.errors import BadRequest, Conflict, CtxstreamError, TooLarge
+from ctxstream.formats.charsets import encoding_name
 from ctxstream.formats.registry import choose_spec, is_format_declared
 from ctxstream.model.document import Address
 from ctxstream.model.file import SmallFile
@@ -74,7 +75,7 @@ from ctxstream.request.options import (
     parse_options,
     require_query,
 )
-from ctxstream.request.small_files import check_file, check_totals, files_in
+from ctxstream.request.small_files import MAX_BODY_BYTES, check_totals, files_in
 from ctxstream.settings import Right, Settings
 
 __all__ = [
@@ -199,25 +200,16 @@ class Service:
         """Store small files, or a body that lists some. Each has the outcome of a PUT of it."""
         self._admit("write", session)
         self._engine.require_running()
-        if isinstance(files, Body):
-            data = b""
-            with self._engine.bodies.open(files) as reader:
-                while read := await reader.read():
-                    data += b"".join(reader.pieces(read))
-            files = files_in(data)
-        check_totals(files)
-        outcomes: list[Receipt | CtxstreamError] = []
-        for file in files:
-            try:
-                check_file(file)
-                own = {"format": file.format or options.format, "origin": file.origin}
-                wanted = parse_options(FileOptions, options.model_dump() | own)
-                address = Address(session, file.document)
-                async with self.send_file(address, wanted, Body.of_bytes(file.data)) as upload:
-                    outcomes.append(await upload.run())
-            except CtxstreamError as error:
-                outcomes.append(error)
-        return outcomes
+        refuse_narrow_file(options.mode)
+        encoding_name(options.encoding or "utf-8")  # an unknown one fails the whole request
+        body = files if isinstance(files, Body) else Body.of_bytes(b"")
+        with self._engine.bodies.open(body, is_document=False) as reader:
+            if isinstance(files, Body):
+                files = files_in(await reader.whole(MAX_BODY_BYTES))
+                self._engine.require_running()
+            check_totals(files)
+            reader.hold(sum([len(file.data) + len(file.origin or "") for file in files]))
+            return await self._engine.small_files.store(session, options, files)
 
     def held_in_memory(self, read: Read) -> AbstractContextManager[Read]:
         """Count a body that a transport reads whole against `limits.max_held_bytes`."""

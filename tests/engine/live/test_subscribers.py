@@ -83,7 +83,7 @@ async def test_only_a_new_watch_is_sent_an_unchanged_ranking(is_watch, present, 
 async def test_a_final_ranking_and_its_receipt_go_to_those_who_were_there():
     subscribers = Subscribers()
     watch, upload = join(subscribers), join(subscribers, is_watch=False)
-    subscribers.owe_final(RECEIPT)
+    subscribers.owe_final([RECEIPT])
     late = join(subscribers)
 
     do_round(subscribers, ranked())
@@ -96,7 +96,7 @@ async def test_a_ranking_that_began_before_the_end_is_not_final():
     subscribers = Subscribers()
     watch = join(subscribers)
 
-    do_round(subscribers, ranked(), meanwhile=lambda: subscribers.owe_final(RECEIPT))
+    do_round(subscribers, ranked(), meanwhile=lambda: subscribers.owe_final([RECEIPT]))
     assert await unread(watch) == ["rolling"]
 
     do_round(subscribers, ranked())

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +13,6 @@ from ctxstream.clock import now_us
 from ctxstream.engine.commit.running import RunningUpload, RunningUploads
 from ctxstream.engine.commit.writer import Writer
 from ctxstream.engine.documents.operations import Effect, KeepOpen, MarkPartial, Operation
-from ctxstream.engine.documents.receipts import receipt_of
 from ctxstream.engine.live.watches import Watches
 from ctxstream.errors import CtxstreamError
 from ctxstream.metrics import Metrics
@@ -50,7 +50,7 @@ class Finalizer:
         self._settings = settings
         self._metrics = metrics
         self._open: dict[Address, _OpenVersion] = {}
-        self._tasks: dict[asyncio.Task[None], Address] = {}
+        self._tasks: dict[asyncio.Task[None], set[Address]] = {}
         writer.on_commit = self._committed
 
     def _committed(self, changes: list[Change], effects: list[Effect]) -> None:
@@ -58,27 +58,33 @@ class Finalizer:
             self._track_idle_time(change.address, change.after)
             for upload in self._running.to_document(change.address):
                 upload.document_changed(change.after)
+        ended: defaultdict[str, list[tuple[Document, Version]]] = defaultdict(list)
         for effect in effects:
             if effect.ends_version and (document := effect.document) and effect.version:
-                self._spawn(document.address, self._finalize(document, effect.version))
+                ended[document.address.session].append((document, effect.version))
+        for session, versions in ended.items():
+            addresses = {document.address for document, _ in versions}
+            self._spawn(addresses, self._finalize(session, versions))
 
-    async def _finalize(self, document: Document, version: Version) -> None:
-        """Send every query in the session its exact ranking, and then send the receipt."""
-        address = document.address
-        self._metrics.finalizations.labels(version.reason).inc()
+    async def _finalize(self, session: str, ended: list[tuple[Document, Version]]) -> None:
+        """Send every query in the session its exact ranking, and then send the receipts."""
+        for reason, count in Counter(version.reason for _, version in ended).items():
+            self._metrics.finalizations.labels(reason).inc(count)
         with self._metrics.finalize_seconds.time():
-            try:
-                if self._settings.reindex_on_finish and version.state == "complete":
-                    await self._store.reindex(address.session, version.key)
-            except Exception:  # the index that the commits made is still whole
-                log.exception("reindexing a finished document failed")
-            await self._watches.finalize(address.session, receipt_of(document, version))
-        for upload in self._running.to_document(address):
-            upload.version_finalized(version)
+            for _, version in ended if self._settings.reindex_on_finish else ():
+                try:
+                    if version.state == "complete":
+                        await self._store.reindex(session, version.key)
+                except Exception:  # the index that the commits made is still whole
+                    log.exception("reindexing a finished document failed")
+            await self._watches.finalize(session, ended)
+        for document, version in ended:
+            for upload in self._running.to_document(document.address):
+                upload.version_finalized(version)
 
     async def wait_until_finalized(self, address: Address) -> None:
         """Wait for the finalizations of the document that have begun so far."""
-        if tasks := [task for task, its_address in self._tasks.items() if its_address == address]:
+        if tasks := [task for task, addresses in self._tasks.items() if address in addresses]:
             await asyncio.wait(tasks)
 
     async def upload_failed(self, upload: RunningUpload, reason: Reason) -> None:
@@ -110,12 +116,12 @@ class Finalizer:
         active_at = max([open.active_at, *(upload.waiting_since or now for upload in uploads)])
         if (left_s := active_at + timeout_s - now) <= 0:
             del self._open[address]
-            self._spawn(address, self._try(address, MarkPartial(open.version, "timeout")))
+            self._spawn({address}, self._try(address, MarkPartial(open.version, "timeout")))
             return
         open.timer = self._check_in(left_s, address)
         if uploads and now_us() - open.version.updated_us > 0.5e6 * timeout_s:
             # Bytes arrive but make no passage yet, so no commit has renewed the record.
-            self._spawn(address, self._try(address, KeepOpen(open.version)))
+            self._spawn({address}, self._try(address, KeepOpen(open.version)))
 
     async def time_out_abandoned(self) -> None:
         """Time out the open versions that have no timer: their server died, or a write failed."""
@@ -144,7 +150,7 @@ class Finalizer:
         with suppress(CtxstreamError):  # `time_out_abandoned` catches up later
             await self._writer.perform(address, operation)
 
-    def _spawn(self, address: Address, work: Coroutine[Any, Any, None]) -> None:
+    def _spawn(self, addresses: set[Address], work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
-        self._tasks[task] = address
+        self._tasks[task] = addresses
         task.add_done_callback(self._tasks.pop)

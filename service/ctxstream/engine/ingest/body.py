@@ -8,9 +8,9 @@ from typing import Self
 import orjson
 
 from ctxstream.engine.ingest.budgets import Receiver, SharedBudget
-from ctxstream.engine.refusals import document_too_large
+from ctxstream.engine.refusals import disconnected, document_too_large
 from ctxstream.engine.scheduling import Scheduler
-from ctxstream.errors import CtxstreamError
+from ctxstream.errors import CtxstreamError, TooLarge
 from ctxstream.formats.compression import Inflater
 from ctxstream.metrics import Metrics
 from ctxstream.settings import Limits
@@ -55,13 +55,15 @@ class Bodies:
     metrics: Metrics
 
     @contextmanager
-    def open(self, body: Body) -> Iterator["BodyReader"]:
+    def open(
+        self, body: Body, *, needs_slot: bool = True, is_document: bool = True
+    ) -> Iterator["BodyReader"]:
         """Take an upload slot for the body until the context ends."""
         reader = BodyReader(body, self)
-        if (body.length or 0) > self.limits.max_document_bytes:
+        if is_document and (body.length or 0) > self.limits.max_document_bytes:
             raise document_too_large(self.limits)
         try:
-            with self.budget.admitted(reader.receiver, needs_slot=True):
+            with self.budget.admitted(reader.receiver, needs_slot=needs_slot):
                 yield reader
         finally:
             reader.receiver.failure = None  # its traceback would keep the upload's buffers alive
@@ -114,6 +116,23 @@ class BodyReader:
             if self.offset > self._shared.limits.max_document_bytes:
                 raise document_too_large(self._shared.limits)
             yield piece
+
+    async def whole(self, max_bytes: int) -> bytes:
+        """All of a body that is not itself a document. It counts as held memory."""
+        pieces, size_bytes = [], 0
+        message = f"This body may have {max_bytes} bytes after decompression. Send it in several."
+        if (self.body.length or 0) > max_bytes:
+            raise TooLarge("body_too_large", message)
+        try:
+            while data := await self.read():
+                for piece in self._inflater.feed(data):
+                    if (size_bytes := size_bytes + len(piece)) > max_bytes:
+                        raise TooLarge("body_too_large", message)
+                    self.hold(size_bytes)
+                    pieces.append(piece)
+        except ConnectionError:
+            raise disconnected() from None
+        return b"".join(pieces)
 
     async def wait_to_parse(self, size_bytes: int) -> None:
         await self._shared.scheduler.wait_to_parse(size_bytes)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
 from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
@@ -75,17 +76,17 @@ class Ranker:
         self.top_k.reset()
         self._is_round_due.set()
 
-    def make_final(self, receipt: LiveEvent | None = None) -> None:
-        """Have an exact ranking, begun after this call, sent as final. The receipt follows it."""
-        self.subscribers.owe_final(receipt)
+    def make_final(self, receipts: Sequence[LiveEvent] = ()) -> None:
+        """Have an exact ranking, begun after this call, sent as final. The receipts follow it."""
+        self.subscribers.owe_final(receipts)
         self.invalidate()
         self._skip_pause.set()
         if self.subscribers.has_many_receipts:
             self._is_awaited.set()
 
-    async def finalize(self, receipt: LiveEvent) -> None:
+    async def finalize(self, receipts: Sequence[LiveEvent]) -> None:
         """`make_final`, and wait for it if a live upload needs it for its receipt."""
-        self.make_final(receipt)
+        self.make_final(receipts)
         if self.subscribers.precedes_a_receipt:
             await self.send_owed_final()
 

@@ -1,7 +1,7 @@
 """The clients that follow one query, and which of them a new ranking goes to. No clock, no task."""
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Literal, NamedTuple
 
 from ctxstream.engine.live.mailbox import MAX_EVENTS, LiveEvent, Mailbox
@@ -76,11 +76,10 @@ class Subscribers:
     def have_seen_hits(self) -> bool:
         return bool(self._sent_hits)
 
-    def owe_final(self, receipt: LiveEvent | None = None) -> None:
-        """The next ranking is final for the present subscribers. The receipt follows it."""
-        self._owed_final = set(self._all)
-        if receipt:
-            self._receipts.append((receipt, self.watches))
+    def owe_final(self, receipts: Sequence[LiveEvent] = ()) -> None:
+        """The next ranking is final for the present subscribers. The receipts follow it."""
+        self._owed_final, watches = set(self._all), self.watches
+        self._receipts.extend((receipt, watches) for receipt in receipts)
 
     def owe_final_again(self, round: Round) -> None:
         """The round failed and will be retried, so the next ranking is final in its place."""

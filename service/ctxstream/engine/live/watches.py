@@ -9,7 +9,7 @@ from functools import cache
 
 from ctxstream.clock import now_us
 from ctxstream.engine.documents.receipts import receipt_of
-from ctxstream.engine.live.mailbox import LiveEvent, Mailbox
+from ctxstream.engine.live.mailbox import MAX_EVENTS, LiveEvent, Mailbox
 from ctxstream.engine.live.ranker import Ranker
 from ctxstream.engine.live.subscribers import Subscription
 from ctxstream.engine.live.top_k import TopK
@@ -18,8 +18,8 @@ from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.searches import Searches
 from ctxstream.errors import CtxstreamError
 from ctxstream.metrics import Metrics
+from ctxstream.model.document import Document, Version
 from ctxstream.model.passage import PassageId, StoredPassage
-from ctxstream.model.replies import Receipt
 from ctxstream.ranking.rolling import Arrivals, row_locator
 from ctxstream.settings import Limits
 from ctxstream.store.protocol import Addition, Change, Store
@@ -87,18 +87,18 @@ class Watches:
 
     def _pass_on(self, session: str, changes: list[Change]) -> None:
         additions: _Additions = []
+        if any(change.after is None for change in changes):
+            self.deleted_from(session)
+        if any(change.swaps_version or change.removed_rows for change in changes):
+            self._invalidate(session)
         for change in changes:
-            if change.after is None:
-                self.deleted_from(session)
-            elif change.swaps_version:
-                self._invalidate(session)
-            elif change.changes_nodes:
+            if change.after is None or change.swaps_version:
+                continue
+            if change.changes_nodes:
                 receipt = LiveEvent("receipt", receipt_of(change.after))
                 for ranker in self._rankers_in(session):
-                    ranker.make_final(receipt)
-            elif change.removed_rows:
-                self._invalidate(session)
-            else:
+                    ranker.make_final([receipt])
+            elif not change.removed_rows:
                 name, current = change.address.document, change.after.current.key
                 additions += [(name, each) for each in change.additions if each.version == current]
         try:
@@ -119,13 +119,14 @@ class Watches:
             for ranker in self._rankers_in(session):
                 ranker.add(arrivals)
 
-    async def finalize(self, session: str, receipt: Receipt) -> None:
-        """Send each of the session's queries its exact ranking, and then watches the receipt.
+    async def finalize(self, session: str, ended: list[tuple[Document, Version]]) -> None:
+        """Send each of the session's queries its exact ranking, and then watches the receipts.
 
         It returns once the live uploads have theirs. Watches get theirs in their turn.
         """
-        event = LiveEvent("receipt", receipt)
-        await asyncio.gather(*(ranker.finalize(event) for ranker in self._rankers_in(session)))
+        if ended and (rankers := self._rankers_in(session)):
+            events = [LiveEvent("receipt", receipt_of(*each)) for each in ended[-MAX_EVENTS:]]
+            await asyncio.gather(*(ranker.finalize(events) for ranker in rankers))
 
     def deleted_from(self, session: str) -> None:
         """A deletion is not finalized, so the exact ranking is sent as final now."""
@@ -137,8 +138,8 @@ class Watches:
         changed = await self._store.changed_elsewhere(dict(self._followed_since_us))
         for session, documents in changed.items():
             self._invalidate(session)
-            ended = [receipt_of(d, d.newest) for d in documents if d.newest.state != "open"]
-            await asyncio.gather(*(self.finalize(session, receipt) for receipt in ended))
+            ended = [(d, d.newest) for d in documents if d.newest.state != "open"]
+            await self.finalize(session, ended)
 
     async def end_all(self, error: CtxstreamError) -> None:
         """Send every watch what it is still owed, then the error, and close it."""
