@@ -144,11 +144,7 @@ class FileReader:
     @property
     def checkpoint(self) -> Checkpoint | None:
         """Where an interrupted upload can resume, or None if it must start again."""
-        if (
-            not FORMATS[self.format].appends
-            or self.needs_whole_file
-            or self._spec.encoding != "utf-8"
-        ):
+        if not self._resumes or self.needs_whole_file or self._spec.encoding != "utf-8":
             return None
         if self._decoder is None or self._line_parser is None:
             return self._start
@@ -167,8 +163,17 @@ class FileReader:
         return len(self._head) + (self._parser.held_bytes if self._parser else 0)
 
     @property
+    def is_slow(self) -> bool:
+        """Whether a step may take so long that an event loop should leave it to a thread."""
+        return FORMATS[self.format].is_code
+
+    @property
+    def _resumes(self) -> bool:
+        return FORMATS[self.format].appends or FORMATS[self.format].is_code
+
+    @property
     def _line_parser(self) -> LineParser | None:
-        return cast(LineParser, self._parser) if FORMATS[self.format].appends else None
+        return cast(LineParser, self._parser) if self._resumes else None
 
     def _add_to_head(self, data: bytes) -> None:
         self._head += data
@@ -206,7 +211,7 @@ class FileReader:
         self._decoder = Decoder(
             self._spec,
             declaration,
-            keep_offsets=entry.appends,
+            keep_offsets=self._resumes,
             may_declare=self._may_declare(self.format),
         )
         self._parser = _parser_factory(self.format)(self._setup)

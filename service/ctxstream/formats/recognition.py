@@ -63,6 +63,8 @@ _TEXT = _compiled(
         rb"(?:(?:To|Cc|Date|Subject): [^\n]*+\n)*\r?\n",
     }
 )
+_QT_TRANSLATIONS = re.compile(rb"\s*<(?:\?xml|!DOCTYPE|TS version)")
+"""Their extension is `.ts` too."""
 
 _ACCEPTED = (
     "Accepted are text, Markdown, HTML, XML, CSV, JSON, PDF, Office and OpenDocument files, EPUB,"
@@ -93,6 +95,8 @@ def format_of(spec: FileSpec, head: bytes) -> str:
         is_table = FORMATS[spec.format].places == "sheets"  # web pages export these as .xls
         return shown or ("csv" if is_table else "text")
     if spec.format == "xml" and not _as_ascii(head).lstrip().startswith(b"<"):
+        return "text"
+    if spec.format == "typescript" and _QT_TRANSLATIONS.match(_as_ascii(head)):
         return "text"
     # A page with no name stays text, whose lines are its source's.
     return shown if shown and shown != "html" and spec.certainty == "unknown" else spec.format

@@ -33,6 +33,8 @@ class Format:
     """In lower case. One that starts with `+` is a suffix, as in `application/ld+json`."""
     appends: bool = False
     """Whether it takes appends and resumes at any line. Its parser must then be a `LineParser`."""
+    is_code: bool = False
+    """Source code. Its parser is a slow `LineParser` that holds much, and appends are `text`."""
     places: Places = "lines"
     """What a read can ask for. With `lines`, a passage has one line for each of those it covers."""
     has_headings: bool = False
@@ -43,6 +45,12 @@ class Format:
 
     `if_guessed` means when neither `format=` nor the document's name chose this format.
     """
+
+
+def _code(name: str, label: str, extensions: str) -> dict[str, Format]:
+    parser, suffixes = f"ctxstream.formats.code.parser:{name}", tuple(extensions.split())
+    entry = Format(label=label, parser=parser, extensions=suffixes, is_code=True, has_headings=True)
+    return {name: entry}
 
 
 FORMATS: Mapping[str, Format] = {
@@ -119,6 +127,15 @@ FORMATS: Mapping[str, Format] = {
         media_types=("text/vtt", "application/x-subrip"),
         places="line_ranges",
     ),
+    **_code("python", "Python", "py pyi pyw"),
+    **_code("javascript", "JavaScript", "js jsx mjs cjs"),
+    **_code("typescript", "TypeScript", "ts mts cts"),
+    **_code("tsx", "TypeScript with JSX", "tsx"),
+    **_code("go", "Go", "go"),
+    **_code("rust", "Rust", "rs"),
+    **_code("java", "Java", "java"),
+    **_code("c", "C", "c h"),
+    **_code("cpp", "C++", "cpp cc cxx hpp hh hxx ipp tpp tcc inl"),
     "notebook": Format(
         label="notebook",
         parser="ctxstream.formats.notebook.reader:read",
@@ -245,7 +262,8 @@ FORMATS: Mapping[str, Format] = {
 """By the name that `format=` takes and that a document's record stores."""
 
 APPENDING_FORMATS = tuple(name for name, entry in FORMATS.items() if entry.appends)
-APPENDED_AS_TEXT = ("xml", "subtitles", "eml", "mbox")
+CODE_FORMATS = tuple(name for name, entry in FORMATS.items() if entry.is_code)
+APPENDED_AS_TEXT = ("xml", "subtitles", "eml", "mbox", *CODE_FORMATS)
 """Clients rely on appending text to a name such as `events.xml`, with no `format=`."""
 
 _BY_EXTENSION = {each: name for name, entry in FORMATS.items() for each in entry.extensions}
@@ -271,7 +289,9 @@ def choose_spec(
     header = (content_type or "").lower()
     charset = _CHARSET.search(header)
     encoding = encoding or (charset[1] if charset else None)
-    named = _by_name(name) or _by_header(header)
+    named = _by_name(name)
+    if named is None or named in CODE_FORMATS:  # `Node.js` may well name a page
+        named = _by_header(header) or named
     certainty: Certainty = (
         "named" if named or not _NO_TYPE_IN_NAME.fullmatch(name.lower()) else "unknown"
     )

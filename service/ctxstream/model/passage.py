@@ -38,6 +38,8 @@ class Passage:
     """Sections just before this passage that have no text: each one's depth, heading and page."""
     defines: list[str] | None = None
     """In source code: the names whose definitions start in this passage, as they are written."""
+    outline: list[list[Any]] | None = None
+    """Of those that an outline lists: each one's depth, name, first line, last line and trail."""
     member: str | None = None
     """The path of the file in an archive or a mail. The other places are then within that file."""
     page: int | None = None
@@ -118,6 +120,8 @@ def dump_details(passage: Passage) -> str:
         details["empty_sections"] = passage.empty_sections
     if passage.defines is not None:
         details["defines"] = passage.defines
+    if passage.outline is not None:
+        details["outline"] = passage.outline
     if passage.member is not None:
         details["member"] = passage.member
     if passage.page is not None:

@@ -229,13 +229,13 @@ class Assembly:
             for start in range(0, len(data), PIECE_BYTES):
                 some = data[start : start + PIECE_BYTES]
                 await self._shared.scheduler.wait_to_parse(len(some))
-                await self._passages.collect(self._file.feed(some))
+                await self._passages.read(self._file, some)
                 if self._file.needs_whole_file:
                     return
                 if self._passages.is_full:
                     await self._submit()
             if is_end:
-                await self._passages.collect(self._file.close())
+                await self._passages.read(self._file, None)
             if is_end and not self._file.needs_whole_file:
                 await self._submit(file_bytes=self._file_bytes)
         except CtxstreamError as error:

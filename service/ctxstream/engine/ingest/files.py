@@ -61,7 +61,7 @@ class FileFeeder:
             while not self._file.needs_whole_file and (data := await self._read()):
                 await self._parse(pieces := self._reader.pieces(data))
             if not self._file.needs_whole_file:
-                await self._passages.collect(self._file.close())
+                await self._passages.read(self._file, None)
         except (ConnectionError, CtxstreamError) as error:
             if not isinstance(error, Conflict):  # the version is gone, or another upload has it
                 await self._submit_what_is_whole()
@@ -91,7 +91,7 @@ class FileFeeder:
         for piece in pieces:
             self._reader.hold(self._file.held_bytes + len(piece))
             await self._reader.wait_to_parse(len(piece))
-            await self._passages.collect(self._file.feed(piece))
+            await self._passages.read(self._file, piece)
             self._reader.hold(self._file.held_bytes)
             if self._file.needs_whole_file:
                 return

@@ -1,10 +1,14 @@
 """A file's passages on their way from its parser into an operation."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from typing import NamedTuple
 
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES
+from ctxstream.errors import CtxstreamError
+from ctxstream.formats.reader import FileReader
 from ctxstream.model.passage import Passage
 from ctxstream.store.protocol import Entry
 from ctxstream.text.analysis import analyze
@@ -12,6 +16,8 @@ from ctxstream.text.analysis import analyze
 LONGEST_LINE_WAIT_S = 0.25
 """How long a whole line may wait for the rest of its passage before it is stored."""
 _OPERATION_BYTES = 128 * 1024
+_SLOW_PARSING = ThreadPoolExecutor(2, thread_name_prefix="parsing")
+"""Few threads bound the memory of syntax trees, and leave the shared ones to searches."""
 
 
 class Batch(NamedTuple):
@@ -60,6 +66,20 @@ class PassageBuffer:
                 paused_at_bytes = self.size_bytes
                 self._analyze()
                 await self._wait_to_parse(_OPERATION_BYTES)
+
+    async def read(self, file: FileReader, data: bytes | None) -> None:
+        """Feed the file and collect what it gives. None ends it."""
+        passages = file.close() if data is None else file.feed(data)
+        if not file.is_slow:
+            await self.collect(passages)
+            return
+        made: list[Passage] = []
+        try:
+            await asyncio.get_running_loop().run_in_executor(_SLOW_PARSING, made.extend, passages)
+        except CtxstreamError:
+            await self.collect(iter(made))
+            raise
+        await self.collect(iter(made))
 
     async def add(self, passages: list[Passage]) -> None:
         """For passages that a worker has made. Analysing them waits its turn, as parsing does."""

@@ -89,6 +89,12 @@ def headings(passage: Passage, before: Passage | None) -> Iterator[OutlineEntry]
     if passage.heading:
         depth, title = passage.heading
         yield {"title": title, "depth": depth + bool(member), "location": location_of(passage)}
+    for depth, title, line, end_line, trail in passage.outline or ():
+        location = location_of(passage)
+        location["line"], location["end_line"] = line, end_line
+        if trail:
+            location["trail"] = [member, *trail] if member else trail
+        yield {"title": title, "depth": depth + bool(member), "location": location}
 
 
 def headings_from_trails(passage: Passage, before: Passage | None) -> Iterator[OutlineEntry]:

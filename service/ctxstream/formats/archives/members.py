@@ -4,6 +4,7 @@ from collections import Counter
 
 from ctxstream.errors import Unsupported
 from ctxstream.formats.passage_text import without_surrogates
+from ctxstream.formats.registry import CODE_FORMATS, format_from_path
 from ctxstream.formats.titles import TRAIL_SEPARATOR, joined_trail, shortened_path
 from ctxstream.model.passage import Passage
 
@@ -38,8 +39,12 @@ def _trail_of(passage: Passage) -> list[str]:
 
 def placed_in(path: str, passage: Passage) -> Passage:
     """The passage, as one of the archive. Layers lose their links: those are unique in one file."""
-    own_trail = _trail_of(passage)
     passage.member = f"{path}/{passage.member}" if passage.member else path
+    if format_from_path("", passage.member) in CODE_FORMATS:  # its title stays a bare name
+        passage.trail = [path, *(passage.trail or ())]
+        passage.title = passage.title or joined_trail([], first=path)
+        return passage
+    own_trail = _trail_of(passage)
     passage.trail = [path, *own_trail]
     if passage.node_id:
         passage.link = passage.parent_link = passage.layer = passage.may_be_hidden_by = None

@@ -1,0 +1,54 @@
+"""What is declared about a language: its tree-sitter grammar, and a query for its definitions."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from tree_sitter import Language, Node, Query
+
+Role = Literal["function", "type", "scope", "signature", "variable"]
+"""A `type` is a class, an interface, an enum or the like. A `scope` only groups, as a Rust `impl`
+does, and defines no name. A `signature` has no body, as a method of an interface has none.
+"""
+
+
+class Match(NamedTuple):
+    """A definition in a syntax tree."""
+
+    role: Role
+    node: Node
+    name: Node
+    owners: tuple[Node, ...] = ()
+    """The names of what it belongs to but is not written in, such as a Go method's receiver."""
+
+
+Rule = Callable[[Node], Iterable[Match]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grammar:
+    language: Language
+    patterns: str
+    """A tree-sitter query. Each pattern is one of these:
+
+    - A node captured as a `Role`, with its `@name` and any `@owner`.
+    - A node captured under a key of `rules`.
+    - A `@lead`, which stays with the definition below it: a comment, a decorator or an attribute.
+    """
+    rules: dict[str, Rule]
+    """For the definitions whose names no pattern can reach."""
+    prepare: Callable[[bytes], bytes] = bytes
+    """Hides from the grammar what it would misread. Every byte must keep its offset."""
+
+    @cached_property
+    def query(self) -> Query:
+        return Query(self.language, self.patterns)
+
+
+def blanked(text: bytes) -> bytes:
+    """Spaces in place of all but the line feeds."""
+    return text.translate(_BLANKS)
+
+
+_BLANKS = b" " * 10 + b"\n" + b" " * 245

@@ -1,0 +1,53 @@
+"""Python."""
+
+from collections.abc import Iterator
+
+import tree_sitter_python
+from tree_sitter import Language, Node
+
+from ctxstream.formats.code.grammar import Grammar, Match
+
+_PATTERNS = """
+[(comment) (decorator)] @lead
+(function_definition name: (_) @name) @function
+(class_definition name: (_) @name) @type
+(module) @module
+"""
+_CONDITIONS = frozenset(
+    {
+        *("block", "if_statement", "elif_clause", "else_clause", "with_statement"),
+        *("try_statement", "except_clause", "finally_clause", "expression_statement", "ERROR"),
+    }
+)
+
+
+def _variables(module: Node) -> Iterator[Match]:
+    unread = module.named_children
+    while unread:
+        node = unread.pop()
+        if (kind := node.type) in _CONDITIONS:
+            unread += node.named_children
+        elif kind in ("assignment", "type_alias_statement"):
+            yield from (Match("variable", node, name) for name in _targets(node))
+            unread += node.children_by_field_name("right")
+
+
+def _targets(assignment: Node) -> Iterator[Node]:
+    unread = assignment.children_by_field_name("left")
+    while unread:
+        node = unread.pop()
+        if (kind := node.type) == "identifier":
+            yield node
+        elif kind in ("pattern_list", "tuple_pattern", "list_pattern", "type", "generic_type"):
+            unread += node.named_children
+
+
+_GRAMMAR = Grammar(
+    language=Language(tree_sitter_python.language()),
+    patterns=_PATTERNS,
+    rules={"module": _variables},
+)
+
+
+def grammar_for(source: bytes) -> Grammar:
+    return _GRAMMAR

@@ -1,0 +1,45 @@
+"""Rust."""
+
+from collections.abc import Iterator
+
+import tree_sitter_rust
+from tree_sitter import Language, Node
+
+from ctxstream.formats.code.grammar import Grammar, Match
+
+_PATTERNS = """
+[(line_comment) (block_comment) (attribute_item)] @lead
+(function_item name: (_) @name) @function
+(macro_definition name: (_) @name) @function
+(let_declaration pattern: (identifier) @name value: (closure_expression body: (block))) @function
+(struct_item name: (_) @name) @type
+(enum_item name: (_) @name) @type
+(union_item name: (_) @name) @type
+(trait_item name: (_) @name) @type
+(mod_item name: (_) @name body: (_)) @type
+(impl_item) @impl
+(type_item name: (_) @name) @signature
+(associated_type name: (_) @name) @signature
+(trait_item body: (_ (function_signature_item name: (_) @name) @signature))
+(const_item name: (_) @name) @variable
+(static_item name: (_) @name value: (_)) @variable
+(enum_variant name: (_) @name) @variable
+"""
+
+
+def _impl(node: Node) -> Iterator[Match]:
+    """It is named after its type: `List` for `impl<T> Iterator for &'a lists::List<T>`."""
+    name = node.child_by_field_name("type")
+    while name and (inner := name.child_by_field_name("type") or name.child_by_field_name("name")):
+        name = inner
+    if name:
+        yield Match("scope", node, name)
+
+
+_GRAMMAR = Grammar(
+    language=Language(tree_sitter_rust.language()), patterns=_PATTERNS, rules={"impl": _impl}
+)
+
+
+def grammar_for(source: bytes) -> Grammar:
+    return _GRAMMAR
