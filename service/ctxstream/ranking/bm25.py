@@ -35,6 +35,8 @@ class Statistics:
         return math.log(1 + (self.passages - having + 0.5) / (having + 0.5))
 
     def mean_length(self, feature: Feature) -> float:
+        if feature.is_definition:
+            return math.inf  # so that no length counts: among logs, every title is a long one
         total = self.title_length if feature.field == "title" else self.length
         return total / self.passages if total else 1.0
 

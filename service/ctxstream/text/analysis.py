@@ -20,6 +20,7 @@ from operator import is_not
 import xxhash
 
 from ctxstream.model.passage import Passage
+from ctxstream.text.definitions import definition_terms
 from ctxstream.text.escapes import has_escapes, readable, words_as_written
 from ctxstream.text.numbers import SPELLING_MARK, with_ascii_thousands
 from ctxstream.text.reference import GAP, EncodedTerms, spaced
@@ -78,7 +79,7 @@ def _analyze(passages: list[Passage]) -> list[Terms]:
     titles = {passage.title for passage in passages if passage.title}
     shared = [*titles.union([passage.keywords for passage in passages if passage.keywords])]
     found = _terms_of_all([passage.content for passage in passages] + shared)
-    if not shared:
+    if not shared and not any(passage.defines for passage in passages):
         return list(starmap(Terms, found))
     terms_by_text = dict(zip(shared, found[len(passages) :], strict=True))
     terms_by_title = {title: _as_title(title, *terms_by_text[title]) for title in titles}
@@ -86,8 +87,18 @@ def _analyze(passages: list[Passage]) -> list[Terms]:
     for passage, (content, length) in zip(passages, found, strict=False):
         if passage.keywords:
             content += GAP + terms_by_text[passage.keywords][0]
-        analyzed.append(Terms(content, length, *terms_by_title.get(passage.title, ())))
+        title = terms_by_title.get(passage.title, (b"", 0))
+        if passage.defines is not None:
+            title = _as_title_of_code(passage, *terms_by_text.get(passage.title, (b"", 0)))
+        analyzed.append(Terms(content, length, *title))
     return analyzed
+
+
+def _as_title_of_code(passage: Passage, terms: bytes, length: int) -> tuple[bytes, int]:
+    """It has no term as a whole, or a function would be the answer to any query with its name."""
+    if defined := definition_terms(passage):
+        return terms + defined, max(length, 1)  # a store skips the titles if all are of length 0
+    return terms, length
 
 
 def _as_title(title: str, terms: bytes, length: int) -> tuple[bytes, int]:

@@ -14,17 +14,9 @@ from ctxstream.text.escapes import has_escapes, places_as_written, readable, wor
 from ctxstream.text.numbers import SPELLING_MARK, with_timestamps_divided
 from ctxstream.text.other_spellings import of_hyphenated
 from ctxstream.text.query import Feature, Query
+from ctxstream.text.snippets import Match, Span
 from ctxstream.text.tokens import token_terms
 from ctxstream.text.words import WORD_CHARACTER, fold, stem, words_of
-
-Match = tuple[int, int, int, int]
-"""Start, end, key and worth, which is how much the match counts in the choice of a snippet.
-
-All matches of one part of the query share a key. A negative key marks a good place for a snippet
-that is not highlighted.
-"""
-
-Span = tuple[int, int]
 
 _MAX_MATCHES = 2000
 _MAX_TERMS = 64

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, get_args
 
+from ctxstream.text.definitions import MARK, Asked
 from ctxstream.text.other_spellings import may_start_an_id
 
 Field = Literal["content", "title"]
@@ -24,6 +25,11 @@ class Feature(NamedTuple):
     def is_term(self) -> bool:
         """A term's count is how often it occurs. Any other feature's is 1 or 0."""
         return len(self.terms) == 1 and not self.is_prefix
+
+    @property
+    def is_definition(self) -> bool:
+        """Whether it stands for a name that a passage defines."""
+        return self.field == "title" and self.terms[0].startswith(MARK)
 
     @property
     def may_be_too_broad(self) -> bool:
@@ -98,6 +104,8 @@ class Query:
     """For snippets: phrases, and the whole query, whose literal match is the best place for one."""
     unnegated_text: str | None = None
     """Of a boolean query, the operands that are not negated. None for a plain one."""
+    asked: Asked | None = None
+    """If the query is an identifier, the name whose definition it wants."""
 
     @property
     def is_boolean(self) -> bool:

@@ -1,12 +1,14 @@
 """Parses a plain query, and says what each of a query's features is worth."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import regex
 
 from ctxstream.text.analysis import whole_title_term
 from ctxstream.text.clauses import Clause, clauses_of
+from ctxstream.text.definitions import Way, asked_in
 from ctxstream.text.english import is_stop_word
 from ctxstream.text.features import (
     clause_features,
@@ -34,11 +36,14 @@ _IDENTIFIER_BOOST_PER_WORD = 1.5
 _EXACT_TITLE_BOOST_PER_WORD = 3.0
 _TITLE_WITHIN_BOOST_PER_WORD = 2.0
 
+_DEFINITION_BOOSTS: dict[Way, float] = {"loose": 1, "titled": 1, "exact": 2, "owned": 5}
+"""Multiples of all the query's other boosts together, so that no use of a name outranks these."""
+
 _MAX_CLAUSES_FOR_TITLE_WITHIN = 6
 
 
 def parse_query(text: str, title_weight: float = 0.75) -> Query:
-    """Any text is a query. One with no words in it matches nothing."""
+    """Any text is a query. One with no words matches nothing, unless it is a name like `$`."""
     clauses = list(clauses_of(text))
     if all(clause.sign == "-" for clause in clauses):
         clauses = [clause._replace(sign="") for clause in clauses]
@@ -70,6 +75,12 @@ def scoring_query(text: str, wanted: Sequence[Clause], title_weight: float) -> Q
         query.phrases.append(" ".join(clause.text for clause in wanted))
     if wanted and title_weight:
         _score_whole_titles(query, wanted, word_count)
+    if title_weight and (asked := asked_in(" ".join([each.text for each in wanted]) or text)):
+        others = sum(boost for each, boost in query.scored.items() if each not in query.typed_forms)
+        for way in asked.ways:
+            feature = Feature("title", (asked.term(way),))
+            query.scored[feature] = _DEFINITION_BOOSTS[way] * max(others, 1)
+        return replace(query, asked=asked)
     return query
 
 

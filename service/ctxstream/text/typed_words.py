@@ -71,6 +71,8 @@ def _word_counts(text: str) -> Counter[str]:
 
 def missing_terms(query: Query, frequencies: Mapping[Feature, int]) -> set[str]:
     """The scored terms that no passage has. If there are none, no word is unknown."""
+    if query.asked and any(each.is_definition and frequencies.get(each) for each in query.scored):
+        return set()  # as `getuser`, which finds `get_user`
     return {
         feature.terms[0].decode()
         for feature in query.scored

@@ -7,6 +7,8 @@ from typing import cast
 
 from ctxstream.model.replies import Hit, Ranking, Receipt
 from ctxstream.ranking.sources import aggregate
+from ctxstream.request.modes import mode_named
+from ctxstream.text.surroundings import found_in, size_of, with_surroundings
 from ctxstream.tools import line_wording, notes, wording
 from ctxstream.tools.arguments import HIGHEST_MAX_CHARS, IngestArguments, SearchArguments
 from ctxstream.tools.budget import (
@@ -120,6 +122,7 @@ class Page:
     def _one_hit(self, ranking: Ranking) -> Answer:
         (hit,) = ranking["hits"]
         related = hit.get("related", [])
+        is_near = "related" in hit and _asks_for_near(self.arguments)
         whole = self._all_hits(ranking)
         advice = self._advice(chars_needed(self._answer(ranking) if "pattern" in hit else whole))
         cursor = ranking["next_cursor"]
@@ -132,17 +135,22 @@ class Page:
             left_out = notes.left_out(len(related) - count, "related passage")
             return self._answer(part, f"{left_out} {advice}")
 
+        def with_nearest(chars: int) -> Answer:
+            near = with_surroundings(hit, found_in(hit), chars, chars)
+            part = _with_hits(ranking, [near], MAX_LABEL_CHARS)
+            return self._answer(part, f"{notes.cut(fields_cut(hit, near))} {advice}")
+
         def with_less_context(lines: int) -> Answer:
             part = _with_hits(ranking, [with_context(hit, lines)], MAX_LABEL_CHARS)
             return self._answer(part, f"{notes.cut(['context'])} {advice}")
 
         def shortened(chars: int) -> Answer:
-            short = short_hit(hit, chars)
+            short = short_hit(hit, chars, is_near)
             cuts = [f"{notes.cut(fields)} {advice}"] if (fields := fields_cut(hit, short)) else []
             return self._answer(_with_hits(ranking, [short], min(chars, MAX_LABEL_CHARS)), *cuts)
 
         def brief(chars: int, note_chars: int = MAX_LABEL_CHARS) -> Answer:
-            short = short_hit(hit, chars)
+            short = short_hit(hit, chars, is_near)
             part = _with_hits(ranking, [short], min(chars, MAX_LABEL_CHARS))
             is_cut = part.pop("histogram", None) or short != hit
             hints = [f"Cut: {advice}"] * bool(is_cut) + brief_notes
@@ -152,9 +160,12 @@ class Page:
             return Answer("\n".join([text, *refs]), data)
 
         longest = max(len(hit["snippet"]), MAX_LABEL_CHARS)
+        all_chars = len(hit["snippet"]) + sum(map(size_of, related))
         preferred = [
             only(whole),
-            Candidates(range(len(related)), with_related),
+            Candidates(range(_BRIEF_BELOW_CHARS, all_chars), with_nearest)
+            if is_near
+            else Candidates(range(len(related)), with_related),
             Candidates(range(context_lines), with_less_context),
             Candidates(range(_BRIEF_BELOW_CHARS, longest + 1), shortened),
             only(brief(longest)),  # it has no "Cut" note, so it may fit where a cut one does not
@@ -201,6 +212,12 @@ class Page:
             hints += [*_warnings(ranking), *self.on_file]
         said = self._said(ranking, self.max_chars // 3)
         return wording.within(self.max_chars, body, [*said, *hints])
+
+
+def _asks_for_near(arguments: SearchArguments | IngestArguments) -> bool:
+    if not isinstance(arguments, SearchArguments):
+        return False
+    return mode_named(arguments.mode).fixed.get("related", arguments.related) == "near"
 
 
 def _warnings(ranking: Ranking) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar, cast
 
 from ctxstream.model.replies import FullPassage, Hit, Location, PassageFields
-from ctxstream.text.snippets import make_snippet
+from ctxstream.text.surroundings import found_in, with_snippet
 from ctxstream.tools.budget import clipped, data_chars, end_of
 from ctxstream.tools.rows import without_middle
 
@@ -16,19 +16,10 @@ BULKY_META_CHARS = 500
 PassageT = TypeVar("PassageT", bound=PassageFields)
 
 
-def short_hit(hit: Hit, chars: int) -> Hit:
+def short_hit(hit: Hit, chars: int, is_centred: bool = False) -> Hit:
     """The snippet is cut round its highlights, and related passages and context are left out."""
-    text, keys = hit["snippet"], dict[str, int]()
-    matches = [
-        (start, end, keys.setdefault(text[start:end].casefold(), len(keys)), 1)
-        for start, end in hit["highlights"]
-    ]
-    snippet = make_snippet(text, matches, chars)
-    short = _with_short_labels(hit, chars)
-    short["snippet"], short["highlights"] = snippet.text, snippet.highlights
+    short = _with_short_labels(with_snippet(hit, found_in(hit), chars, is_centred), chars)
     short.pop("title_highlights", None)
-    if "snippet_line" in short:
-        short["snippet_line"] += text.count("\n", 0, snippet.start)
     if "related" in short:
         short["related"] = []
     if "before" in short:

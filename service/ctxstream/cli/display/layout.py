@@ -13,6 +13,7 @@ from ctxstream.model.replies import (
     Ranking,
     Receipt,
 )
+from ctxstream.text.surroundings import found_in
 from ctxstream.tools.rows import Row, snippet_rows
 
 
@@ -165,7 +166,10 @@ def place_text(passage: PassageFields, line: int | None) -> str:
 
 
 def _best_line(hit: Hit) -> Row:
-    return max(snippet_rows(hit), key=_matched_chars)
+    rows = list(snippet_rows(hit))
+    if definition := found_in(hit).focus:
+        return rows[hit["snippet"].count("\n", 0, definition[0])]
+    return max(rows, key=_matched_chars)
 
 
 def _matched_chars(line: Row) -> int:

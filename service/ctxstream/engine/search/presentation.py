@@ -1,6 +1,7 @@
 """Builds what clients see, rankings and passages, from stored passages. No I/O."""
 
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
@@ -10,13 +11,22 @@ from ctxstream.engine.search.planning import Search
 from ctxstream.engine.search.relations import Relations, children_cut
 from ctxstream.formats.figma.description import says_hidden
 from ctxstream.lines.blocks import has_source_lines
-from ctxstream.model.passage import PassageId, StoredPassage
+from ctxstream.model.passage import Passage, PassageId, StoredPassage
 from ctxstream.model.replies import FullPassage, Hit, Note, PassageFields, Ranking, location_of
 from ctxstream.ranking.blending import MAX_BLENDED_HITS, Blended
-from ctxstream.ranking.plan import Ranked, Scored
+from ctxstream.ranking.plan import Ranked
 from ctxstream.ranking.sources import aggregate
 from ctxstream.text.highlights import Highlighter
-from ctxstream.text.snippets import SNIPPET_CHARS, make_snippet
+from ctxstream.text.query import Query
+from ctxstream.text.signatures import signature_of
+from ctxstream.text.snippets import SNIPPET_CHARS, Span, make_snippet
+from ctxstream.text.surroundings import (
+    Found,
+    size_of,
+    those_that_fit,
+    with_snippet,
+    with_surroundings,
+)
 
 _IN_A_HIDDEN_LAYER = "; in a hidden layer"
 _INDEX = re.compile(r"[0-9]{1,15}")
@@ -30,11 +40,7 @@ def ranking_of(
     is_final: bool,
     notes: Sequence[Note] = (),
 ) -> Ranking:
-    options, query = search.options, search.plan.query
-    highlighter = Highlighter(query, ranked.statistics.worth(query)) if query else None
-    hits = _hits_within(
-        options.max_chars, ranked.hits, highlighter, ancestry, related, options.snippet_chars
-    )
+    hits = _hits_within(search, ranked, ancestry, related)
     ids = [hit.stored.id for hit in ranked.hits[: len(hits)]]
     cursor = _cursor_at(search.plan.offset + len(hits), ranked) if hits else None
     notes = [*notes, *_notes_on_children(hits, ranked, related)]
@@ -106,60 +112,64 @@ def full_passage(stored: StoredPassage, ancestry: Ancestries) -> FullPassage:
 
 
 def _hits_within(
-    max_chars: int | None,
-    scored: Iterable[Scored],
-    highlighter: Highlighter | None,
-    ancestry: Ancestries,
-    related: Mapping[PassageId, Relations],
-    snippet_chars: int | None,
+    search: Search, ranked: Ranked, ancestry: Ancestries, related: Mapping[PassageId, Relations]
 ) -> list[Hit]:
     """As many hits as fit in `max_chars`, counting titles and snippets. The first is cut to fit.
 
-    Related passages get what room is left, the best hit's first.
+    What is round them gets the room that is left, the best hit's first.
     """
-    room = float("inf") if max_chars is None else max_chars
-    chars = snippet_chars or SNIPPET_CHARS
-    hits: list[Hit] = []
-    relations: list[Relations | None] = []
-    for score, stored in scored:
-        hit = _hit(score, stored, highlighter, ancestry, chars)
+    options, query = search.options, search.plan.query
+    highlighter = Highlighter(query, ranked.statistics.worth(query)) if query else None
+    room, chars = options.max_chars or sys.maxsize, options.snippet_chars or SNIPPET_CHARS
+    page: list[tuple[Hit, Hit, Found]] = []
+    for score, stored in ranked.hits:
+        whole = _whole_hit(score, stored, ancestry)
+        matches = highlighter.matches(whole["snippet"]) if highlighter else []
+        found = Found(matches, _definition_in(stored.passage, query))
+        hit = with_snippet(whole, found, chars)
         if len(hit["title"]) + len(hit["snippet"]) > room:
-            if hits:
+            if page:
                 break
-            title = hit["title"][: int(room) // 2]
-            hit = _hit(score, stored, highlighter, ancestry, min(chars, int(room) - len(title)))
-            hit["title"] = title
+            whole["title"] = whole["title"][: room // 2]
+            hit = with_snippet(whole, found, min(chars, room - len(whole["title"])))
+        room -= len(hit["title"]) + len(hit["snippet"])
+        page.append((hit, whole, found))
+
+    hits = []
+    for (hit, whole, found), (_, stored) in zip(page, ranked.hits, strict=False):
+        if options.related != "none":
+            whole["related"] = [
+                {**full_passage(other, ancestry), "relation": relation}
+                for relation, other in related[stored.id].passages
+            ]
+            room += len(hit["snippet"])
+            if options.related == "near":
+                hit = with_surroundings(whole, found, room, options.snippet_chars or room)
+            else:
+                hit["related"] = those_that_fit(whole["related"], room - len(hit["snippet"]))
+            room -= len(hit["snippet"]) + sum(map(size_of, hit["related"]))
         if highlighter and hit["title"]:
             _mark_title(hit, highlighter)
-        room -= len(hit["title"]) + len(hit["snippet"])
         hits.append(hit)
-        relations.append(related.get(stored.id))
-    for hit, found in zip(hits, relations, strict=True):
-        if found is None:
-            continue
-        hit["related"] = []
-        for relation, other in found.passages:
-            if (size := len(other.passage.title) + len(other.passage.content)) <= room:
-                room -= size
-                hit["related"].append({**full_passage(other, ancestry), "relation": relation})
     return hits
 
 
-def _hit(
-    score: float,
-    stored: StoredPassage,
-    highlighter: Highlighter | None,
-    ancestry: Ancestries,
-    chars: int,
-) -> Hit:
+def _whole_hit(score: float, stored: StoredPassage, ancestry: Ancestries) -> Hit:
+    """With all of the passage as its snippet, and no highlights yet."""
     passage = stored.passage
-    content = _content(stored, ancestry)
-    snippet = make_snippet(content, highlighter.matches(content) if highlighter else [], chars)
     hit = cast(Hit, passage_fields(stored, ancestry))
-    hit["score"], hit["snippet"], hit["highlights"] = score, snippet.text, snippet.highlights
+    hit["score"], hit["snippet"], hit["highlights"] = score, _content(stored, ancestry), []
     if passage.line and has_source_lines(passage):
-        hit["snippet_line"] = passage.line + content.count("\n", 0, snippet.start)
+        hit["snippet_line"] = passage.line
     return hit
+
+
+def _definition_in(passage: Passage, query: Query | None) -> Span | None:
+    """Where the passage defines the name that the query asks for."""
+    if not (passage.defines and query and query.asked):
+        return None
+    name = query.asked.among(passage.defines)
+    return signature_of(name, passage.content) if name else None
 
 
 def _mark_title(hit: Hit, highlighter: Highlighter) -> None:

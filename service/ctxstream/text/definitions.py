@@ -1,0 +1,101 @@
+"""Finding a definition by its name: the index's terms for it, and the queries that ask for one.
+
+A passage has a title term for each name that it defines, and for each way to ask for that name.
+They are hashes, so no word, prefix or correction reaches them.
+"""
+
+import re
+from typing import Literal, NamedTuple
+
+import xxhash
+
+from ctxstream.model.passage import Passage
+
+MARK = b"=:"
+"""How each of these terms starts."""
+
+Way = Literal["exact", "loose", "titled", "owned"]
+"""As it is written; in any case, without `_`, `$` or `#`; where it is the passage's own name; and
+after the name of the class or function that it is in."""
+
+_NAME = r"[#~]?(?!\d)[\w$]+"
+_SEPARATOR = r"\.prototype\.|\.|::|->|\#"
+_MODIFIERS = "export|default|async|pub|public|private|protected|static|abstract"
+_CODE_KEYWORDS = "def|func|fn|struct|enum|const|var|typedef|impl|mod|define"
+_ENGLISH_KEYWORDS = "class|function|type|interface|trait|record|union|method|namespace|let"
+_ASKED = re.compile(
+    rf"""[`']? (?: (?:{_MODIFIERS}) \s+ )*
+         (?: (?: \#? (?P<keyword>{_CODE_KEYWORDS}) | (?P<english>{_ENGLISH_KEYWORDS}) ) \s+ )?
+         (?: \( (?:\w+\s+)? \*? (?P<receiver>\w+) (?:\[[^\]]*\])? \) (?:\.|\s*) )?
+         [@.]? (?P<path> (?: (?!\d)[\w$]+ (?:{_SEPARATOR}) )* ) (?P<name>{_NAME})
+         (?P<call> !? (?:<[^<>]*>)? \(.*\) | <[^<>]*> )? :? [`']?""",
+    re.VERBOSE,
+)
+_MAX_ASKED_CHARS = 300
+_FILE_AND_HOST_ENDINGS = """
+    c cfg com conf cpp css csv db dev go gz h html ini io java js json jsx lock log md mod net org
+    pdf png py rs sh sql sum svg toml ts tsx txt xml yaml yml zip
+"""
+_ENDINGS = frozenset(_FILE_AND_HOST_ENDINGS.split())
+
+
+class Asked(NamedTuple):
+    """The name that a query asks for."""
+
+    name: str
+    owner: str
+    """The class, module or variable before it, or empty."""
+    ways: tuple[Way, ...]
+
+    def term(self, way: Way) -> bytes:
+        return _term(way, self.name, self.owner)
+
+    def among(self, names: list[str]) -> str | None:
+        """The one of these that is meant."""
+        if self.name in names:
+            return self.name
+        return next((name for name in names if loosely(name) == loosely(self.name)), None)
+
+
+def asked_in(text: str) -> Asked | None:
+    """What a query such as `send`, `Session.send`, `send()` or `def send` asks for."""
+    if len(text) > _MAX_ASKED_CHARS or not (found := _ASKED.fullmatch(text.strip())):
+        return None
+    name = found["name"]
+    if found["english"] and name.isalpha() and name.islower() and not found["call"]:
+        return None  # "class action" and "type error" are prose
+    owner = re.split(_SEPARATOR, found["path"])[-2] if found["path"] else found["receiver"] or ""
+    if not owner:
+        return Asked(name, owner, ("exact", "loose", "titled"))
+    is_file_or_host = found["path"].endswith(".") and name in _ENDINGS and not found["call"]
+    return Asked(name, owner, ("owned",) if is_file_or_host else ("exact", "titled", "owned"))
+
+
+def definition_terms(passage: Passage) -> bytes:
+    """With a space before each."""
+    terms = []
+    title, owner = _own_name(passage), passage.trail[-1] if passage.trail else ""
+    for name in dict.fromkeys(passage.defines or ()):
+        terms += [_term("exact", name), _term("loose", name)]
+        if name == title:
+            terms.append(_term("titled", name))
+        elif title:
+            terms.append(_term("owned", name, title))
+        if owner:
+            terms.append(_term("owned", name, owner))
+    return b" ".join([b"", *dict.fromkeys(terms)])
+
+
+def _own_name(passage: Passage) -> str:
+    """In an archive, a title starts with the member's path."""
+    return passage.title.rpartition(" > ")[2]
+
+
+def _term(way: Way, name: str, owner: str = "") -> bytes:
+    if way in ("loose", "owned"):
+        name = f"{loosely(owner) if way == 'owned' else ''} {loosely(name)}"
+    return MARK + xxhash.xxh3_64_hexdigest(f"{way} {name}".encode(errors="replace")).encode()
+
+
+def loosely(name: str) -> str:
+    return name.casefold().replace("_", "").replace("$", "").lstrip("#") or name
