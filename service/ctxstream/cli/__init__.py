@@ -12,6 +12,7 @@ from ctxstream.cli.commands.migrate import migrate
 from ctxstream.cli.commands.push import push
 from ctxstream.cli.commands.put_node import put_node
 from ctxstream.cli.commands.read import outline, read
+from ctxstream.cli.commands.run import run
 from ctxstream.cli.commands.search import search, watch
 from ctxstream.cli.commands.server import backup, check, rebuild, serve, token
 from ctxstream.cli.commands.sift import sift
@@ -21,7 +22,7 @@ from ctxstream.cli.mcp.command import mcp
 from ctxstream.cli.running import exit_by_signal
 from ctxstream.errors import CtxstreamError
 
-_COMMANDS_WITH_WILDCARDS = {"sift", "push", "search", "watch", "token"}
+_COMMANDS_WITH_WILDCARDS = {"sift", "push", "search", "watch", "run", "token"}
 
 
 class _Commands(click.Group):
@@ -68,7 +69,7 @@ def main() -> None:
 
 
 for command in (
-    *(sift, serve, push, search, watch, read, outline, put_node, ls, rm, mcp),
+    *(sift, serve, push, run, search, watch, read, outline, put_node, ls, rm, mcp),
     *(token, backup, check, rebuild, migrate),
 ):
     main.add_command(command)

@@ -9,9 +9,9 @@ from typing import Any, cast
 
 from mcp.server.stdio import stdio_server
 
-from ctxstream.cli.mcp.local_server import LocalServer
 from ctxstream.cli.mcp.roots import Roots
 from ctxstream.client.client import Client
+from ctxstream.client.local_server import LocalServer
 from ctxstream.errors import CtxstreamError
 from ctxstream.logs import log_to_stderr
 from ctxstream.request.options import Options

@@ -1,4 +1,4 @@
-"""Finding the local server for `ctxstream mcp`, and starting one if there is none."""
+"""Finding the local server for `ctxstream mcp` and `run`, and starting one if there is none."""
 
 import asyncio
 import os
@@ -27,7 +27,7 @@ class LocalServer:
         self._may_use_other_db = "db" not in settings.store.model_fields_set
 
     async def url(self) -> str:
-        """Ask before each tool call: the server may have stopped, or handed over to another."""
+        """Ask before each use: the server may have stopped, or handed over to another."""
         async with self._one_at_a_time:
             if (
                 self._may_use_other_db
