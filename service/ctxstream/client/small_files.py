@@ -2,6 +2,7 @@
 
 from binascii import b2a_base64
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -83,7 +84,15 @@ def _as_json(file: SmallFile) -> bytes:
         if not (text is None or (isinstance(text, str) and _is_utf8(text))):
             raise BadRequest("bad_parameter", f"{name} must be text that UTF-8 can hold.")
     fields = orjson.dumps({"document": file.document, "origin": file.origin, "format": file.format})
-    return b'%b,"content_base64":"%b"}' % (fields[:-1], b2a_base64(file.data, newline=False))
+    return b"%b,%b}" % (fields[:-1], _content(file.data))
+
+
+def _content(data: bytes) -> bytes:
+    """As text where that is shorter. It is also quicker to read."""
+    with suppress(UnicodeDecodeError):
+        if 3 * len(text := orjson.dumps(str(data, "utf-8"))) <= 4 * len(data):
+            return b'"content":%b' % text
+    return b'"content_base64":"%b"' % b2a_base64(data, newline=False)
 
 
 def _is_utf8(text: str) -> bool:

@@ -21,7 +21,8 @@ from ctxstream.request.options import check_document_name, check_origin
 
 MAX_BODY_BYTES = 4 * MAX_SMALL_FILES_BYTES
 """Leaves room for base64, and for the longest names and origins."""
-_MAX_VALUES = 20 * MAX_SMALL_FILES
+_MAX_VALUES = 500_000
+"""Bounds the memory that parsing takes. It is above the commas of most texts, to be quick."""
 _SHAPE = 'Send {"files": [{"document": …, "content_base64": …}, …]}.'
 
 

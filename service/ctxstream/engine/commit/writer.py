@@ -216,8 +216,11 @@ class Writer:
         self._metrics.chunks_in.inc(sum(len(effect.digests) for effect in effects))
         entries = (entry for effect in effects for entry in effect.entries)
         self._metrics.passages_in.inc(sum([not entry.passage.is_unlisted for entry in entries]))
-        has_ending = any(effect.ends_version for effect in effects)
-        self._idle_after_s = _IDLE_AFTER_ENDING_S if has_ending else _IDLE_AFTER_S
+        # Versions that end together are files of a folder, of which more are likely to come.
+        is_over = (
+            sum([e.ends_version for e in effects]) == 1 and not self._scheduler.has_more_to_parse
+        )
+        self._idle_after_s = _IDLE_AFTER_ENDING_S if is_over else _IDLE_AFTER_S
         self._watches.publish(changes)
         self.on_commit(changes, effects)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from ctxstream.engine.documents.version_choice import (
+    ForNewFile,
     VersionChoice,
     fault_of,
     named_version,
@@ -13,7 +14,7 @@ from ctxstream.engine.documents.version_choice import (
 from ctxstream.engine.refusals import document_too_large, no_such_document
 from ctxstream.errors import BadContent, Conflict, CtxstreamError, Unavailable
 from ctxstream.model.chunk import Chunk, Piece
-from ctxstream.model.document import Address, Document, Reason, State, Version
+from ctxstream.model.document import Address, Document, FileProgress, Reason, State, Version
 from ctxstream.model.file import Checkpoint, FileSpec, Findings
 from ctxstream.model.ranges import IdRanges
 from ctxstream.settings import Limits
@@ -197,6 +198,34 @@ class AddPassages:
 
 
 @dataclass(frozen=True, slots=True)
+class AddFile:
+    """Add a whole file, in place of any versions that the document has.
+
+    It does what a first and last `AddPassages` would, without the records in between.
+    """
+
+    choice: ForNewFile
+    entries: list[Entry]
+    end: Checkpoint
+    findings: Findings | None
+
+    def apply(self, situation: Situation) -> Effect:
+        key, old = self.choice.upload_id, situation.document
+        version = Version(
+            *(key, f"{key:x}", "complete", "end_of_body"),
+            passages=_count_listed(self.entries),
+            bytes=self.end.offset,
+            updated_us=situation.now_us,
+            file=FileProgress(self.choice.spec, key, self.end),
+            next_place=len(self.entries),
+            findings=self.findings,
+            origin=self.choice.origin,
+        )
+        document = Document(situation.address, version, None, old and old.revision)
+        return Effect(document, version, ends_version=True, entries=self.entries)
+
+
+@dataclass(frozen=True, slots=True)
 class Finish:
     """Say which chunk is the last: the given one, or by default the highest so far."""
 
@@ -315,10 +344,12 @@ def _if_still_open(
 
 
 def with_passages(version: Version, entries: list[Entry]) -> Version:
-    listed = sum([not entry.passage.is_unlisted for entry in entries])
-    return replace(
-        version, passages=version.passages + listed, next_place=version.next_place + len(entries)
-    )
+    passages = version.passages + _count_listed(entries)
+    return replace(version, passages=passages, next_place=version.next_place + len(entries))
+
+
+def _count_listed(entries: list[Entry]) -> int:
+    return sum([not entry.passage.is_unlisted for entry in entries])
 
 
 def _past_the_end(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
 
-from ctxstream.engine.documents.operations import AddPassages
+from ctxstream.engine.documents.operations import AddFile
 from ctxstream.engine.documents.version_choice import ForNewFile
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES
 from ctxstream.errors import CtxstreamError
@@ -27,7 +27,7 @@ class Unread(NamedTuple):
 
 
 class Ready(NamedTuple):
-    operation: AddPassages
+    operation: AddFile
     size_bytes: int
     """What it takes in the writer's queue."""
 
@@ -69,6 +69,6 @@ def _parse(file: Unread, limits: Limits) -> tuple[Reading, list[Passage]]:
     if reader.needs_whole_file:
         return None, []
     end = Checkpoint(len(file.data), reader.line)
-    operation = AddPassages(file.choice, 0, [], end, end.offset, True, reader.findings)
+    operation = AddFile(file.choice, [], end, reader.findings)
     text_bytes = sum([len(p.content) + len(p.keywords) + len(p.layer or "") for p in passages])
     return Ready(operation, text_bytes + PASSAGE_OVERHEAD_BYTES * len(passages)), passages

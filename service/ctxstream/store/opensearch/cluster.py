@@ -6,7 +6,15 @@ import itertools
 import random
 import ssl
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from typing import Any, NamedTuple, TypeVar
 
 import opensearchpy
@@ -208,22 +216,23 @@ class Cluster:
             statuses += await self._bulk(group, refresh=True)
         return statuses
 
-    async def load(self, leading: Sequence[bytes], actions: Iterable[bytes]) -> None:
+    async def load(self, leading: Mapping[str, Sequence[bytes]], actions: Iterable[bytes]) -> None:
         """Like `bulk` of `leading` and then `actions`, but faster for many, in any order.
 
         OpenSearch gives a request one thread a shard, and each refresh writes a segment. So many
-        actions go in concurrent requests, and `leading` is then sent again for a single refresh.
-        It must be safe to repeat, and reach every shard that the actions do.
+        actions go in concurrent requests, and a single refresh follows: one of `leading` is sent
+        again for each session. Those must be safe to repeat, and cover the actions' sessions.
         """
+        all_leading = itertools.chain.from_iterable(leading.values())
         groups = _bulk_groups(actions, _LOADING_BULK_BYTES)
         first_groups = list(itertools.islice(groups, 2))
         if len(first_groups) < 2:
-            await self.bulk(itertools.chain(leading, *first_groups))
+            await self.bulk(itertools.chain(all_leading, *first_groups))
             return
-        for group in _bulk_groups(leading, _BULK_BYTES):
+        for group in _bulk_groups(all_leading, _BULK_BYTES):
             await self._bulk(group, refresh=False)
         await self._send_concurrently(itertools.chain(first_groups, groups))
-        await self.bulk(leading)
+        await self.bulk(some[0] for some in leading.values() if some)
 
     async def _send_concurrently(self, groups: Iterator[list[bytes]]) -> None:
         async def send_some() -> None:

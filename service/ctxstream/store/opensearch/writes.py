@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -63,8 +64,11 @@ class Writes:
             for change in changes
             if change.before or change.after
         ]
+        tasks: defaultdict[str, list[bytes]] = defaultdict(list)
+        for write in writes:
+            tasks[write.change.address.session] += self._task_actions(write, began_us)
         await cluster.load(
-            [each for write in writes for each in self._task_actions(write, began_us)],
+            tasks,
             (each for write in writes for each in self._row_actions(write, began_us)),
         )
         if now_us() - began_us > _LONGEST_COMMIT_US:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 _LONGEST_WAIT_S = 5.0
 """For how long a busy writer may put off a session in which a version has ended."""
+_MANY_VERSIONS = 8
 _MAX_CREDIT_BYTES = 2**20
 """How much of a step that paid more than was owed may count for later commits."""
 
@@ -46,8 +47,11 @@ class Backlog:
         excess_bytes = max(min(size_bytes, self._total_bytes - self._max_bytes), 0)
         self._owed_bytes += size_bytes if is_memory_full else excess_bytes
 
-    def version_ended(self, session_id: int, now_s: float) -> None:
+    def version_ended(self, session_id: int, now_s: float, count: int = 1) -> None:
+        """Many at once are part of one long upload of files, which is let run on."""
         if session_id in self._sessions:
+            if count >= _MANY_VERSIONS and self._urgent_from_s.get(session_id):
+                del self._urgent_from_s[session_id]
             self._urgent_from_s.setdefault(session_id, now_s + _LONGEST_WAIT_S)
 
     def slowed_a_search(self, session_id: int) -> None:

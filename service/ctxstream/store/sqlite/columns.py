@@ -39,18 +39,20 @@ ROLE_MASK, KIND_MASK, HAS_META, HAS_POINTER = 3, 12, 16, 32
 IS_UNLISTED, IS_REMOVED = 64, 128
 
 
-def pack(entries: Sequence[Entry], version: int, position: int, arrived_us: int) -> bytes:
-    """A run's blob. `position` and `arrived_us` are those of its first passage."""
+def pack(
+    entries: Sequence[Entry], position: int, versions: list[int], arrivals_us: list[int]
+) -> NDArray[Any]:
+    """The columns of passages at consecutive positions. A run's blob is a slice of them."""
     passages = [entry.passage for entry in entries]
-    rows, steps = np.empty(len(entries), COLUMNS), np.arange(len(entries))
-    rows["position"], rows["arrived_us"] = position + steps, arrived_us + steps
-    rows["version"] = version
+    rows = np.empty(len(entries), COLUMNS)
+    rows["position"] = np.arange(position, position + len(entries))
+    rows["version"], rows["arrived_us"] = versions, arrivals_us
     rows["place"] = [entry.place for entry in entries]
     rows["part"] = [entry.part for entry in entries]
     rows["weight"] = [passage.weight for passage in passages]
     rows["flags"] = list(map(_flags, passages))
     rows["length"], rows["title_length"] = lengths([entry.terms for entry in entries])
-    return rows.tobytes()
+    return rows
 
 
 def lengths(terms: Sequence[Terms]) -> NDArray[np.uint16]:
@@ -63,6 +65,11 @@ def lengths(terms: Sequence[Terms]) -> NDArray[np.uint16]:
 def recounted(columns: NDArray[Any], terms: Sequence[Terms]) -> bytes | None:
     """A run's blob with the lengths of these terms. None if it has them already."""
     if len(terms) != len(columns):  # a damaged file has lost passages, which `check` reports
+        return None
+    found = [(each.length, each.title_length) for each in terms]
+    if found == list(
+        zip(columns["length"].tolist(), columns["title_length"].tolist(), strict=True)
+    ):
         return None
     rows = columns.copy()
     rows["length"], rows["title_length"] = lengths(terms)

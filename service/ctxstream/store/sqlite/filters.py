@@ -46,6 +46,7 @@ from ctxstream.store.sqlite.views import Rows, View
 _DETAILS_A_STATEMENT = 1000
 _PASSAGES_A_STATEMENT = 256
 _CACHED_LINKS = 4096
+_NAMES_AT_ONCE = 256
 
 
 class Narrowed(NamedTuple):
@@ -127,13 +128,19 @@ def _covered_versions(db: Db, view: View, rule: DecidedByDocument, deadline: Dea
     if isinstance(rule, IsComplete) or (isinstance(rule, InDocuments) and not rule.globs):
         sql = f"SELECT json_group_array(version) FROM documents WHERE {where}"
         return list(orjson.loads(scalar(db, sql, *parameters)))
-    sql = f"SELECT version, name, is_complete FROM documents WHERE {where}"
-    versions = []
-    with closing(db.execute(sql, parameters)) as found:
-        for version, name, is_done in found:
-            deadline.check()
-            if covers([rule], DocumentState(name, bool(is_done))):
-                versions.append(version)
+    # As one row, because each result row must wait for the GIL.
+    sql = f"""SELECT json_group_array(json_array(version, name, is_complete))
+              FROM documents WHERE {where}"""
+    found, versions = orjson.loads(scalar(db, sql, *parameters)), []
+    for start in range(0, len(found), _NAMES_AT_ONCE):
+        deadline.check()
+        some = found[start : start + _NAMES_AT_ONCE]
+        if isinstance(rule, InDocuments):
+            versions += [version for version, name, _ in some if rule.admits_name(name)]
+        else:
+            versions += [
+                v for v, name, done in some if rule.admits(DocumentState(name, bool(done)))
+            ]
     return versions
 
 

@@ -80,7 +80,10 @@ def idle_sessions(db: Db, before_us: int) -> list[str]:
 
 
 def _documents(db: Db, sql: str, *parameters: object) -> list[Document]:
-    rows = db.execute(sql, parameters).fetchall()
+    """The query's rows come as one, because each result row must wait for the GIL."""
+    as_one = f"""WITH found (session, name, record) AS ({sql})
+                 SELECT json_group_array(json_array(session, name, record)) FROM found"""
+    rows = sorted(orjson.loads(scalar(db, as_one, *parameters)))
     return [load_document(Address(session, name), record) for session, name, record in rows]
 
 

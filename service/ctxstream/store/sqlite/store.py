@@ -126,13 +126,14 @@ class SqliteStore:
             if session.entries:
                 is_full = self._tails.is_nearly_full
                 self._backlog.add_committed(session.id, len(session.entries), size_bytes, is_full)
-            if session.has_ended_version:
-                self._backlog.version_ended(session.id, time.monotonic())
+            if session.ended_versions:
+                self._backlog.version_ended(session.id, time.monotonic(), session.ended_versions)
         for change in changes:
             self._has_garbage |= bool(change.dropped_versions or change.spent_spools)
             if change.after is not None:
-                gaps = len(change.after.newest.chunk_ids.ranges)
-                self._record_cache.put(change.address, change.after, 2000 + 150 * gaps)
+                newest = change.after.newest
+                size_bytes = 2000 + 150 * len(newest.chunk_ids.ranges) + len(newest.origin or "")
+                self._record_cache.put(change.address, change.after, size_bytes)
         await self._bound_wal()
         return set()
 

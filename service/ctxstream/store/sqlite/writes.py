@@ -1,7 +1,7 @@
 """Turning a commit's changes into rows, and the other writes to sessions and documents."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,14 +47,14 @@ class WrittenSession:
     """The new ones, which end at `next_position`."""
     swap: Swap | None = None
     """Set if the commit began the epoch."""
-    has_ended_version: bool = False
+    ended_versions: int = 0
 
 
 def commit(db: Db, changes: Sequence[Change]) -> list[WrittenSession]:
     """The number of statements does not grow with the passages, documents or sessions."""
     sessions = _sessions(db, {change.address.session for change in changes})
     rows: Rows = defaultdict(list)
-    additions: list[tuple[WrittenSession, Addition]] = []
+    additions: defaultdict[str, list[Addition]] = defaultdict(list)
     for change in changes:
         session = sessions[change.address.session]
         if dropped := change.dropped_versions:
@@ -74,11 +74,15 @@ def commit(db: Db, changes: Sequence[Change]) -> list[WrittenSession]:
             continue
         rows[_INSERT_DOCUMENTS].append(_document_row(session.id, change.after))
         session.updated_us = max(session.updated_us, change.after.newest.updated_us)
-        session.has_ended_version |= change.after.newest.state != "open"
-        additions += [(session, addition) for addition in change.additions]
-    # Positions follow arrival, and uploads to several documents may be interleaved in a commit.
-    for session, addition in sorted(additions, key=lambda pair: pair[1].arrived_us):
-        _add(rows, session, addition)
+        session.ended_versions += change.after.newest.state != "open"
+        additions[session.name] += change.additions
+    for name, added in additions.items():
+        # Positions follow arrival, and uploads to several documents may be interleaved in a commit.
+        added.sort(key=lambda addition: addition.arrived_us)
+        for addition in added:
+            _add(rows, sessions[name], addition)
+        if sessions[name].entries:
+            rows["INSERT INTO runs"] += _runs(sessions[name], added)
     rows[_INSERT_SESSIONS] = [
         (s.id, s.next_position, s.epoch, s.updated_us) for s in sessions.values()
     ]
@@ -166,7 +170,20 @@ def _add(rows: Rows, session: WrittenSession, addition: Addition) -> None:
             links.append((rowid, version, passage.link, passage.parent_link, passage.node_id))
     rows["INSERT INTO chunks"] += [(version, *pair) for pair in addition.digests.items()]
     rows["INSERT INTO pieces"] += [(version, p.id, p.is_text, p.data) for p in addition.pieces]
-    for start in range(0, len(entries), MAX_RUN_PASSAGES):
-        run = entries[start : start + MAX_RUN_PASSAGES]
-        columns = pack(run, version, position + start, addition.arrived_us + start)
-        rows["INSERT INTO runs"].append((first_id + start, version, len(run), columns))
+
+
+def _runs(session: WrittenSession, additions: list[Addition]) -> Iterator[tuple[Any, ...]]:
+    """All of a commit's runs are packed at once, since most may have only a few passages."""
+    position = session.next_position - len(session.entries)
+    versions: list[int] = []
+    arrivals_us: list[int] = []
+    for each in additions:
+        versions += [each.version] * len(each.entries)
+        arrivals_us += range(each.arrived_us, each.arrived_us + len(each.entries))
+    columns, end = pack(session.entries, position, versions, arrivals_us), 0
+    first_id = session.id << POSITION_BITS | position
+    for each in additions:
+        first, end = end, end + len(each.entries)
+        for start in range(first, end, MAX_RUN_PASSAGES):
+            run = columns[start : min(start + MAX_RUN_PASSAGES, end)]
+            yield first_id + start, each.version, len(run), run.tobytes()
