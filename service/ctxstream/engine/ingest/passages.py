@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES
 from ctxstream.errors import CtxstreamError
+from ctxstream.formats.code.process import MAX_PROCESSES
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.passage import Passage
 from ctxstream.store.protocol import Entry
@@ -16,8 +17,8 @@ from ctxstream.text.analysis import analyze
 LONGEST_LINE_WAIT_S = 0.25
 """How long a whole line may wait for the rest of its passage before it is stored."""
 _OPERATION_BYTES = 128 * 1024
-_SLOW_PARSING = ThreadPoolExecutor(2, thread_name_prefix="parsing")
-"""Few threads bound the memory of syntax trees, and leave the shared ones to searches."""
+_SLOW_PARSING = ThreadPoolExecutor(MAX_PROCESSES, thread_name_prefix="parsing")
+"""Uploads that wait for a process to split their code must not take the threads of searches."""
 
 
 class Batch(NamedTuple):

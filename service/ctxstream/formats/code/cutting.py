@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxstream.formats.code.definitions import Definition
-from ctxstream.formats.text.boundaries import LONG_BYTES, SHORT_BYTES, TARGET_BYTES
+from ctxstream.formats.text.boundaries import (
+    LONG_BYTES,
+    SHORT_BYTES,
+    TARGET_BYTES,
+    WINDOW_BYTES,
+    find_cuts,
+)
 
 _WHOLE_DEFINITION_BYTES = 3000
 """A definition of up to this size is not cut."""
@@ -37,6 +43,13 @@ def stretches_of(source: bytes, definitions: list[Definition]) -> Iterator[Stret
             yield from (Stretch(cut, owner) for cut in _cuts(source, start, end, owner))
         yield Stretch(end, owner)
         start = end
+
+
+def end_of_window(source: bytes, definitions: list[Definition]) -> int:
+    """Where to stop in a source that goes on: before the last of its outermost definitions."""
+    if late := [each for each in definitions if each.start > len(source) // 4]:
+        return max(late, key=lambda each: (-each.depth, each.start)).start
+    return find_cuts(source, len(source) - 2 * WINDOW_BYTES)[-1]
 
 
 def _by_owner(source: bytes, definitions: list[Definition]) -> Iterator[Stretch]:

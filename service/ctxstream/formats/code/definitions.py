@@ -1,17 +1,17 @@
 """Finds the definitions in source code, each with the comments above it and what encloses it."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
-from typing import cast
 
 from tree_sitter import Node
 
-from ctxstream.formats.code.grammar import Grammar, Match, Role
-from ctxstream.formats.code.syntax import captures_in
+from ctxstream.formats.code.grammar import Grammar, Match, Role, Span
+from ctxstream.formats.code.syntax import matches_in
 from ctxstream.formats.titles import MAX_TITLE_CHARS, shortened
 
 _MAX_NESTING = 32
 _LONGEST_INDENT_BYTES = 256
+_OVERLOAD = re.compile(rb"@(?:\w+\.)?overload\s")
 
 
 @dataclass(slots=True)
@@ -27,59 +27,45 @@ class Definition:
     trail: list[str]
     parent: "Definition | None"
     depth: int
-
-    @property
-    def has_own_passages(self) -> bool:
-        return self.role not in ("signature", "variable") and self.depth <= _MAX_NESTING
+    has_own_passages: bool
 
 
 def definitions_in(source: bytes, grammar: Grammar) -> list[Definition]:
     """In the order of the source, with each one before those that it encloses."""
-    leads: dict[int, int] = {}
-    matches = sorted(_matches(source, grammar, leads), key=_order)
+    ranges: list[tuple[int, int]] = []
+    matches = sorted(matches_in(source, grammar, ranges), key=_order)
+    leads = {_end_of_text(source, end): start for start, end in ranges}
     found: list[Definition] = []
-    names: set[int] = set()
+    named_at: set[int] = set()
     parent: Definition | None = None
     for role, node, name_node, owners in matches:
-        (start, end), name_start = node.byte_range, name_node.start_byte
+        (start, end), name_start = node.byte_range, name_node.byte_range[0]
         while parent and parent.end <= start:
             parent = parent.parent
-        is_local = role == "variable" and parent and parent.role == "function"
-        if is_local or name_start in names or not (name := _text(source, name_node)):
+        is_local = parent is not None and parent.role == "function"
+        if name_start in named_at or (is_local and role == "variable"):
             continue
-        names.add(name_start)
-        if parent and parent.name == name and parent.end == end and role == parent.role:
-            continue  # as in `a.f = function f() {}`
+        named_at.add(name_start)
+        name = _text(source, name_node)
+        if not name or (parent and (parent.name, parent.end, parent.role) == (name, end, role)):
+            continue  # the latter as in `a.f = function f() {}`
         trail = [*parent.trail, parent.name] if parent else []
         if owners:
             trail += [_text(source, owner) for owner in owners]
-        start = _with_leads(source, start, leads)
-        if found and role != "variable" and _is_overload(source, found[-1], name, parent):
-            start = found.pop().start
-        own = Definition(
-            *(role, name, name_start, start, min(end, parent.end) if parent else end),
-            *(_innermost(trail), parent, parent.depth + 1 if parent else 1),
+        depth, end = (parent.depth + 1, min(end, parent.end)) if parent else (1, end)
+        is_slight = role in ("signature", "variable") or (
+            is_local and source.find(b"\n", start, end) < 0
         )
+        own = Definition(
+            *(role, name, name_start, _with_leads(source, start, leads), end),
+            *(_innermost(trail), parent, depth, not is_slight and depth <= _MAX_NESTING),
+        )
+        while found and role == "function" and _is_overload(source, found[-1], own):
+            own.start = found.pop().start
         found.append(own)
         if own.has_own_passages:
             parent = own
     return found
-
-
-def _matches(source: bytes, grammar: Grammar, leads: dict[int, int]) -> Iterator[Match]:
-    """Also notes in `leads` where each one starts, by where its text ends."""
-    for captures in captures_in(source, grammar):
-        if "lead" in captures:
-            start, end = captures["lead"][0].byte_range
-            leads[_end_of_text(source, end)] = start
-        elif "name" in captures:
-            name, owners = captures.pop("name")[0], tuple(captures.pop("owner", ()))
-            for role, nodes in captures.items():
-                if not role.startswith("_"):
-                    yield Match(cast(Role, role), nodes[0], name, owners)
-        else:
-            for rule, nodes in captures.items():
-                yield from grammar.rules[rule](nodes[0])
 
 
 def _order(match: Match) -> tuple[int, int, bool]:
@@ -88,7 +74,7 @@ def _order(match: Match) -> tuple[int, int, bool]:
     return start, -end, match.role == "variable"
 
 
-def _text(source: bytes, name: Node) -> str:
+def _text(source: bytes, name: Node | Span) -> str:
     start, end = name.byte_range
     text = source[start : min(end, start + 4 * MAX_TITLE_CHARS)].decode(errors="replace")
     return shortened(text if text.isidentifier() else " ".join(text.replace("\0", " ").split()))
@@ -101,18 +87,12 @@ def _innermost(trail: list[str]) -> list[str]:
     return trail
 
 
-def _is_overload(source: bytes, last: Definition, name: str, parent: Definition | None) -> bool:
-    """Whether `last` only gives one of the signatures of the definition that follows it."""
-    return (
-        last.name == name
-        and last.parent is parent
-        and (last.role == "signature" or b"overload\n" in _head(source, last))
-    )
-
-
-def _head(source: bytes, definition: Definition) -> bytes:
-    start = max(definition.start, definition.name_start - _LONGEST_INDENT_BYTES)
-    return source[start : definition.name_start].replace(b"\r", b"")
+def _is_overload(source: bytes, last: Definition, following: Definition) -> bool:
+    """Whether `last` only gives one of the signatures of the function right after it."""
+    if last.name != following.name or last.parent is not following.parent:
+        return False
+    is_stub = last.role == "signature" or _OVERLOAD.search(source, last.start, last.name_start)
+    return bool(is_stub) and not source[last.end : following.start].strip(b"; \t\r\n")
 
 
 def _with_leads(source: bytes, start: int, leads: dict[int, int]) -> int:

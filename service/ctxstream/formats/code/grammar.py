@@ -13,14 +13,27 @@ does, and defines no name. A `signature` has no body, as a method of an interfac
 """
 
 
+class Span(NamedTuple):
+    """Stands for a node where there is no syntax tree."""
+
+    byte_range: tuple[int, int]
+
+
 class Match(NamedTuple):
     """A definition in a syntax tree."""
 
     role: Role
-    node: Node
-    name: Node
+    node: Node | Span
+    name: Node | Span
     owners: tuple[Node, ...] = ()
     """The names of what it belongs to but is not written in, such as a Go method's receiver."""
+
+
+class Prepared(NamedTuple):
+    source: bytes
+    """Without what the grammar would misread. Every byte has kept its offset."""
+    matches: Iterable[Match] = ()
+    """The definitions in what was taken out."""
 
 
 Rule = Callable[[Node], Iterable[Match]]
@@ -32,14 +45,13 @@ class Grammar:
     patterns: str
     """A tree-sitter query. Each pattern is one of these:
 
-    - A node captured as a `Role`, with its `@name` and any `@owner`.
+    - A node captured as a `Role`, with its `@name`.
     - A node captured under a key of `rules`.
     - A `@lead`, which stays with the definition below it: a comment, a decorator or an attribute.
     """
     rules: dict[str, Rule]
     """For the definitions whose names no pattern can reach."""
-    prepare: Callable[[bytes], bytes] = bytes
-    """Hides from the grammar what it would misread. Every byte must keep its offset."""
+    prepare: Callable[[bytes], Prepared] = Prepared
 
     @cached_property
     def query(self) -> Query:

@@ -1,51 +1,43 @@
-"""Runs tree-sitter on untrusted text, within bounds that depend on nothing but that text."""
+"""Runs tree-sitter, and tells what a grammar's query has matched."""
 
-from tree_sitter import Node, Parser, Point, QueryCursor
+from collections.abc import Iterator
+from typing import cast
 
-from ctxstream.formats.code.grammar import Grammar
+from tree_sitter import Parser, QueryCursor
 
-_READ_BYTES = 4096
-_MAX_DEPTH = 400
+from ctxstream.formats.code.grammar import Grammar, Match, Role, blanked
+
+_MAX_DEPTH = 1000
 """Of the syntax tree. Definitions further down are not looked for."""
-
 _LONGEST_MEAN_LINE_BYTES, _LONGEST_WRITTEN_LINE_BYTES = 200, 400
 
-Captures = dict[str, list[Node]]
 
-
-def captures_in(source: bytes, grammar: Grammar) -> list[Captures]:
-    """The matches of the grammar's query. There are none if parsing would take too long."""
+def matches_in(source: bytes, grammar: Grammar, leads: list[tuple[int, int]]) -> Iterator[Match]:
+    """Also adds to `leads` the range of each comment, decorator and attribute."""
     source = _without_generated_lines(source)
-    if not source or source.isspace():
-        return []
-    reading = _Reading(grammar.prepare(source))
-    try:
-        tree = Parser(grammar.language).parse(reading.read, progress_callback=reading.must_stop)
-    except ValueError:  # it was stopped
-        return []
+    if source.isspace():
+        return
+    source, found = grammar.prepare(source)
+    yield from found
     cursor = QueryCursor(grammar.query)
     cursor.set_max_start_depth(_MAX_DEPTH)
-    return [captures for _, captures in cursor.matches(tree.root_node)]
+    for _, captures in cursor.matches(Parser(grammar.language).parse(source).root_node):
+        if "lead" in captures:
+            leads.append(captures["lead"][0].byte_range)
+        elif "name" in captures:
+            [name] = captures.pop("name")
+            [(role, [node])] = captures.items()
+            yield Match(cast(Role, role), node, name)
+        else:
+            [(rule, [node])] = captures.items()
+            yield from grammar.rules[rule](node)
 
 
 def _without_generated_lines(source: bytes) -> bytes:
     """In a file that is mostly long lines, those are minified code or data, and are blanked."""
     if len(source) <= _LONGEST_MEAN_LINE_BYTES * (source.count(b"\n") + 1):
         return source
+    lines = source.split(b"\n")
     return b"\n".join(
-        line if len(line) <= _LONGEST_WRITTEN_LINE_BYTES else b" " * len(line)
-        for line in source.split(b"\n")
+        line if len(line) <= _LONGEST_WRITTEN_LINE_BYTES else blanked(line) for line in lines
     )
-
-
-class _Reading:
-    def __init__(self, source: bytes) -> None:
-        self._source = source
-        self._steps_left = 100 + len(source) // 10
-
-    def read(self, offset: int, _: Point) -> bytes:
-        return self._source[offset : offset + _READ_BYTES]
-
-    def must_stop(self, offset: int, has_error: bool) -> bool:
-        self._steps_left -= 1
-        return self._steps_left < 0

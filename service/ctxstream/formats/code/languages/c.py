@@ -8,6 +8,7 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node
 
 from ctxstream.formats.code.grammar import Grammar, Match, Role
+from ctxstream.formats.code.languages.preprocessor import prepared
 
 _PATTERNS = """
 (comment) @lead
@@ -17,8 +18,6 @@ _PATTERNS = """
 (union_specifier name: (_) body: (_)) @tag
 (enum_specifier name: (_) body: (_)) @tag
 (enumerator name: (_) @name) @variable
-(preproc_def name: (_) @name) @variable
-(preproc_function_def name: (_) @name) @signature
 (translation_unit) @top
 """
 _CPP_PATTERNS = """
@@ -30,12 +29,8 @@ _CPP_PATTERNS = """
 (field_declaration default_value: (number_literal)) @pure
 """
 
-_AROUND_DECLARATIONS = frozenset(
-    {
-        *("preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"),
-        *("linkage_specification", "declaration_list", "ERROR"),
-    }
-)
+_AROUND_DECLARATIONS = frozenset({"linkage_specification", "declaration_list", "ERROR"})
+_STATEMENTS = (b"if", b"for", b"while", b"switch", b"catch")
 _NAMES = frozenset(
     {
         *("identifier", "field_identifier", "type_identifier", "namespace_identifier"),
@@ -49,19 +44,22 @@ _SHOWS_CPP = re.compile(
 
 
 def _declared(role: Role, node: Node, declarator: Node | None) -> Iterator[Match]:
+    if path := _path(declarator):
+        yield Match(role, node, path[-1], tuple(path[:-1]))
+
+
+def _path(declarator: Node | None) -> list[Node]:
     """Finds `A` and `b` in a declarator such as `*A<T>::b(int)`."""
     owners = []
     while declarator and (kind := declarator.type) not in _NAMES:
         field = declarator.child_by_field_name
         if kind == "operator_cast":
-            declarator = declarator.child(0)
             break
         if scope := field("scope"):
             owners.append(scope.child_by_field_name("name") or scope)
         inner = field("declarator") or field("name")
         declarator = inner or next(filter(_may_have_name, declarator.named_children), None)
-    if declarator:
-        yield Match(role, node, declarator, tuple(owners))
+    return [*owners, declarator] if declarator else []
 
 
 def _may_have_name(node: Node) -> bool:
@@ -69,8 +67,26 @@ def _may_have_name(node: Node) -> bool:
 
 
 def _function(node: Node) -> Iterator[Match]:
-    role: Role = "function" if node.child_by_field_name("body") else "signature"
-    return _declared(role, node, node.child_by_field_name("declarator"))
+    declarator = node.child_by_field_name("declarator")
+    if not (declarator and (path := _path(declarator))) or (name := path[-1].text) in _STATEMENTS:
+        return
+    if (
+        name
+        and name.isupper()
+        and len(name) > 3
+        and not (path[1:] or node.child_by_field_name("type"))
+    ):
+        yield Match("scope", node, declarator)  # a macro, such as TEST(Queue, IsEmpty)
+    elif path[-1].type == "operator_cast" or _has_parameters(declarator):
+        role: Role = "function" if node.child_by_field_name("body") else "signature"
+        yield Match(role, node, path[-1], tuple(path[:-1]))
+
+
+def _has_parameters(declarator: Node | None) -> bool:
+    """A loop that is a macro, such as `each_item(list) {`, parses as a function without them."""
+    while declarator and declarator.type != "function_declarator":
+        declarator = next(filter(_may_have_name, reversed(declarator.named_children)), None)
+    return declarator is not None
 
 
 def _tag(node: Node) -> Iterator[Match]:
@@ -83,9 +99,8 @@ def _typedef(node: Node) -> Iterator[Match]:
     has_body = type is not None and type.child_by_field_name("body") is not None
     tag = type.child_by_field_name("name") if type and type.type.endswith("_specifier") else None
     for declarator in node.children_by_field_name("declarator"):
-        for match in _declared("type" if has_body else "signature", node, declarator):
-            if has_body or not (tag and tag.text == match.name.text):
-                yield match
+        if (path := _path(declarator)) and (has_body or not (tag and tag.text == path[-1].text)):
+            yield Match("type" if has_body else "signature", node, path[-1])
 
 
 def _pure(node: Node) -> Iterator[Match]:
@@ -107,7 +122,7 @@ def _variables(scope: Node) -> Iterator[Match]:
         if (kind := node.type) in _AROUND_DECLARATIONS:
             unread += node.named_children
         elif kind == "declaration" and not node.has_error:
-            first = node.child(0)
+            first = node.children[0]
             is_extern = first.type == "storage_class_specifier" and first.text == b"extern"
             for each in node.children_by_field_name("declarator"):
                 if each.type == "init_declarator" or not (is_extern or _is_function(each)):
@@ -143,6 +158,7 @@ def _grammar(language: object, patterns: str) -> Grammar:
     return Grammar(
         language=Language(language),
         patterns=patterns,
+        prepare=prepared,
         rules={
             "function": _function,
             "typedef": _typedef,

@@ -19,6 +19,7 @@ _PATTERNS = """
 (annotation_type_element_declaration name: (_) @name) @signature
 (field_declaration (modifiers "static") declarator: (_ name: (_) @name)) @variable
 (constant_declaration declarator: (_ name: (_) @name)) @variable
+(ERROR ["class" "interface"] . (identifier) @name @signature)
 (enum_constant name: (_) @name) @variable
 """
 

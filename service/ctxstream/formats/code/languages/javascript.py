@@ -1,5 +1,6 @@
 """JavaScript and TypeScript, with or without JSX."""
 
+import re
 from collections.abc import Iterator
 
 import tree_sitter_javascript
@@ -20,6 +21,10 @@ _PATTERNS = f"""
 (variable_declarator name: (identifier) value: {_FUNCTION}) @binding
 (pair value: {_FUNCTION}) @binding
 (assignment_expression right: {_VALUES.format("(assignment_expression)")}) @binding
+(variable_declarator
+  name: (identifier)
+  value: (call_expression arguments: (arguments . [(arrow_function) (function_expression)]))) @wrapped
+(ERROR ["class" "function"] . (identifier) @name @signature)
 (program) @top
 """
 _JAVASCRIPT_PATTERNS = "(field_definition value: (_)) @binding"
@@ -51,7 +56,13 @@ _AROUND_A_DECLARATION = frozenset(
 )
 _NAMES = frozenset({"identifier", "property_identifier", "private_property_identifier"})
 _NOT_OWNERS = (b"prototype", b"exports", b"module")
-_MAX_WRAPPERS = 8
+_MAX_WRAPPERS = 16
+_GIVES_FUNCTION = re.compile(
+    rb"(?i)(?:callback|event|memoize|forwardRef|debounce|throttle|\bmemo)\Z"
+)
+_GIVES_VALUE = re.compile(
+    rb"\.(?:map|flatMap|filter|reduce|find|findIndex|some|every|sort|from|replace|then|catch)\Z"
+)
 
 
 def _top(program: Node) -> Iterator[Match]:
@@ -74,11 +85,22 @@ def _binding(node: Node, is_top: bool = False) -> Iterator[Match]:
         return
     if role := _role_of(value):
         yield Match(role, node, names[-1], tuple(names[:-1]))
-    elif is_top and not _is_import(value):
+    elif is_top and not _is_import(names[-1], value):
         is_declared = node.type == "variable_declarator"
         if is_declared or (target.text or b"").startswith((b"exports.", b"module.exports.")):
             is_object = value is not None and _has_methods(value)
             yield Match("type" if is_object else "variable", node, names[-1])
+
+
+def _wrapped(node: Node) -> Iterator[Match]:
+    """Within a function, most calls that take a function give back something else."""
+    if _GIVES_FUNCTION.search(_end_of_callee(node.children_by_field_name("value")[0])):
+        yield from _binding(node)
+
+
+def _end_of_callee(call: Node) -> bytes:
+    callee = call.child_by_field_name("function")
+    return (callee.text or b"")[-20:] if callee else b""
 
 
 def _path(target: Node) -> list[Node]:
@@ -110,8 +132,10 @@ def _role_of(value: Node | None) -> Role | None:
             unread += node.named_children[:1]
         elif kind == "assignment_expression":
             unread += node.children_by_field_name("right")
-        elif kind == "call_expression" and (arguments := node.child_by_field_name("arguments")):
-            unread += arguments.named_children[:3]
+        elif kind == "call_expression" and not _GIVES_VALUE.search(_end_of_callee(node)):
+            for arguments in node.children_by_field_name("arguments"):
+                unread += arguments.named_children[:3]
+            unread += node.children_by_field_name("function")
     return None
 
 
@@ -125,10 +149,12 @@ def _has_methods(value: Node) -> bool:
     )
 
 
-def _is_import(value: Node | None) -> bool:
+def _is_import(name: Node, value: Node | None) -> bool:
     """`require` defines nothing, and nor does handing on what is defined elsewhere."""
     if value is None:
         return False
+    if (path := _path(value)) and value.type != "string" and path[-1].text == name.text:
+        return True
     start = (value.text or b"")[:40]
     return b"require(" in start or start.startswith((b"void 0", b"exports."))
 
@@ -157,6 +183,7 @@ def _grammar(language: object, patterns: str) -> Grammar:
         rules={
             "top": _top,
             "binding": _binding,
+            "wrapped": _wrapped,
             "expression": _named,
             "method": _named,
             "namespace": _namespace,

@@ -11,6 +11,8 @@ _PATTERNS = """
 [(comment) (decorator)] @lead
 (function_definition name: (_) @name) @function
 (class_definition name: (_) @name) @type
+(assignment left: (identifier) @name right: (lambda)) @function
+(ERROR ["def" "class"] . (identifier) @name @signature)
 (module) @module
 """
 _CONDITIONS = frozenset(

@@ -1,11 +1,12 @@
 """Rust."""
 
+import re
 from collections.abc import Iterator
 
 import tree_sitter_rust
 from tree_sitter import Language, Node
 
-from ctxstream.formats.code.grammar import Grammar, Match
+from ctxstream.formats.code.grammar import Grammar, Match, Prepared
 
 _PATTERNS = """
 [(line_comment) (block_comment) (attribute_item)] @lead
@@ -25,6 +26,15 @@ _PATTERNS = """
 (static_item name: (_) @name value: (_)) @variable
 (enum_variant name: (_) @name) @variable
 """
+_MACRO_AROUND_ITEMS = re.compile(
+    rb"(\n[ \t]*+)([\w:]{5,}+!)(?=[ \t]*+\{\s*+(?:(?:#\[|//)[^\n]*+\s*+)*+"
+    rb"(?:pub(?:\(\w++\))? )?(?:async|unsafe|fn|impl|struct|enum|trait|mod|use|type|const)\b)"
+)
+
+
+def _prepared(source: bytes) -> Prepared:
+    """To the grammar, what is in `cfg_net! { … }` is only tokens. In `extern { … }` it is items."""
+    return Prepared(_MACRO_AROUND_ITEMS.sub(lambda m: m[1] + b"extern".ljust(len(m[2])), source))
 
 
 def _impl(node: Node) -> Iterator[Match]:
@@ -37,7 +47,10 @@ def _impl(node: Node) -> Iterator[Match]:
 
 
 _GRAMMAR = Grammar(
-    language=Language(tree_sitter_rust.language()), patterns=_PATTERNS, rules={"impl": _impl}
+    language=Language(tree_sitter_rust.language()),
+    patterns=_PATTERNS,
+    rules={"impl": _impl},
+    prepare=_prepared,
 )
 
 
