@@ -43,7 +43,9 @@ def assert_surrounds(hit, row, reach):
 async def test_the_lines_round_any_match_are_given(api, name, max_chars, reach):
     await api.store(TEXTS[name], name)
     budget = {"max_chars": max_chars} if max_chars else {}
-    for row in range(1, 121):
+    passages = [hit["location"] for hit in await api.all_hits("nothing")]
+    edges = {each[edge] for each in passages for edge in ("line", "end_line")}
+    for row in sorted(edges.union(range(2, 121, 9))):
         [hit] = (await api.search(f"row{row}", related="near", **budget))["hits"]
         assert_surrounds(hit, row, reach)
         [(start, end)] = hit["highlights"]

@@ -6,10 +6,11 @@ from ctxstream.model.replies import Location, PassageFields
 
 
 def names_of(passage: PassageFields) -> list[str]:
-    """Its trail and its title. Only a node's title is more than its trail, joined."""
-    location = passage["location"]
+    """Its trail, and the title of a node or a definition. Other titles are their trails, joined."""
+    location, title = passage["location"], passage["title"]
     trail = location.get("trail", [])
-    names = trail if trail and "node_id" not in location else [*trail, passage["title"]]
+    is_joined = title in trail[-1:] or " > " in title or "…" in title
+    names = trail if trail and is_joined and "node_id" not in location else [*trail, title]
     return [name for name in names if name]
 
 

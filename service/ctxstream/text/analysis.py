@@ -12,6 +12,7 @@ A text is split into *tokens* at white space and most punctuation. A token is on
 Terms are passed on as one bytes object with a space before each term, as the index takes them.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress, count, starmap
@@ -45,6 +46,7 @@ _SLICE_CHARS = 128 * 1024
 _FIRST_LOOK_CHARS = 100
 """A text with no unspaced script so far is mostly ASCII, and quicker to search without that."""
 _ASCII = bytes(range(128))
+_WORD_OF_NAME = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 
 
 @dataclass(slots=True)
@@ -95,10 +97,17 @@ def _analyze(passages: list[Passage]) -> list[Terms]:
 
 
 def _as_title_of_code(passage: Passage, terms: bytes, length: int) -> tuple[bytes, int]:
-    """It has no term as a whole, or a function would be the answer to any query with its name."""
-    if defined := definition_terms(passage):
-        return terms + defined, max(length, 1)  # a store skips the titles if all are of length 0
-    return terms, length
+    """A name of one word gives no words, or `upload` would outrank all prose about uploads.
+
+    A longer one is as a whole the words that it is made of: `delete document`.
+    """
+    words = _WORD_OF_NAME.findall(passage.title)
+    if len(words) < 2:
+        terms = b""
+    elif passage.title in (passage.defines or ()):
+        terms += b" " + whole_title_term(" ".join(words))
+    terms += definition_terms(passage)
+    return terms, max(length, 1) if terms else 0  # a store skips titles if none has a length
 
 
 def _as_title(title: str, terms: bytes, length: int) -> tuple[bytes, int]:

@@ -14,19 +14,25 @@ from ctxstream.model.passage import Passage
 MARK = b"=:"
 """How each of these terms starts."""
 
-Way = Literal["exact", "loose", "titled", "owned"]
-"""As it is written; in any case, without `_`, `$` or `#`; where it is the passage's own name; and
-after the name of the class or function that it is in."""
+Way = Literal["exact", "loose", "titled", "outermost", "owned"]
+"""exact: as it is written. loose: in any case, and without `_`, `$` or `#`.
+titled: as the passage's own name, which that of a variable or a bare signature is not.
+outermost: titled, and in no class or function. owned: with the name of the one that it is in.
+"""
+
+_AS_WRITTEN: tuple[Way, ...] = ("exact", "titled", "outermost")
 
 _NAME = r"[#~]?(?!\d)[\w$]+"
 _SEPARATOR = r"\.prototype\.|\.|::|->|\#"
 _MODIFIERS = "export|default|async|pub|public|private|protected|static|abstract"
-_CODE_KEYWORDS = "def|func|fn|struct|enum|const|var|typedef|impl|mod|define"
-_ENGLISH_KEYWORDS = "class|function|type|interface|trait|record|union|method|namespace|let"
+_CODE_KEYWORDS = r"def|func|fn|struct|enum|const|var|typedef|\#define"
+_ENGLISH_KEYWORDS = "class|function|type|interface|trait|record|union|method|let"
 _ASKED = re.compile(
-    rf"""[`']? (?: (?:{_MODIFIERS}) \s+ )*
-         (?: (?: \#? (?P<keyword>{_CODE_KEYWORDS}) | (?P<english>{_ENGLISH_KEYWORDS}) ) \s+ )?
-         (?: \( (?:\w+\s+)? \*? (?P<receiver>\w+) (?:\[[^\]]*\])? \) (?:\.|\s*) )?
+    rf"""[`']?
+         (?: (?: (?:{_MODIFIERS}) \s+ )*
+             (?: {_CODE_KEYWORDS} | (?P<english>{_ENGLISH_KEYWORDS}) ) \s+ )?
+         (?: (?: (?<=func\s) | (?=\(\*) )  # Go's receiver, as declared or in a stack trace
+             \( (?:\w+\s+)? \*? (?P<receiver>\w+) (?:\[[^\]]*\])? \) \s* )?
          [@.]? (?P<path> (?: (?!\d)[\w$]+ (?:{_SEPARATOR}) )* ) (?P<name>{_NAME})
          (?P<call> !? (?:<[^<>]*>)? \(.*\) | <[^<>]*> )? :? [`']?""",
     re.VERBOSE,
@@ -66,29 +72,32 @@ def asked_in(text: str) -> Asked | None:
         return None  # "class action" and "type error" are prose
     owner = re.split(_SEPARATOR, found["path"])[-2] if found["path"] else found["receiver"] or ""
     if not owner:
-        return Asked(name, owner, ("exact", "loose", "titled"))
+        return Asked(name, owner, ("loose", *_AS_WRITTEN))
     is_file_or_host = found["path"].endswith(".") and name in _ENDINGS and not found["call"]
-    return Asked(name, owner, ("owned",) if is_file_or_host else ("exact", "titled", "owned"))
+    return Asked(name, owner, ("owned",) if is_file_or_host else ("owned", *_AS_WRITTEN))
 
 
 def definition_terms(passage: Passage) -> bytes:
     """With a space before each."""
     terms = []
-    title, owner = _own_name(passage), passage.trail[-1] if passage.trail else ""
+    title, owner = passage.title, passage.trail[-1] if passage.trail else ""
     for name in dict.fromkeys(passage.defines or ()):
         terms += [_term("exact", name), _term("loose", name)]
         if name == title:
             terms.append(_term("titled", name))
         elif title:
             terms.append(_term("owned", name, title))
-        if owner:
+        if is_outermost(name, passage):
+            terms.append(_term("outermost", name))
+        elif owner:
             terms.append(_term("owned", name, owner))
     return b" ".join([b"", *dict.fromkeys(terms)])
 
 
-def _own_name(passage: Passage) -> str:
-    """In an archive, a title starts with the member's path."""
-    return passage.title.rpartition(" > ")[2]
+def is_outermost(name: str, passage: Passage) -> bool:
+    """By the outline, since in an archive the passage's own trail starts with a path."""
+    entries = (passage.outline or ()) if name == passage.title else ()
+    return any(each == name and not trail for _, each, _, _, trail in entries)
 
 
 def _term(way: Way, name: str, owner: str = "") -> bytes:

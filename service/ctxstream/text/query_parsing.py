@@ -36,7 +36,13 @@ _IDENTIFIER_BOOST_PER_WORD = 1.5
 _EXACT_TITLE_BOOST_PER_WORD = 3.0
 _TITLE_WITHIN_BOOST_PER_WORD = 2.0
 
-_DEFINITION_BOOSTS: dict[Way, float] = {"loose": 1, "titled": 1, "exact": 2, "owned": 5}
+_DEFINITION_BOOSTS: dict[Way, float] = {
+    "loose": 1,
+    "exact": 2,
+    "titled": 1,
+    "outermost": 1,
+    "owned": 6,
+}
 """Multiples of all the query's other boosts together, so that no use of a name outranks these."""
 
 _MAX_CLAUSES_FOR_TITLE_WITHIN = 6

@@ -34,7 +34,7 @@ def make_snippet(
     """At most `max_chars` round `focus`, or else the best of the sorted matches.
 
     It starts on that line, unless it `is_centred`. "…" marks where text was cut, though not before
-    an indented line, which would then be out of line with the next.
+    an indented line or the focus's own, which would then be out of line with the next.
     """
     start, end = 0, len(content)
     opening = closing = ""
@@ -44,8 +44,9 @@ def make_snippet(
         first, last = focus or best_range(matches, room)
         start = (_centred_start if is_centred else _start)(content, first, last, room)
         end = _end(content, start, last, room)
-        is_indented = content.startswith(("\n ", "\n\t"), start - 1)
-        opening = "… " if start and is_marked and not is_indented else ""
+        unmarked = "\n" if focus and not is_centred else ("\n ", "\n\t")
+        is_cut = start and not content.startswith(unmarked, start - 1)
+        opening = "… " if is_cut and is_marked else ""
         closing = " …" if end < len(content) and is_marked else ""
 
     shift = len(opening) - start

@@ -28,7 +28,7 @@ def found_in(hit: Hit) -> Found:
         (start, end, keys.setdefault(text[start:end].casefold(), len(keys)), 1)
         for start, end in hit["highlights"]
     ]
-    name = hit["title"].rpartition(" > ")[2]
+    name = hit["title"]
     is_about_name = name.isidentifier() and any(name.casefold() in key for key in keys)
     place = signature_of(name, text, must_be_plain=True) if is_about_name else None
     is_marked = place and any(start < place[1] and end > place[0] for start, end, _, _ in matches)

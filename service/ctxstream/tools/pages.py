@@ -217,7 +217,8 @@ class Page:
 def _asks_for_near(arguments: SearchArguments | IngestArguments) -> bool:
     if not isinstance(arguments, SearchArguments):
         return False
-    return mode_named(arguments.mode).fixed.get("related", arguments.related) == "near"
+    related: str = mode_named(arguments.mode).fixed.get("related", arguments.related)
+    return related == "near"
 
 
 def _warnings(ranking: Ranking) -> list[str]:

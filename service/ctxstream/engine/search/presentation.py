@@ -2,6 +2,7 @@
 
 import re
 import sys
+from bisect import insort
 from collections.abc import Iterable, Mapping, Sequence
 from typing import cast
 
@@ -125,7 +126,9 @@ def _hits_within(
     for score, stored in ranked.hits:
         whole = _whole_hit(score, stored, ancestry)
         matches = highlighter.matches(whole["snippet"]) if highlighter else []
-        found = Found(matches, _definition_in(stored.passage, query))
+        if definition := _definition_in(stored.passage, query):
+            insort(matches, (*definition, 0, 1))
+        found = Found(matches, definition)
         hit = with_snippet(whole, found, chars)
         if len(hit["title"]) + len(hit["snippet"]) > room:
             if page:

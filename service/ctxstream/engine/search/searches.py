@@ -151,6 +151,9 @@ class Searches:
         rank: stages.Rank = self._store.rank
         if search.is_scan:
             rank = partial(rank_passages, self._scans, search)
+        query = search.plan.query
+        if query and query.asked and query.asked.owner and search.options.order == "score":
+            rank = partial(stages.by_module, rank)
         if search.options.expand:
             rank = partial(stages.expanded, rank)
         if search.options.rerank:

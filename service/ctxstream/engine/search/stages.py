@@ -1,4 +1,4 @@
-"""The optional stages of a search: `expand`, `rerank` and `blend`.
+"""The optional stages of a search: `expand`, `rerank`, `blend`, and one for qualified names.
 
 A stage takes a function that ranks a plan, the store's or an earlier stage's, and builds its own
 ranking from one or more calls to it.
@@ -21,10 +21,23 @@ from ctxstream.ranking.blending import (
 )
 from ctxstream.ranking.feedback import FEEDBACK_HITS, frequent_terms, with_feedback
 from ctxstream.ranking.filters import HasKind
+from ctxstream.ranking.modules import namesakes, with_module_first
 from ctxstream.ranking.order import BY_SCORE, NEWEST_FIRST
 from ctxstream.ranking.plan import Plan, Ranked
 
 Rank = Callable[[Plan], Awaitable[Ranked]]
+
+
+async def by_module(rank: Rank, plan: Plan) -> Ranked:
+    """If the name in `module.name` has several definitions, put that module's first."""
+    ranked, asked = await rank(plan), plan.query and plan.query.asked
+    if not asked or (count := namesakes(asked, ranked.statistics)) <= max(plan.offset, 1):
+        return ranked
+    end = plan.offset + plan.limit
+    if plan.offset or count > end:
+        ranked = await rank(replace(plan, offset=0, limit=max(count, end)))
+    hits = with_module_first(ranked.hits[:count], asked) + ranked.hits[count:]
+    return replace(ranked, hits=hits[plan.offset : end])
 
 
 async def expanded(rank: Rank, plan: Plan) -> Ranked:

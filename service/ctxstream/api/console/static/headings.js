@@ -7,7 +7,7 @@ const SEPARATOR = " › ";
 const length = (/** @type {string} */ text) => Array.from(text).length;
 
 /**
- * A node's title comes after its ancestors' names. Other titles are made of their trails.
+ * The title of a node or a definition comes after its trail. Other titles are made of their trails.
  * @param {import("../client.js").PassageFields & {title_highlights?: import("./dom.js").Ranges}} passage
  * @returns {import("./dom.js").Line}
  */
@@ -16,7 +16,8 @@ export function heading(
   { withPath = false } = {},
 ) {
   const trail = location.trail ?? [];
-  const isTrail = trail.length > 0 && !location.node_id;
+  const isJoined = title === trail.at(-1) || / > |…/.test(title);
+  const isTrail = trail.length > 0 && isJoined && !location.node_id;
   const own = isTrail || title === file_path ? "" : title;
   let names = [...trail, own].filter(Boolean);
   if (!names.length && withPath && file_path) names = [file_path];

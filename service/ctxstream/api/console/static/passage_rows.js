@@ -9,6 +9,7 @@ import { place, source } from "./words.js";
 
 /** @import { Hit } from "../client.js" */
 
+const SOURCE_FILE = /\.(pyi?|[cm]?[jt]sx?|go|rs|java|[ch](pp|xx)?|cc|hh)$/i;
 const list = $("#hits");
 /** @type {WeakMap<HTMLElement, Hit>} */
 const hitOf = new WeakMap();
@@ -39,6 +40,8 @@ function update(row, hit, index) {
     ".badge": hit.hidden ? "hidden" : "",
   });
   $(".layer", row).hidden = !isLayer(hit);
+  const file = hit.location.member ?? hit.file_path ?? hit.document;
+  $(".snippet", row).classList.toggle("code", SOURCE_FILE.test(file));
   $(".read", row).ariaLabel = `Read layer ${hit.title}`;
   const title = heading(hit);
   if (!shown || JSON.stringify(heading(shown)) !== JSON.stringify(title)) {
@@ -51,5 +54,5 @@ function update(row, hit, index) {
 /** @param {string | Node} piece @param {number} index */
 function withoutBlankLines(piece, index) {
   if (typeof piece !== "string") return piece;
-  return (index ? piece : piece.trimStart()).replace(/\n\s*\n/g, "\n");
+  return (index ? piece : piece.replace(/^\s*\n/, "")).replace(/\n\s*\n/g, "\n");
 }
