@@ -92,7 +92,7 @@ async def test_folder_goes_in_whole_and_each_file_left_out_is_reported(cli):
         cli.write(f"docs/{name}", data)
     (cli.folder / "docs/loop").symlink_to(".")
     os.mkfifo(cli.folder / "docs/pipe")
-    result = await cli("push", "docs/")
+    result = await cli("push", "docs/", "-v")
     assert [line.split(":")[0] for line in result.ok.splitlines()] == [
         "docs/a.md",
         "docs/sub/b.txt",

@@ -18,7 +18,7 @@ async def test_a_folder_of_documents_is_pushed_searched_and_read(cli):
     cli.write("in/~$b.xlsx", bytes(162))
     cli.write("in/scan.pdf", pdf_of([SCAN]))
 
-    pushed = await cli("push", "in")
+    pushed = await cli("push", "in", "-v")
     page, row, member, outline, text, wrong = await asyncio.gather(
         *(cli("search", word) for word in ("herring", "sprat", "water")),
         cli("outline", "in/c.tar.gz"),

@@ -8,6 +8,7 @@ import pytest
 
 from ctxstream.cli import main, running
 from ctxstream.cli.commands import inputs
+from ctxstream.folders import walk
 
 WINDOWS = SimpleNamespace(platform="win32")
 
@@ -35,8 +36,8 @@ def test_wildcard_in_a_path_is_expanded_only_where_the_shell_does_not(folder, mo
 
 
 def test_folder_that_ends_in_a_backslash_names_its_files_as_without(folder, monkeypatch):
-    monkeypatch.setattr(inputs, "os", SimpleNamespace(**vars(inputs.os) | {"sep": "\\"}))
-    assert next(inputs.inputs_at(".", "logs\\")).name == "logs/disk1.log"
+    monkeypatch.setattr(walk, "os", SimpleNamespace(**vars(walk.os) | {"sep": "\\"}))
+    assert next(iter(walk.Walk(walk.Root(".", "logs\\"), None))).name == "logs/disk1.log"
 
 
 def test_ctrl_c_ends_with_status_130(monkeypatch):

@@ -1,14 +1,13 @@
-"""`ctxstream push`. The uploads themselves are in pushing.py."""
+"""`ctxstream push`: its flags, and which go together. The push itself is in pushing.py."""
 
-from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ctxstream.cli import flags
-from ctxstream.cli.display.terminal import show, tell
-from ctxstream.cli.running import asynchronous, connect
+from ctxstream.cli.running import asynchronous, importing
 from ctxstream.formats.registry import APPENDING_FORMATS
 
 _UPLOAD_FLAGS = ("session", "append", "piece_bytes", "format", "encoding", "errors")
@@ -30,6 +29,10 @@ _UPLOAD_FLAGS = ("session", "append", "piece_bytes", "format", "encoding", "erro
     metavar="N",
     help="Send files in pieces of this size, so that any format resumes midway.",
 )
+@click.option("--sync", is_flag=True, help="Remove the documents of files now gone or ignored.")
+@click.option("--watch", is_flag=True, help="Keep pushing and syncing as the files change.")
+@click.option("--no-ignore", is_flag=True, help="Also take what .gitignore leaves out.")
+@click.option("-v", "--verbose", is_flag=True, help="List every file, the skipped ones too.")
 @flags.reading
 @flags.as_json
 @flags.server
@@ -39,6 +42,10 @@ async def push(
     name: str | None,
     q: str | None,
     is_all: bool,
+    sync: bool,
+    watch: bool,
+    no_ignore: bool,
+    verbose: bool,
     as_json: bool,
     url: str | None,
     token: str | None,
@@ -46,20 +53,24 @@ async def push(
 ) -> None:
     """Upload files, folders or standard input (-).
 
-    A document of the same name is replaced. An interrupted upload resumes by itself. In a folder,
-    hidden files, links, locked files and those without text are skipped and reported.
+    Only what has changed is sent. A document of the same name is replaced. An interrupted upload
+    resumes by itself. In a folder, what git ignores, hidden files, links, locked files and those
+    without text are skipped.
 
     \b
       ctxstream push docs/ manual.pdf app.log.gz -s project
+      ctxstream push . --watch
       ctxstream push design.json -q "pay button"
       ctxstream push app.log --by pattern
       tail -f app.log | ctxstream push - --name app.log --append
     """
-    from ctxstream.cli.commands.inputs import STDIN, expanded, inputs_at, require_present
-    from ctxstream.cli.commands.pushing import Push
-    from ctxstream.cli.commands.querying import checked, rolling_options, search_options, show_pages
-    from ctxstream.cli.display.progress import drawn
-    from ctxstream.cli.display.results import Results
+    with importing():
+        from ctxstream.cli.commands.inputs import STDIN, expanded, is_stream, require_present
+        from ctxstream.cli.commands.push_report import Report
+        from ctxstream.cli.commands.push_target import Server
+        from ctxstream.cli.commands.pushing import Push
+        from ctxstream.cli.commands.querying import search_options
+        from ctxstream.folders.walk import Root
 
     paths = tuple(chain.from_iterable(map(expanded, paths)))
     if name is not None and len(paths) > 1:
@@ -76,22 +87,22 @@ async def push(
     searching = {}
     if q is not None or flags.given(options).keys() - {"k"}:
         searching = search_options(q, options, as_json=as_json, is_all=is_all)
-    async with connect(url, token) as client:
-        ask = partial(client.search, session=uploading["session"])
-        searching = searching and await checked(ask, searching)
-        rolling = rolling_options(searching)
-        job = Push(client, uploading | rolling, as_json)
-        with drawn(job.progress, as_json=as_json):
-            await job.run(chain.from_iterable(inputs_at(path, name) for path in paths))
-        if job.skipped or job.pushed + job.failed != 1:
-            tell(job.summary)
-        is_in_receipt = rolling == searching and not is_all
-        if job.last_receipt and searching and not (as_json and is_in_receipt):
-            first = (is_in_receipt and job.last_receipt["ranking"]) or await ask(**searching)
-            if not as_json:
-                show("")
-            again = partial(ask, **searching) if is_all else None
-            results = None if as_json else Results(corrects_typos=options["typos"])
-            await show_pages(first, again, results)
-    if job.failed or not job.pushed:
+    has_folder = any(path != STDIN and Path(path).is_dir() for path in paths)
+    if (sync or watch) and uploading["append"]:
+        raise click.UsageError("--sync and --watch replace documents. Leave out --append.")
+    if (sync or watch) and any(map(is_stream, paths)):
+        raise click.UsageError("--sync and --watch are for files and folders, not for a pipe.")
+    if watch and (searching or is_all or options["k"]):
+        raise click.UsageError("--watch ranks nothing. Follow a query with `ctxstream watch`.")
+    if (sync or no_ignore) and not has_folder:
+        raise click.UsageError(f"{'--sync' if sync else '--no-ignore'} is for a folder. Name one.")
+    roots = [Root(path, name) for path in paths]
+    report = Report(paths, as_json=as_json, is_verbose=verbose)
+    async with Server(url, token, uploading) as server:
+        job = Push(server, report, uses_ignore_files=not no_ignore)
+        await job.run(roots, searching, sync=sync or watch, is_all=is_all)
+        if watch:
+            await job.watch(roots)
+    counts = report.tally.counts
+    if counts["failed"] or not (counts["sent"] or counts["unchanged"] or sync):
         raise SystemExit(1)

@@ -23,6 +23,7 @@ class ProgressView:
         self._heading = heading
         self._total_bytes: int | None = None
         self._done_bytes: int | None = None
+        self._counted: tuple[int, int] | None = None
 
     @property
     def has_ack(self) -> bool:
@@ -32,6 +33,14 @@ class ProgressView:
         is_long = len(document) > _MAX_NAME_CHARS
         self._heading = f"…{document[1 - _MAX_NAME_CHARS :]}" if is_long else document
         self._total_bytes, self._done_bytes = total_bytes, 0
+
+    def count(self, done: int, total: int) -> None:
+        """Show how far a push of many files has come, while no single upload is shown."""
+        self._counted = done, total
+
+    def end(self) -> None:
+        if self._counted:
+            self._heading, self._done_bytes = "", None
 
     def take(self, event: Event) -> None:
         if event["event"] == "ranking":
@@ -50,6 +59,9 @@ class ProgressView:
             total = self._total_bytes
             amount = layout.size(done) + (f" of {layout.size(total)}" if total else "")
             top += [ProgressBar(total or None, done, width=24), Text(amount, no_wrap=True)]
+        elif self._counted:
+            done, total = self._counted
+            top = [ProgressBar(total, done, width=24), Text(f"{done:,} of {total:,}", no_wrap=True)]
         grid = Table.grid(padding=(0, 2))
         grid.add_row(*top)
         ranking = self.ranking
