@@ -98,3 +98,47 @@ def test_demo_shows_rolling_rankings_before_the_final_one():
     out = subprocess.check_output([sys.executable, demo], env=environment, text=True)
     rolling, final = out.split("\nFinal: ")
     assert "\nRolling: " in rolling and "finally" in final
+
+
+def write_project(shell):
+    shell.write("project/.gitignore", "vendor/\n")
+    shell.write("project/vendor/copy.py", "def settle():\n    pass\n")
+    shell.write("project/uses.py", "from pay import settle\n\nsettle()\nsettle()\n")
+    shell.write("project/pay/bills.py", "import os\n\n\ndef settle(bill):\n    return bill\n")
+    shell.write("project/logo.png", b"\x89PNG\r\n\x1a\n\0\0\0")
+    shell.write("project/app.log.gz", gzip.compress(LOG.encode()))
+
+
+async def test_a_folder_is_searched_as_push_would_take_it(shell):
+    write_project(shell)
+    result = await shell("sift", "project", "settle", "--json")
+    hits = result.json["hits"]
+    assert [hit["document"] for hit in hits] == ["project/pay/bills.py", "project/uses.py"]
+    assert hits[0]["location"]["line"] == 4
+    assert result.err == (
+        "Skipped: 1 ignored by git (1 folder), 1 hidden, 1 binary. --verbose lists them.\n"
+    )
+    assert "project/app.log.gz:4" in (await shell("sift", "project", "disk full")).ok
+    assert not list(shell.temporary.iterdir())
+
+
+async def test_a_folder_s_ignored_and_skipped_files_on_request(shell):
+    write_project(shell)
+    result = await shell("sift", "project", "settle", "--no-ignore", "--verbose")
+    assert "project/vendor/copy.py:1" in result.ok
+    assert result.err == "Skipped project/.gitignore: hidden.\nSkipped project/logo.png: binary.\n"
+    assert "is for a folder" in (await shell("sift", "project/uses.py", "a", "--no-ignore")).err
+
+
+async def test_files_that_cannot_be_read_are_named_and_the_rest_is_searched(shell):
+    for number in range(7):
+        shell.write(f"notes/old{number}.txt", "café\n".encode("windows-1252"))
+    assert "no file to search" in (await shell("sift", "notes", "cafe")).err
+    shell.write("notes/new.txt", "café\n")
+    result = await shell("sift", "notes", "cafe", "--json")
+    assert result.json["matches"] == 1
+    assert result.err.startswith("Not read: notes/old0.txt: ") and "--encoding" in result.err
+    assert result.err.endswith("2 more files had trouble. --verbose lists them.\n")
+    assert (await shell("sift", "notes", "caf*", "--encoding", "latin1", "--json")).json[
+        "matches"
+    ] == 8

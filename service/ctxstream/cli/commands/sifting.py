@@ -1,82 +1,98 @@
-"""One file and one query, on an engine of their own that is gone afterwards."""
+"""How `ctxstream sift` reads a file or a folder, up to the first page of its search."""
 
-import asyncio
-import gc
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Mapping
+from contextlib import aclosing
+from dataclasses import dataclass, field
 from typing import Any, cast
 
-from ctxstream.cli.commands.inputs import Input
-from ctxstream.cli.display.progress import ProgressView
-from ctxstream.client.sources import Source, open_source
-from ctxstream.engine.service import Body, Mailbox, Service, open_service
-from ctxstream.errors import NotFound
-from ctxstream.model.document import Address
-from ctxstream.model.replies import Ranking, Receipt
-from ctxstream.request.options import FileOptions, SearchOptions, parse_options
-from ctxstream.settings import load_settings
+import click
 
-_SESSION = "default"
-_NO_TIMEOUT_S = 1e6
-"""Nothing is indexed, so a search of a large file takes as long as reading much of it again."""
+from ctxstream.cli.commands.inputs import STDIN, Input
+from ctxstream.cli.commands.querying import rolling_options
+from ctxstream.cli.commands.scratch import SESSION, Scratch
+from ctxstream.cli.display import layout
+from ctxstream.cli.display.failures import explain
+from ctxstream.cli.display.progress import ProgressView, drawn
+from ctxstream.cli.display.results import tell_what_was_not_read
+from ctxstream.cli.display.terminal import tell
+from ctxstream.client.files import unpacked
+from ctxstream.folders.origins import Reading
+from ctxstream.folders.outcomes import SKIPPED_AS, Outcome, Tally
+from ctxstream.folders.target import Target
+from ctxstream.model.replies import Ranking
 
-
-@asynccontextmanager
-async def open_scratch() -> AsyncIterator["Scratch"]:
-    gc.set_threshold(50_000)  # reference counts free all that an upload makes
-    with TemporaryDirectory(prefix="ctxstream-") as folder:
-        store = {"db": str(Path(folder, "sift.db"))}
-        limits = dict.fromkeys(("search_timeout_s", "scan_timeout_s"), _NO_TIMEOUT_S)
-        settings = load_settings(None, {"store": store, "limits": limits})
-        async with open_service(settings, "sift", is_scratch=True) as opened:
-            yield Scratch(opened.with_local_rights())
+_DRAW_AFTER_S = 0.25
+"""A small file is done by then, and need not wait for the display to load."""
+_MOST_TROUBLES_TOLD = 5
 
 
-class Scratch:
-    """The one session of a temporary engine."""
+@dataclass
+class Sift:
+    scratch: Scratch
+    reading: Mapping[str, Any]
+    searching: Mapping[str, Any]
+    as_json: bool
+    progress: ProgressView = field(default_factory=ProgressView)
 
-    def __init__(self, service: Service) -> None:
-        self._service = service
+    async def file(self, path: str) -> Ranking:
+        # A document's name is at most 512 bytes of UTF-8. Nothing is kept, so make the path fit.
+        name = path.encode(errors="replace")[-512:].decode(errors="ignore")
+        file = Input(path, "stdin" if path == STDIN else name)
+        self.progress.begin(file.name, file.size_bytes)
+        with drawn(self.progress, as_json=self.as_json, after_s=_DRAW_AFTER_S) as is_drawn:
+            rolling = rolling_options(self.searching) if is_drawn else {}
+            receipt = await self.scratch.upload(
+                file.source,
+                document=file.name,
+                progress=self.progress if is_drawn else None,
+                **self.reading,
+                **rolling,
+            )
+            known = rolling == self.searching and receipt["ranking"]
+            first = known or await self.scratch.search(**self.searching)
+        tell_what_was_not_read(receipt)
+        return first
 
-    async def check(self, searching: Mapping[str, Any]) -> None:
-        """Raise for a bad option now, and not once the file has been read."""
-        with suppress(NotFound):  # the session is yet to come
-            await self.search(**searching)
+    async def folder(self, path: str, no_ignore: bool, is_verbose: bool) -> Ranking:
+        """A file that cannot be read is named and passed over, as a member of an archive is."""
+        from ctxstream.folders.pusher import Pusher  # one file does without git's rules
+        from ctxstream.folders.walk import Root
 
-    async def read(
-        self, file: Input, options: Mapping[str, Any], progress: ProgressView | None
-    ) -> Receipt:
-        wanted = parse_options(FileOptions, {**options, "live": progress is not None})
-        async with open_source(file.source) as source:
-            address, body = Address(_SESSION, file.name), Body(_Reader(source).read)
-            async with self._service.send_file(address, wanted, body) as upload:
-                receipt, _ = await asyncio.gather(upload.run(), _relay(upload.events, progress))
-        return cast(Receipt, receipt)
-
-    async def search(self, **options: Any) -> Ranking:
-        return await self._service.search([_SESSION], parse_options(SearchOptions, options))
-
-
-class _Reader:
-    """The engine cancels a read that takes too long, and the next must get the same bytes."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._pieces = source.pieces(0)
-        self._position = 0
-        self._reading: asyncio.Future[bytes] | None = None
-
-    async def read(self) -> bytes:
-        self._reading = self._reading or asyncio.ensure_future(anext(self._pieces, b""))
-        data = await asyncio.shield(self._reading)
-        self._reading = None
-        self._position += len(data)
-        self._source.acknowledge(self._position)
-        return data
+        pusher = Pusher(
+            cast(Target, self.scratch),  # with no earlier documents, it only has to take uploads
+            SESSION,
+            reading=Reading(**self.reading),
+            uses_ignore_files=not no_ignore,
+            unpack=unpacked,
+            earlier=(),
+        )
+        tally, not_read = Tally(), list[Outcome]()
+        with drawn(self.progress, as_json=self.as_json, after_s=_DRAW_AFTER_S):
+            async with aclosing(pusher.push([Root(path)])) as outcomes:
+                async for outcome in outcomes:
+                    tally.add(outcome)
+                    self.progress.count(tally.counts.total(), pusher.seen.entries)
+                    if not outcome.receipt or "notes" in outcome.receipt:
+                        not_read.append(outcome)
+        _tell_not_read(not_read, tally, is_verbose)
+        if not tally.counts["sent"]:
+            raise click.ClickException(f"There is no file to search in {path!r}.")
+        return await self.scratch.search(**self.searching)
 
 
-async def _relay(events: Mailbox, progress: ProgressView | None) -> None:
-    while progress and (event := await events.get()):
-        progress.take({"event": event.name, **event.fields})
+def _tell_not_read(outcomes: list[Outcome], tally: Tally, is_verbose: bool) -> None:
+    troubles = [each for each in outcomes if each.kind != "skipped"]
+    for _, path, receipt, cause, error in (
+        outcomes if is_verbose else troubles[:_MOST_TROUBLES_TOLD]
+    ):
+        if receipt:
+            tell_what_was_not_read(receipt)
+        elif cause:
+            tell(f"Skipped {path}: {SKIPPED_AS[cause]}.")
+        elif error:
+            tell(f"Not read: {path}: {explain(error)}")
+    untold = len(troubles) - _MOST_TROUBLES_TOLD
+    sums = [f"{layout.counted(untold, 'more file')} had trouble."] * (untold > 0)
+    sums += [tally.skipped_text] * bool(tally.counts["skipped"])
+    if sums and not is_verbose:
+        tell(" ".join([*sums, "--verbose lists them."]))
