@@ -29,6 +29,17 @@ def test_a_busy_writer_puts_off_an_ended_version_and_then_gives_it_half_its_time
     assert [backlog.next_session(False, now_s) for now_s in (107.5, 108)] == [None, 2]
 
 
+def test_a_busy_writer_lets_a_stream_of_many_files_run_on_unless_it_slows_a_search():
+    backlog = backlog_of(1)
+    for now_s in (100, 104):
+        backlog.version_ended(1, now_s, count=200)
+    assert [backlog.next_session(False, now_s) for now_s in (106, 110)] == [None, 1]
+
+    backlog.slowed_a_search(1)
+    backlog.version_ended(1, 110, count=200)
+    assert backlog.next_session(False, 110) == 1
+
+
 def test_past_the_bound_a_commit_pays_for_itself_and_not_for_what_was_there():
     backlog = Backlog(max_bytes=1000)
     backlog.add_stored(1, 1000, 100_000)

@@ -62,6 +62,12 @@ class RunningUploads:
             if not uploads:
                 del self._by_document[upload.address]
 
+    def move_behind(self, upload: RunningUpload, older: RunningUpload) -> None:
+        """Count the newest upload as begun just after `older`, whose work it takes on."""
+        uploads, before = self._by_document[upload.address], self._older_than(older)
+        for other in [each for each in uploads if each not in (*before, older, upload)]:
+            uploads[other] = uploads.pop(other)
+
     def to_document(self, address: Address) -> list[RunningUpload]:
         return list(self._by_document.get(address, ()))
 

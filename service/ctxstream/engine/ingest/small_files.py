@@ -133,10 +133,12 @@ class SmallFiles:
         commits, for_put = _Commits(), []
         async with aclosing(self._read(files)) as groups:
             async for group, readings in groups:
+                size_bytes = 0
                 for file, reading in zip(group, readings, strict=True):
                     if reading is None:
                         for_put.append(file)
                         continue
+                    size_bytes += len(file.unread.data)
                     if isinstance(reading, CtxstreamError):
                         file.abort(reading)
                     elif not file.outcome:
@@ -144,8 +146,7 @@ class SmallFiles:
                         commits.uncommitted += 1
                         report = partial(commits.note, file)
                         await self.uploads.writer.submit(file.address, *reading, report)
-                counted = (f for f, reading in zip(group, readings, strict=True) if reading)
-                self.bodies.metrics.bytes_in.inc(sum(len(f.unread.data) for f in counted))
+                self.bodies.metrics.bytes_in.inc(size_bytes)
         if for_put:
             await asyncio.gather(*map(self._put_each, [iter(for_put)] * _PUTS_AT_ONCE))
         await commits.wait()
@@ -185,7 +186,10 @@ class SmallFiles:
         choice, data, is_guessed = file.unread
         with self.bodies.open(Body.of_bytes(data), needs_slot=False) as reader:
             async with self.uploads.of_file(
-                file.address, choice, reader, None, is_live=False, is_format_guessed=is_guessed
+                *(file.address, choice, reader, None),
+                is_live=False,
+                is_format_guessed=is_guessed,
+                in_place_of=file,
             ) as upload:
                 return await upload.run()
 

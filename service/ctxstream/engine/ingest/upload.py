@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from ctxstream.engine.commit.finalizer import Finalizer
-from ctxstream.engine.commit.running import RunningUploads
+from ctxstream.engine.commit.running import RunningUpload, RunningUploads
 from ctxstream.engine.commit.writer import Writer
 from ctxstream.engine.documents.version_choice import ForChunks, VersionChoice
 from ctxstream.engine.ingest.assemblies import Assemblies
@@ -98,13 +98,14 @@ class Uploads:
         *,
         is_live: bool,
         is_format_guessed: bool = False,
+        in_place_of: RunningUpload | None = None,
     ) -> AbstractAsyncContextManager["Upload"]:
         def new_feed(tracker: WriteTracker, version: Version) -> Feed:
             return FileFeeder(
                 reader, version, tracker, self.limits, is_format_guessed, self.whole_files
             ).feed
 
-        return self._start(address, choice, reader, new_feed, search, is_live)
+        return self._start(address, choice, reader, new_feed, search, is_live, in_place_of)
 
     @asynccontextmanager
     async def _start(
@@ -115,11 +116,14 @@ class Uploads:
         new_feed: Callable[[WriteTracker, Version], Feed],
         search: Search | None,
         is_live: bool,
+        in_place_of: RunningUpload | None = None,
     ) -> AsyncIterator["Upload"]:
         self.writer.require_alive()
         tracker = WriteTracker(address, choice, reader, self.writer, self.running, is_live=is_live)
         with ExitStack() as stack:
             stack.enter_context(self.running.registered(tracker))
+            if in_place_of:
+                self.running.move_behind(tracker, in_place_of)
             stack.callback(self.finalizer.restart_idle_time, address)
             await self.running.wait_for_older_appends(tracker)
             find = partial(self._find, address)

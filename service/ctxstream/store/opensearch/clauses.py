@@ -77,4 +77,8 @@ def rows_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
 
 def passages_in(lanes: Collection[Lane], session_keys: Collection[str]) -> Json:
     """Like `rows_in`, without the blank rows: unlisted passages, pieces and lone digests."""
-    return {"bool": {"filter": rows_in(lanes, session_keys), "must_not": term("is_blank", True)}}
+    return without_blanks(rows_in(lanes, session_keys))
+
+
+def without_blanks(rows: Json) -> Json:
+    return {"bool": {"filter": rows, "must_not": term("is_blank", True)}}

@@ -18,12 +18,12 @@ from ctxstream.ranking.filters import (
     HasKind,
     HasMeta,
     HasRole,
+    InDocuments,
     Node,
     NodeLookup,
     PassageFilter,
     TreeFilter,
     Under,
-    covers,
 )
 from ctxstream.store.opensearch import filter_hashes
 from ctxstream.store.opensearch.clauses import all_of, any_of, none_of, term
@@ -51,9 +51,13 @@ class Narrowed(NamedTuple):
 def covered_documents(views: Iterable[View], filters: Sequence[Filter]) -> list[Summary]:
     """The documents that the search covers, by their cached records."""
     documents = [document for view in views for document in view.documents]
-    if not (rules := [rule for rule in filters if isinstance(rule, DecidedByDocument)]):
-        return documents
-    return [d for d in documents if covers(rules, DocumentState(d.name, d.is_complete))]
+    rules = [rule for rule in filters if isinstance(rule, DecidedByDocument)]
+    for rule in rules:
+        if isinstance(rule, InDocuments):
+            documents = [d for d in documents if rule.admits_name(d.name)]
+        else:
+            documents = [d for d in documents if rule.admits(DocumentState(d.name, d.is_complete))]
+    return documents
 
 
 @dataclass(frozen=True, slots=True)

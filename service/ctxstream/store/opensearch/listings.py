@@ -9,6 +9,7 @@ from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.records import bookkeeping_in, document_of, session_keys
 
 _MAX_LISTED = 256
+_MAX_PAGE_ROWS = 2000
 _IS_DOCUMENT, _IS_SESSION = term("kind", "document"), term("kind", "session")
 
 
@@ -83,6 +84,6 @@ async def _find_session_keys(cluster: Cluster, query: Json, limit: int) -> dict[
 async def _documents(
     cluster: Cluster, sessions: list[str] | None, query: Json, order: str, limit: int
 ) -> list[Document]:
-    body = {"query": query, "sort": [order], "seq_no_primary_term": True}
+    body = {"query": query, "sort": [order], "seq_no_primary_term": True, "size": _MAX_PAGE_ROWS}
     pages = cluster.pages(cluster.records, sessions, body, limit)
     return [document async for page in pages for document in map(document_of, page) if document]

@@ -122,7 +122,7 @@ async def _current(cluster: Cluster, view: View, wanted: Json, limit: int) -> li
     """Passages of any of the session's current versions, unlisted ones too."""
     if not view.key:
         return []
-    body = {"query": all_of(rows_in(view.searchable, [view.key]), wanted), "sort": [ROW_NUMBER]}
+    body = {"query": all_of(view.searchable_rows, wanted), "sort": [ROW_NUMBER]}
     pages = cluster.pages(
         cluster.passages, [view.session], body | {"_source": WITHOUT_TERMS}, limit
     )

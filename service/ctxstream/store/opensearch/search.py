@@ -30,13 +30,20 @@ from ctxstream.store.opensearch.clauses import (
     passages_in,
     rows_in,
     with_scores,
+    without_blanks,
 )
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
 from ctxstream.store.opensearch.filters import Narrowing, Undecided, all_pages, covered_documents
 from ctxstream.store.opensearch.records import Lane
 from ctxstream.store.opensearch.reindexing import Reindexing
 from ctxstream.store.opensearch.rows import BY_ARRIVAL, ONLY_SORT_VALUES, WITHOUT_TERMS, passage_of
-from ctxstream.store.opensearch.views import View, Views, current_lanes, for_each_session
+from ctxstream.store.opensearch.views import (
+    View,
+    Views,
+    current_lanes,
+    for_each_session,
+    searchable_rows,
+)
 from ctxstream.store.protocol import prefix_too_broad, too_slow
 from ctxstream.text.query import Feature, are_repetitive, in_both_fields
 
@@ -143,10 +150,9 @@ class _Search:
 
     def __post_init__(self) -> None:
         self._keys = [view.key for view in self.views if view.key]
-        lanes = [lane for view in self.views for lane in view.searchable]
-        self.has_rows = bool(lanes)
-        self._searchable = passages_in(lanes, self._keys)
-        self._with_unlisted = rows_in(lanes, self._keys)
+        self.has_rows = any(view.searchable for view in self.views)
+        self._with_unlisted = searchable_rows(self.views)
+        self._searchable = without_blanks(self._with_unlisted)
         ranges = self.outdated.ranges()
         self._indexed = none_of(rows_in(ranges, self._keys)) if ranges else all_of()
         self.covered = covered_documents(self.views, self.plan.filters)

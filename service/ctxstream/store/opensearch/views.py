@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ctxstream.lru import Lru
-from ctxstream.store.opensearch.clauses import term, within
+from ctxstream.store.opensearch.clauses import rows_in, term, within
 from ctxstream.store.opensearch.cluster import PAGE_ROWS, Cluster, Json
 from ctxstream.store.opensearch.holes import without_holes
 from ctxstream.store.opensearch.records import Lane, holes_of, lanes_of
@@ -67,9 +67,21 @@ class View:
     def searchable(self) -> list[Lane]:
         return [lane for document in self.documents for lane in current_lanes(document)]
 
+    @cached_property
+    def searchable_rows(self) -> Json:
+        return rows_in(self.searchable, [self.key] if self.key else [])
+
     def extended(self, hits: list[Json]) -> "View":
         changed = {hit["_id"]: _summary(hit["_source"]) for hit in hits}
         return View(self.session, self.rows | changed, hits[-1]["sort"][0]) if hits else self
+
+
+def searchable_rows(views: Sequence[View]) -> Json:
+    """Matches the rows that count. One session's clause is kept, as many lanes make it costly."""
+    if len(views) == 1:
+        return views[0].searchable_rows
+    lanes = [lane for view in views for lane in view.searchable]
+    return rows_in(lanes, [view.key for view in views if view.key])
 
 
 def current_lanes(document: Summary) -> Iterator[Lane]:

@@ -6,11 +6,16 @@ from collections.abc import Collection, Sequence
 from ctxstream.errors import Unavailable
 from ctxstream.lru import Lru
 from ctxstream.settings import MiB
-from ctxstream.store.opensearch.clauses import all_of, passages_in
+from ctxstream.store.opensearch.clauses import all_of, without_blanks
 from ctxstream.store.opensearch.cluster import Cluster, Json
 from ctxstream.store.opensearch.failures import TryAgain, failure
 from ctxstream.store.opensearch.queries import having, having_any
-from ctxstream.store.opensearch.views import SESSIONS_AT_ONCE, Views, for_each_session
+from ctxstream.store.opensearch.views import (
+    SESSIONS_AT_ONCE,
+    Views,
+    for_each_session,
+    searchable_rows,
+)
 from ctxstream.text.query import Feature, Field
 
 _FIELDS: dict[str, Field] = {"content_terms": "content", "title_terms": "title"}
@@ -53,8 +58,7 @@ async def term_frequencies(
     routes = await shards.one_session_of_each(sessions)
     if not (features := sorted(await _in_shards(cluster, routes, terms))):
         return {}
-    lanes = [lane for view in found for lane in view.searchable]
-    searchable = passages_in(lanes, [view.key for view in found if view.key])
+    searchable = without_blanks(searchable_rows(found))
     body: Json = {"query": all_of(searchable, having_any(features)), "size": 0}
     body["aggs"] = {"each": {"filters": {"filters": list(map(having, features))}}}
     reply = await cluster.search(cluster.passages, sessions, body)

@@ -152,6 +152,11 @@ def _documents_where(view: View, filters: Sequence[Filter]) -> tuple[str, list[A
         if isinstance(rule, InDocuments) and not rule.globs:
             where += " AND name IN (SELECT value FROM json_each(?))"
             parameters.append(as_json(list(rule.names)))
+        elif isinstance(rule, InDocuments):  # the index of names alone rules most out
+            parts = [max(glob.text.split("*"), key=len) for glob in rule.globs]
+            having_part = " OR instr(name, ?)" * len(parts)
+            where += f" AND (name IN (SELECT value FROM json_each(?)){having_part})"
+            parameters += [as_json(list(rule.names)), *parts]
         elif isinstance(rule, IsComplete):
             where += " AND is_complete"
     return where, parameters
