@@ -31,6 +31,8 @@ class Label(NamedTuple):
     name: str
     path: str
     line: int
+    is_signature: bool = False
+    """A member of an interface is not asked for, but it is one more definition of its name."""
 
 
 def source_files(folder: Path) -> dict[str, bytes]:
@@ -61,7 +63,7 @@ def tagged_labels(folder: Path, paths: Sequence[str]) -> Iterator[Label]:
     tags = subprocess.run(command, cwd=folder, input=listed, capture_output=True, check=True)
     for tag in map(orjson.loads, tags.stdout.splitlines()):
         if tag.get("kind") in _TAGGED_KINDS and _NAME.fullmatch(tag["name"]):
-            yield Label(tag["name"], tag["path"], tag["line"])
+            yield Label(tag["name"], tag["path"], tag["line"], tag.get("scopeKind") == "interface")
 
 
 def defined_once(folder: Path, files: dict[str, bytes]) -> list[Label]:
@@ -69,7 +71,7 @@ def defined_once(folder: Path, files: dict[str, bytes]) -> list[Label]:
     for path, source in files.items():
         labels += python_labels(path, source) if path.endswith(".py") else ()
     counts = Counter(label.name for label in labels)
-    return [label for label in labels if counts[label.name] == 1]
+    return [label for label in labels if counts[label.name] == 1 and not label.is_signature]
 
 
 def lines_with_each_name(files: dict[str, bytes]) -> Counter[str]:
@@ -114,7 +116,7 @@ async def report(url: str, token: str | None, folders: Sequence[Path], misses: b
             ranks, uses = await ranks_of(client, files, labels), lines_with_each_name(files)
             much_used = [n for label, n in ranks.items() if uses[label.name] >= MUCH_USED_LINES]
             click.echo(f"{folder}: {summary([*ranks.values()])}; much used: {summary(much_used)}")
-            for (name, path, line), rank in ranks.items():
+            for (name, path, line, _), rank in ranks.items():
                 if misses and rank != 1:
                     click.echo(f"  {name} {path}:{line} {rank or 'not in the top 3'}")
 

@@ -47,6 +47,8 @@ def action():
     pass
 """,
     "ui/events.ts": "export class Bus {\n  on(a: A) {}\n  do() {}\n}\nfunction $(id) {}\n",
+    "ui/a.ts": "const draw = () => draw(draw);\nclass A {\n  draw() {}\n}\n",
+    "ui/b.ts": "function draw(canvas, shape) {}\n",
     "url/url.go": f"package url\n\n{COMMENT}func Parse(s string) {{\n\tparse(s)\n}}\n\n"
     "func parse(s string) {}\n\nfunc (u *URL) Parse() {}\n\nfunc Index() {}\n",
     "bytes/find.go": "package bytes\n\nfunc Index() { url.Index(); url.Index() }\n",
@@ -67,6 +69,7 @@ FIRST = {
     "  on(a: A) {}": ["on", "Bus#on"],
     "  do() {}": ["do", "Bus::do"],
     "function $(id) {}": ["$"],
+    "function draw(canvas, shape) {}": ["draw"],
     "func Parse(s string) {": ["Parse", "func Parse", "url.Parse"],
     "func parse(s string) {}": ["parse"],
     "func (u *URL) Parse() {}": ["URL.Parse", "func (u *URL) Parse"],

@@ -14,15 +14,16 @@ from ctxstream.model.passage import Passage
 MARK = b"=:"
 """How each of these terms starts."""
 
-Way = Literal["exact", "loose", "titled", "outermost", "owned"]
+Way = Literal["exact", "loose", "titled", "declared", "outermost", "owned"]
 """exact: as it is written. loose: in any case, and without `_`, `$` or `#`.
 titled: as the passage's own name, which that of a variable or a bare signature is not.
+declared: titled, and no value that is bound to the name, as in `const f = () => 1`.
 outermost: titled, and in no class or function. owned: with the name of the one that it is in.
 """
 
-_AS_WRITTEN: tuple[Way, ...] = ("exact", "titled", "outermost")
+_AS_WRITTEN: tuple[Way, ...] = ("exact", "titled", "declared", "outermost")
 
-_NAME = r"[#~]?(?!\d)[\w$]+"
+_NAME = r"[#~]?(?!\d)[\w$]++"
 _SEPARATOR = r"\.prototype\.|\.|::|->|\#"
 _MODIFIERS = "export|default|async|pub|public|private|protected|static|abstract"
 _CODE_KEYWORDS = r"def|func|fn|struct|enum|const|var|typedef|\#define"
@@ -33,7 +34,7 @@ _ASKED = re.compile(
              (?: {_CODE_KEYWORDS} | (?P<english>{_ENGLISH_KEYWORDS}) ) \s+ )?
          (?: (?: (?<=func\s) | (?=\(\*) )  # Go's receiver, as declared or in a stack trace
              \( (?:\w+\s+)? \*? (?P<receiver>\w+) (?:\[[^\]]*\])? \) \s* )?
-         [@.]? (?P<path> (?: (?!\d)[\w$]+ (?:{_SEPARATOR}) )* ) (?P<name>{_NAME})
+         [@.]? (?P<path> (?: (?!\d)[\w$]++ (?:{_SEPARATOR}) )* ) (?P<name>{_NAME})
          (?P<call> !? (?:<[^<>]*>)? \(.*\) | <[^<>]*> )? :? [`']?""",
     re.VERBOSE,
 )
@@ -85,6 +86,8 @@ def definition_terms(passage: Passage) -> bytes:
         terms += [_term("exact", name), _term("loose", name)]
         if name == title:
             terms.append(_term("titled", name))
+            if not _is_bound(name, passage.content):
+                terms.append(_term("declared", name))
         elif title:
             terms.append(_term("owned", name, title))
         if is_outermost(name, passage):
@@ -98,6 +101,11 @@ def is_outermost(name: str, passage: Passage) -> bool:
     """By the outline, since in an archive the passage's own trail starts with a path."""
     entries = (passage.outline or ()) if name == passage.title else ()
     return any(each == name and not trail for _, each, _, _, trail in entries)
+
+
+def _is_bound(name: str, code: str) -> bool:
+    forms = (f"const {name} =", f"const {name}:", f"let {name} =", f"var {name} =", f"{name} := f")
+    return any(form in code for form in forms)
 
 
 def _term(way: Way, name: str, owner: str = "") -> bytes:

@@ -1,14 +1,13 @@
 """Parses a plain query, and says what each of a query's features is worth."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import combinations
 
 import regex
 
 from ctxstream.text.analysis import whole_title_term
 from ctxstream.text.clauses import Clause, clauses_of
-from ctxstream.text.definitions import Way, asked_in
+from ctxstream.text.definitions import Asked, Way, asked_in
 from ctxstream.text.english import is_stop_word
 from ctxstream.text.features import (
     clause_features,
@@ -40,6 +39,7 @@ _DEFINITION_BOOSTS: dict[Way, float] = {
     "loose": 1,
     "exact": 2,
     "titled": 1,
+    "declared": 0.5,
     "outermost": 1,
     "owned": 6,
 }
@@ -65,7 +65,8 @@ def parse_query(text: str, title_weight: float = 0.75) -> Query:
 
 def scoring_query(text: str, wanted: Sequence[Clause], title_weight: float) -> Query:
     """A query that scores these clauses, and neither requires nor excludes anything."""
-    query = Query(text, title_weight)
+    asked = asked_in(" ".join([each.text for each in wanted]) or text) if title_weight else None
+    query = Query(text, title_weight, asked=asked)
     keep_stop_words = all(clause.is_all_stop_words for clause in wanted)
     word_count = sum(len(clause.words) for clause in wanted)
     for clause in wanted:
@@ -81,13 +82,16 @@ def scoring_query(text: str, wanted: Sequence[Clause], title_weight: float) -> Q
         query.phrases.append(" ".join(clause.text for clause in wanted))
     if wanted and title_weight:
         _score_whole_titles(query, wanted, word_count)
-    if title_weight and (asked := asked_in(" ".join([each.text for each in wanted]) or text)):
-        others = sum(boost for each, boost in query.scored.items() if each not in query.typed_forms)
-        for way in asked.ways:
-            feature = Feature("title", (asked.term(way),))
-            query.scored[feature] = _DEFINITION_BOOSTS[way] * max(others, 1)
-        return replace(query, asked=asked)
+    if asked:
+        _score_definition(query, asked)
     return query
+
+
+def _score_definition(query: Query, asked: Asked) -> None:
+    others = sum(boost for each, boost in query.scored.items() if each not in query.typed_forms)
+    for way in asked.ways:
+        feature = Feature("title", (asked.term(way),))
+        query.scored[feature] = _DEFINITION_BOOSTS[way] * max(others, 1)
 
 
 def _is_required(clause: Clause) -> bool:
