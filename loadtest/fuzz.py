@@ -14,13 +14,18 @@ import click
 import orjson
 
 from ctxstream.errors import CtxstreamError
+from ctxstream.formats.code.messages import Window
+from ctxstream.formats.code.splitting import split
 from ctxstream.formats.compression import Inflater, zstd
 from ctxstream.formats.reader import FileReader
+from ctxstream.formats.registry import FORMATS
 from ctxstream.formats.titles import MAX_TITLE_CHARS
 from ctxstream.model.file import FileSpec
 from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 
 MAX_FILE_BYTES = 100_000
+_MAX_PARSED_HERE_BYTES = 8000
+"""This process has no limit on its memory."""
 
 _PAINT = {"type": "SOLID", "color": {"r": 1, "g": 0.5, "b": 0, "a": 1}}
 _LAYERS = [
@@ -59,6 +64,24 @@ SAMPLES = {
     f"<description><![CDATA[<p>d\n</p>]]>&lt;br></description><i>{_IMAGE}\n</i></item></rss>\n",
     "subtitles": "WEBVTT\n\nNOTE a\n\n1\n00:01.000 --> 00:02.000 line:1\n<v Ada>é <i>b</i>.\r\n"
     "c &amp;\n\n2\n00:00:02,000 --> 00:00:13,000\nc &amp;\n{\\an8}超时\n",
+    "python": "import os\nA = 1\n# é\n@cache\nclass B:\n    '''d'''\n\n    async def e(self):\r\n"
+    f"        def f(): return f'{{A}} {_IMAGE}'\n",
+    "javascript": "/** é */\nexport const a = memo(() => <b c={`${d}`}>e</b>);\n"
+    "F.prototype.g = function g() {\n  return { h() {}, i: /j/ };\n};\nclass K { l = () => 1 }\n",
+    "typescript": "namespace A {\n  export function b(c: 1): 2;\n  export function b(c) {}\n}\n"
+    "// é\n@d()\nclass E<F> {\n  g(): void {}\n}\ninterface H { i(): J }\ntype K = 1;\n",
+    "tsx": "export default function A<B,>({ c }: D) {\n  const e = useCallback(() => {\n"
+    "  }, []);\n  return <F g='é'>{c}</F>;\n}\n",
+    "go": "package a\n\ntype (\n\t// é\n\tB struct{}\n\tC interface{ D() }\n)\n\n"
+    "func (b *B[T]) E() {\n\tf := func() { _ = `g` }\n}\nconst H, I = 1, 2\n",
+    "rust": "/// é\n#[derive(A)]\npub struct B<'c>;\nimpl<T> D for &E<T> {\n    fn f() {}\n}\n"
+    'cfg_net! {\n    fn g() { r#"h"# }\n}\nmacro_rules! i { () => {} }\n',
+    "java": "/** é */\n@A(1)\nclass B<C> {\n  static int D = 1;\n  B() {}\n"
+    "  interface E { void f(); }\n  enum G { H }\n}\n",
+    "c": "#define A(b) \\\n b\n#if C\nint d(int e) {\n#else\nint d() {\n#endif\n}\n"
+    '/* é */\ntypedef struct f { int g; } h;\nMY_API char *(*i)(void) = "j";\n',
+    "cpp": "namespace a {\ntemplate <class B>\nclass MY_API C : D {\n public:\n  ~C() {}\n"
+    '  virtual int e() = 0;\n};\n// é\nC<B>::operator int() const { R"(f)"; }\n}\n',
 }
 INSERTS = [
     *(bytes([byte]) for byte in b"\"'\\[]{}<>,;:&#\r\n\t \0\x1b\xff\xe4-9"),
@@ -80,6 +103,9 @@ INSERTS = [
         b"&a;",
         b"-->",
         b";base64,",
+        b"(",
+        b")",
+        b"\n#if 0\n",
     ),
 ]
 VALUES = [b"null", b"true", b"[]", b"[1]", b'{"a":1}', b'"\\ud83d"', b"NaN", b"1e999", b'""']
@@ -118,6 +144,14 @@ def outcome(data: bytes, spec: FileSpec, limit: int, step: int) -> tuple[list[Pa
     return passages, "read"
 
 
+def check_code(passages: list[Passage], window: Window) -> None:
+    """An exception in the process that splits code would only show as passages without titles."""
+    if len(window.source) < _MAX_PARSED_HERE_BYTES:
+        split(window)
+    for passage in passages:
+        assert passage.line and passage.end_line == passage.line + passage.content.count("\n")
+
+
 def check_parser(dice: random.Random) -> str:
     format = dice.choice(list(SAMPLES))
     encoding = dice.choice(["utf-8"] * 6 + ["utf-16le", "gb18030", "iso-2022-jp"])
@@ -131,6 +165,8 @@ def check_parser(dice: random.Random) -> str:
         orjson.dumps(asdict(passage))  # refuses lone surrogates
         assert len(passage.content.encode()) <= MAX_PASSAGE_BYTES, "the content is too long"
         assert len(passage.title) <= MAX_TITLE_CHARS, "the title is too long"
+    if FORMATS[format].is_code:
+        check_code(passages, Window(format, 1, True, data))
     return result
 
 

@@ -39,13 +39,13 @@ def test_the_reader_loads(name):
 
 
 @pytest.mark.parametrize("name", STREAMED)
-def test_the_parser_loads_and_reads_by_line_only_if_the_format_appends(name):
+def test_the_parser_loads_and_reads_by_line_only_if_the_format_resumes(name):
     parser = resolve_name(FORMATS[name].parser)(ParserSetup(7, 1000, 10))
 
     assert parser.held_bytes == 0
     assert all(hasattr(parser, method) for method in ("feed", "close", "salvage"))
     by_line = all(hasattr(parser, each) for each in ("line", "consumed_bytes", "has_waiting_line"))
-    assert by_line == FORMATS[name].appends
+    assert by_line == (FORMATS[name].appends or FORMATS[name].is_code)
     assert not by_line or parser.line == 7
 
 

@@ -37,8 +37,9 @@ class Parser(Protocol):
 
 
 class LineParser(Parser, Protocol):
-    """The parser of a format that appends. A new one can take over wherever a passage has ended.
+    """The parser of code, or of a format that appends.
 
+    A new one can take over where the held input starts.
     `salvage` yields the complete lines that are held, and `feed` may be called again after it.
     On a shallow copy of the parser, it must leave the original as it was.
     """

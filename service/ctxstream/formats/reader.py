@@ -42,7 +42,7 @@ class FileReader:
     Exhaust each iterator before the next call. On bad input, an iterator yields the passages before
     the fault and then raises. Once `needs_whole_file`, it parses nothing: see whole_file.py.
 
-    `start` is where to continue a document whose format appends. `is_format_guessed` says that
+    `start` is where to continue code, or a format that appends. `is_format_guessed` says that
     neither `format=` nor the document's name chose the format. Without `may_spool`, compressed
     data is refused.
     """

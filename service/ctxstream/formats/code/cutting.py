@@ -12,42 +12,50 @@ from ctxstream.formats.text.boundaries import (
     WINDOW_BYTES,
     find_cuts,
 )
+from ctxstream.model.passage import MAX_PASSAGE_BYTES
 
 _WHOLE_DEFINITION_BYTES = 3000
 """A definition of up to this size is not cut."""
 _LONGEST_WITH_COMMENT_BYTES = 7000
 """How far a passage stretches to hold a long comment and the first line of its definition."""
 
-_BLANK_LINES = re.compile(rb"(?:[ \t\r\f]*+(?:\n|\Z))*+")
+_BLANK_LINES = re.compile(rb"(?:[ \t\r\f]*+(?:\n|\Z)|(?!))*+")
 _ENDINGS = re.compile(
     rb"(?:[ \t\r\f]*+(?:(?:[\])};,]++|#[ \t]*+endif\b)[ \t]*+(?://[^\n]*+|/\*[^\n]*\*/)?"
-    rb"|(?:public|protected|private):)?\r?(?:\n|\Z))*+"
+    rb"|(?:public|protected|private):)?\r?(?:\n|\Z)|(?!))*+"
 )
 """Lines that say nothing on their own, such as `});` and `#endif`."""
 _LINE_START = re.compile(rb"\n([ \t\r]*+\n)?([ \t]*+)(?=[^\s\])}])")
 
 
 class Stretch(NamedTuple):
-    """Whole lines, from the end of the stretch before."""
+    """The text from the end of the stretch before."""
 
     end: int
     owner: Definition | None
-    """The innermost definition that they are in."""
+    """The innermost definition that it is in."""
 
 
 def stretches_of(source: bytes, definitions: list[Definition]) -> Iterator[Stretch]:
-    """Each is one passage, unless it has a very long line."""
+    """Each is short enough for a passage."""
     start = 0
     for end, owner in _joined(source, _by_owner(source, definitions)):
-        if end - start > (_WHOLE_DEFINITION_BYTES if owner else TARGET_BYTES):
-            yield from (Stretch(cut, owner) for cut in _cuts(source, start, end, owner))
-        yield Stretch(end, owner)
-        start = end
+        is_long = end - start > (_WHOLE_DEFINITION_BYTES if owner else TARGET_BYTES)
+        for cut in (*_cuts(source, start, end, owner), end) if is_long else (end,):
+            if cut - start > MAX_PASSAGE_BYTES:  # it has a very long line
+                cuts = find_cuts(source[start:cut], cut - start)
+                yield from (Stretch(start + each, owner) for each in cuts[:-1])
+            yield Stretch(cut, owner)
+            start = cut
 
 
 def end_of_window(source: bytes, definitions: list[Definition]) -> int:
-    """Where to stop in a source that goes on: before the last of its outermost definitions."""
-    if late := [each for each in definitions if each.start > len(source) // 4]:
+    """Where to stop in a source that goes on: before a late one of its outermost definitions.
+
+    The very last may be none: the text of a string that is cut off, or the method of such a class.
+    """
+    least, most = len(source) // 4, len(source) * 7 // 8
+    if late := [each for each in definitions if least < each.start < most]:
         return max(late, key=lambda each: (-each.depth, each.start)).start
     return find_cuts(source, len(source) - 2 * WINDOW_BYTES)[-1]
 
@@ -105,10 +113,10 @@ def _cuts(source: bytes, start: int, end: int, owner: Definition | None) -> Iter
     least = start + SHORT_BYTES
     if owner and start <= owner.name_start < end:
         while owner.name_start - start > _LONGEST_WITH_COMMENT_BYTES - TARGET_BYTES:
-            if (start := _best_cut(source, start + SHORT_BYTES, end)) > owner.name_start:
+            if (cut := _best_cut(source, start + SHORT_BYTES, end)) > owner.name_start:
                 break
-            yield start
-        least = max(start, owner.name_start) + SHORT_BYTES
+            yield (start := cut)
+        least = owner.name_start + SHORT_BYTES
     while end - least > TARGET_BYTES and (cut := _best_cut(source, least, end)) < end:
         yield cut
         least = cut + SHORT_BYTES

@@ -51,6 +51,10 @@ class Grammar:
     """
     rules: dict[str, Rule]
     """For the definitions whose names no pattern can reach."""
+    first_words: bytes = b""
+    """Those that a top-level definition starts with, between bars. Parsing starts afresh at them
+    after a syntax error.
+    """
     prepare: Callable[[bytes], Prepared] = Prepared
 
     @cached_property

@@ -26,6 +26,7 @@ def _limit_memory() -> None:
 def _limit_time(limit_s: float) -> None:
     """Zero lifts the limit. It counts processor time, so that a busy machine changes no result."""
     if sys.platform != "win32":
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_PROF, limit_s)
     elif limit_s:
         faulthandler.dump_traceback_later(4 * limit_s, exit=True)

@@ -11,21 +11,25 @@ from ctxstream.model.passage import MAX_PASSAGE_BYTES, Passage
 
 def passages_of(source: bytes, definitions: list[Definition], line: int) -> list[Passage]:
     """`line` is the number of the first one."""
+    lines = _line_numbers(source, definitions, line)
+    unplaced = sorted(definitions, key=attrgetter("name_start"), reverse=True)
     passages: list[Passage] = []
-    start, first_line = 0, line
+    start = 0
     for end, owner in stretches_of(source, definitions):
         block, start = source[start:end], end
-        for passage in _as_passages(block, line):
-            if owner:
-                passage.title, passage.trail = owner.name, owner.trail or None
-            passages.append(passage)
+        own = list(_as_passages(block, line))
         line += block.count(b"\n")
-    _note_definitions(passages, definitions, _line_numbers(source, definitions, first_line))
+        if owner:
+            for passage in own:
+                passage.title, passage.trail = owner.name, owner.trail or None
+        while own and unplaced and unplaced[-1].name_start < end:
+            _note(unplaced.pop(), own, lines)
+        passages += own
     return passages
 
 
 def _as_passages(block: bytes, line: int) -> Iterator[Passage]:
-    """Unlike text, code keeps the lines at a passage's edges that have only spaces."""
+    """Mostly one. Unlike text, code keeps the lines at a passage's edges that have only spaces."""
     text = block.decode(errors="replace").replace("\r\n", "\n")
     is_too_long = len(text) * 4 > MAX_PASSAGE_BYTES and len(text.encode()) > MAX_PASSAGE_BYTES
     if is_too_long or "\x1b" in text or "\0" in text:
@@ -49,27 +53,15 @@ def _line_numbers(source: bytes, definitions: list[Definition], line: int) -> di
     return lines
 
 
-def _note_definitions(
-    passages: list[Passage], definitions: list[Definition], lines: dict[int, int]
-) -> None:
-    index = 0
-    by_name = sorted(definitions, key=attrgetter("name_start")) if passages else []
-    for each in by_name:
-        line = lines[each.name_start]
-        while index + 1 < len(passages) and _is_before(
-            passages[index], passages[index + 1], each, line
-        ):
-            index += 1
-        passage = passages[index]
-        if each.role != "scope" and each.name not in (passage.defines or ()):
-            passage.defines = [*(passage.defines or ()), each.name]
-        if each.role != "variable":
-            entry = [each.depth, each.name, lines[each.start], lines[each.end - 1], each.trail]
-            passage.outline = [*(passage.outline or ()), entry]
-
-
-def _is_before(passage: Passage, following: Passage, definition: Definition, line: int) -> bool:
-    """Whether the passage ends before the definition's name, which is on `line`."""
-    if (passage.end_line or 0) < line:
-        return True
-    return following.line == line and definition.name not in passage.content
+def _note(definition: Definition, passages: list[Passage], lines: dict[int, int]) -> None:
+    """In the one of these passages that has its name."""
+    name, passage = definition.name, passages[-1]
+    if len(passages) > 1:
+        line = lines[definition.name_start]
+        passage = next((each for each in passages if (each.end_line or 0) >= line), passage)
+    if definition.role != "scope" and name not in (passage.defines or ()):
+        passage.defines = [*(passage.defines or ()), name]
+    if definition.role != "variable":
+        span = lines[definition.start], lines[definition.end - 1]
+        entry = [definition.depth, name, *span, definition.trail]
+        passage.outline = [*(passage.outline or ()), entry]

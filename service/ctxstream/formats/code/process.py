@@ -56,6 +56,8 @@ class _Process:
 
 _slots = threading.Semaphore(MAX_PROCESSES)
 _idle: list[_Process] = []
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_idle.clear)  # or both would read the same answers
 
 
 def split(window: Window) -> Split:

@@ -38,7 +38,8 @@ _NAMES = frozenset(
     }
 )
 _SHOWS_CPP = re.compile(
-    rb"\n[ \t]*+(?:template[ \t]*+<|namespace[ \t]++[\w:]++\s*+[{\w]|class[ \t]++\w[\w \t]*+\s*+[:{;]"
+    rb"\n[ \t]*+(?:template[ \t]*+<|namespace[ \t]++[\w:]++\s*+[{\w]"
+    rb"|class[ \t]++\w[\w \t]*+\s*+[:{;]"
     rb"|(?:public|protected|private):|using[ \t]++\w++[ \t]*+[=:\w]|#include <\w++>)"
 )
 

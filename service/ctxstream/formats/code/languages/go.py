@@ -42,6 +42,7 @@ def _values(node: Node) -> Iterator[Match]:
 _GRAMMAR = Grammar(
     language=Language(tree_sitter_go.language()),
     patterns=_PATTERNS,
+    first_words=b"func|type|var|const",
     rules={"method": _method, "values": _values},
 )
 

@@ -21,9 +21,8 @@ _PATTERNS = f"""
 (variable_declarator name: (identifier) value: {_FUNCTION}) @binding
 (pair value: {_FUNCTION}) @binding
 (assignment_expression right: {_VALUES.format("(assignment_expression)")}) @binding
-(variable_declarator
-  name: (identifier)
-  value: (call_expression arguments: (arguments . [(arrow_function) (function_expression)]))) @wrapped
+(variable_declarator value: (call_expression arguments: (arguments . {_FUNCTION}))) @wrapped
+(ERROR "export" . "const" . (identifier) @name @variable)
 (ERROR ["class" "function"] . (identifier) @name @signature)
 (program) @top
 """
@@ -180,6 +179,7 @@ def _grammar(language: object, patterns: str) -> Grammar:
     return Grammar(
         language=Language(language),
         patterns=_PATTERNS + patterns,
+        first_words=b"export|function|async|class|abstract|interface|type|enum|declare|const|let|var",
         rules={
             "top": _top,
             "binding": _binding,

@@ -8,20 +8,20 @@ from dataclasses import dataclass
 
 from ctxstream.formats.code.grammar import Match, Prepared, Span, blanked
 
-_COMMENT = rb"/\*(?s:.*?)(?:\*/|\Z)|//(?:[^\n\\]++|\\\r?\n?)*+"
-_STRING = rb"""(?:"(?:[^"\\\n]++|\\\r?(?s:.))*+"|'(?:[^'\\\n]|\\[^\n][^'\n]{0,8}+)')"""
+_COMMENT = rb"/\*(?s:.*?)(?:\*/|\Z)|//(?:[^\n\\]++|\\\r?\n?|(?!))*+"
+_STRING = rb"""(?:"(?:[^"\\\n]++|\\\r?(?s:.)|(?!))*+"|'(?:[^'\\\n]|\\[^\n][^'\n]{0,8}+)')"""
 _RAW_STRING = rb'"(?<=R")(?P<mark>\w{0,16}+)\((?s:.*?)(?:\)(?P=mark)"|\Z)'
 _DIRECTIVE = (
-    rb"\#[ \t]*+(?P<word>\w*+)[ \t]*+(?P<name>\w*+)(?:[^\n\\/\"']++|\\\r?\n?|%b|%b|[/\"'])*+"
+    rb"\#[ \t]*+(?P<word>\w*+)[ \t]*+(?P<name>\w*+)(?:[^\n\\/\"']++|\\\r?\n?|%b|%b|[/\"']|(?!))*+"
     % (_COMMENT, _STRING)
 )
 _NOT_CODE = re.compile(b"|".join([_COMMENT, _RAW_STRING, _STRING, _DIRECTIVE]))
 
 _MACRO = (
     rb"(?:[A-Z_][A-Z0-9]*+_[A-Z0-9_]++|[A-Z]{2,}(?:API|EXPORT))\b"
-    rb"(?:[ \t]*+\((?:[^()]++|\([^()]*+\))*+\))?+"
+    rb"(?:[ \t]*+\((?:[^()]++|\([^()]*+\)|(?!))*+\)|(?!))?+"
 )
-_MACROS = rb"(%b(?:\s++%b){0,8}+)" % (_MACRO, _MACRO)
+_MACROS = rb"(%b(?:\s++%b|(?!)){0,8}+)" % (_MACRO, _MACRO)
 _ATTRIBUTES = [
     re.compile(pattern % _MACROS)
     for pattern in (
@@ -31,7 +31,7 @@ _ATTRIBUTES = [
         rb"\)(?:\s*+const)?\s++%b(?=\s*+(?:[{;]|:\s|noexcept|override))",
         rb"\n[ \t]*+%b(?<=\))(?=[ \t\r]*+\n\s*+\w)",  # a whole declaration
         # Before a declaration that has a type of its own, or none to follow.
-        rb"\n[ \t]*+(?:(?:static|inline|extern)[ \t]++)*+%b"
+        rb"\n[ \t]*+(?:(?:static|inline|extern)[ \t]++|(?!))*+%b"
         rb"(?=\s++(?:\w++(?:[\s*&]++[\w~]|\s*+[<:{])|~)|\s*+\Z)",
     )
 ]
@@ -83,5 +83,5 @@ def prepared(source: bytes) -> Prepared:
 
 
 def _is_whole(code: bytearray) -> bool:
-    """Whether it is some whole declarations or statements."""
-    return code.count(b"{") == code.count(b"}") and code.rstrip()[-1:] in (b"", b";", b"}")
+    """Whether it is some whole declarations or statements, or nothing."""
+    return code.count(b"{") == code.count(b"}") and code.rstrip()[-1:] in b";}"

@@ -47,6 +47,7 @@ def _targets(assignment: Node) -> Iterator[Node]:
 _GRAMMAR = Grammar(
     language=Language(tree_sitter_python.language()),
     patterns=_PATTERNS,
+    first_words=b"def|class|async def",
     rules={"module": _variables},
 )
 

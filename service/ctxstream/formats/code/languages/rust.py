@@ -27,7 +27,7 @@ _PATTERNS = """
 (enum_variant name: (_) @name) @variable
 """
 _MACRO_AROUND_ITEMS = re.compile(
-    rb"(\n[ \t]*+)([\w:]{5,}+!)(?=[ \t]*+\{\s*+(?:(?:#\[|//)[^\n]*+\s*+)*+"
+    rb"(\n[ \t]*+)([\w:]{5,}+!)(?=[ \t]*+\{\s*+(?:(?:#\[|//)[^\n]*+\s*+|(?!))*+"
     rb"(?:pub(?:\(\w++\))? )?(?:async|unsafe|fn|impl|struct|enum|trait|mod|use|type|const)\b)"
 )
 
@@ -49,6 +49,7 @@ def _impl(node: Node) -> Iterator[Match]:
 _GRAMMAR = Grammar(
     language=Language(tree_sitter_rust.language()),
     patterns=_PATTERNS,
+    first_words=b"pub|fn|async|unsafe|impl|struct|enum|trait|mod|type|const|static|macro_rules",
     rules={"impl": _impl},
     prepare=_prepared,
 )
