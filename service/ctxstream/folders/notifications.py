@@ -20,7 +20,7 @@ class Notifications:
     """Calls `on_change` with a path, and whether an entry there was added or removed."""
 
     def __init__(self, on_change: Callable[[str, bool], None]) -> None:
-        self.refusal: OSError | None = None
+        self.refusal: Exception | None = None
         """Why the system will not watch the folders."""
         self._on_change = on_change
         self._stop = asyncio.Event()
@@ -58,12 +58,10 @@ class Notifications:
                 for change, path in changes:
                     if path in folders or os.path.dirname(path) in folders:  # noqa: PTH120
                         self._on_change(path, change != Change.modified)
-        except (FileNotFoundError, RuntimeError):
+        except* (FileNotFoundError, RuntimeError):
             pass  # a folder has just gone, or an event has a name that is not UTF-8: start again
-        except OSError as error:
-            self.refusal = error
-        except UnicodeError:
-            self.refusal = OSError("A folder's path is not UTF-8")
+        except* (OSError, UnicodeError) as errors:
+            self.refusal = errors.exceptions[0]
 
 
 def _is_topmost(folder: str, folders: Set[str]) -> bool:

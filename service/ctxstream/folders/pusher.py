@@ -9,7 +9,7 @@ from contextlib import aclosing
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from ctxstream.errors import Conflict, DiskFull, Forbidden, NotFound, TooLarge
+from ctxstream.errors import Conflict, CtxstreamError, Forbidden, NotFound
 from ctxstream.folders.catalog import Catalog, Known
 from ctxstream.folders.ignoring import Ignoring
 from ctxstream.folders.moves import follow_moves
@@ -25,6 +25,7 @@ from ctxstream.model.replies import DocumentList, Receipt
 _PAGE_DOCUMENTS = 1000
 _ENTRIES_A_TURN = 100
 _DELETIONS_AT_ONCE = 16
+_FULL = ("session_too_large", "disk_full")
 
 
 class Seen(NamedTuple):
@@ -67,6 +68,11 @@ class Pusher:
         self._sender = Sender(target, session, unpack, uses_batches)
         self._catalog = None if earlier is None else Catalog(earlier)
 
+    @property
+    def document_count(self) -> int:
+        """How many the session should have, unless others have written to it."""
+        return len(self._catalog.by_name) if self._catalog else 0
+
     def forget(self) -> None:
         """Have the next push list the documents again."""
         self._catalog = None
@@ -103,7 +109,9 @@ class Pusher:
                     elif outcome.kind == "skipped" and outcome.error:
                         refused.add(outcome.path)
                     yield outcome
-        except (TooLarge, DiskFull) as error:  # the removals may be what makes room
+        except CtxstreamError as error:
+            if error.code not in _FULL:  # the removals may be what makes room
+                raise
             lack_of_room = error
         if not self._sender.keeps_origins and any(walk.is_folder for walk in walks):
             notes.append(Outcome("note", "", cause="old_server"))

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from ctxstream.errors import BadContent, BadRequest, CtxstreamError, TooLarge, Unsupported
+from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
 from ctxstream.folders import contents
 from ctxstream.folders.names import Job
 from ctxstream.folders.origins import Origin, Reading, this_machine
@@ -35,11 +35,14 @@ _BATCH_BYTES = MAX_SMALL_FILES_BYTES // 4
 _MOST_FILES_A_TURN = 500
 """Files are read on the event loop: a thread would wait for the GIL after each system call."""
 _COMPRESSED = (".gz", ".zst", ".xz", ".bz2")
+_ERRORS_OF_CONTENT = (
+    *("binary_file", "encrypted_document", "no_text", "bad_encoding", "bad_document"),
+    *("document_too_large", "too_large", "too_deep"),
+)
 _ERRORS_OF_ONE_FILE = (
-    *("binary_file", "encrypted_document", "no_text"),
-    *("bad_encoding", "bad_document", "bad_name", "cannot_append", "cannot_rewind"),
-    *("document_too_large", "too_large", "too_deep", "path_too_long"),
-    *("kind_mismatch", "stale_generation", "superseded", "unfinished_upload", "wrong_offset"),
+    *_ERRORS_OF_CONTENT,
+    *("bad_name", "path_too_long", "cannot_append", "cannot_rewind", "kind_mismatch"),
+    *("stale_generation", "superseded", "unfinished_upload", "wrong_offset"),
 )
 _OF_AN_EARLIER_RELEASE = ("server_too_old", "unknown_parameter")
 
@@ -242,8 +245,7 @@ class Sender:
         if job.is_in_folder and isinstance(error, FileNotFoundError):
             return None
         outcome = failure(job.file.spelled, error, job.is_in_folder)
-        if isinstance(error, BadContent | Unsupported | TooLarge) or outcome.kind == "skipped":
-            assert isinstance(error, CtxstreamError)
+        if isinstance(error, CtxstreamError) and error.code in _ERRORS_OF_CONTENT:
             refusal = type(error)(error.code, error.message)  # its traceback would keep the data
             stamp = stamp or contents.settled_stamp_of(job.file.status)
             self._verdicts[job.file.path, job.origin.reading] = _Verdict(stamp, "", refusal)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from functools import partial
@@ -29,6 +30,7 @@ from ctxstream.model.replies import Ranking, Receipt
 _WARN_IF_STAGED_AFTER_S = 2.0
 _DRAW_AFTER_S = 0.25
 _RANK_EVERY_S = 0.5
+_COUNT_EVERY_S = 2.0
 _FIRST_PAUSE_S = 0.25
 _LONGEST_PAUSE_S = 5.0
 
@@ -40,6 +42,7 @@ class Push:
         self._server = server
         self._report = report
         self._uses_ignore_files = uses_ignore_files
+        self._count_after = 0.0
         self._search = partial(server.queries.search, session=server.session)
 
     async def run(
@@ -85,6 +88,7 @@ class Push:
                 self._report.begin_round()
                 try:
                     await self._take(self._pusher.push(next_round.roots, sync=next_round.sync))
+                    has_lost = await self._has_lost_documents()
                 except (BadRequest, Forbidden, Unauthorized):
                     raise
                 except CtxstreamError as error:
@@ -99,10 +103,23 @@ class Push:
                         tell("In step again.")
                     pause_s = 0.0
                     watch.take(self._pusher.seen)
+                    if has_lost:
+                        self._pusher.forget()
+                        watch.doubt_all()
                 self._report.sum_up()
                 next_round = await watch.next()
         finally:
             await watch.close()
+
+    async def _has_lost_documents(self) -> bool:
+        """Someone may have removed them, or started the server on another database."""
+        if time.monotonic() < self._count_after:
+            return False
+        self._count_after = time.monotonic() + _COUNT_EVERY_S
+        count = 0
+        with suppress(NotFound):
+            count = (await self._server.queries.get_session(self._server.session))["documents"]
+        return count < self._pusher.document_count
 
     async def _push(self, roots: Sequence[Root], sync: bool) -> None:
         options = self._server.options
