@@ -59,7 +59,7 @@ def random_patterns(chance):
 
 
 @needs_git
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_trees_and_patterns_give_what_git_lists(home, seed):
     chance = random.Random(seed)
     git(home, "init", "-q")
@@ -69,10 +69,12 @@ def test_random_trees_and_patterns_give_what_git_lists(home, seed):
     if seed % 2:
         write(home, {".git/info/exclude": "*.o\n!b.c\n", ".config/git/ignore": "*.c\n!a.o\n1/"})
     everything = sorted(str(p.relative_to(home)) for p in home.glob("tree*/**/*") if p.is_file())
+    if seed % 4 == 3:  # where case is ignored, git takes `a` for the tracked `A` beside it
+        everything = [name for name in everything if not {"a", "A"} & {*name.split("/")}]
     git(home, "--literal-pathspecs", "add", "-f", *chance.sample(everything, 15))
 
     assert walked(home) == listed_by_git(home)
-    assert 15 < len(walked(home)) < len(everything)
+    assert 15 < len(walked(home)) < sum(isinstance(e, Found) for e in Walk(Root("."), None))
     for folder in chance.sample(sorted(home.glob("tree*")), 3):
         assert walked(folder) == listed_by_git(folder)
 
