@@ -5,9 +5,9 @@ import io
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
+from typing import TypeVar
 
-from ctxstream.errors import BadRequest, CtxstreamError, TooLarge
-from ctxstream.formats.registry import format_from_path
+from ctxstream.errors import BadRequest, CtxstreamError, NotFound, TooLarge
 from ctxstream.model.replies import Receipt
 from ctxstream.request.options import RECEIPT_SEARCH_OPTIONS, require_query
 from ctxstream.tools import notes, wording
@@ -18,7 +18,8 @@ from ctxstream.tools.pages import Page, Search
 from ctxstream.tools.results import Answer, noted
 
 Progress = Callable[[int, int], Awaitable[None]]
-"""Called with the bytes read so far, and the total."""
+"""Called with the bytes read so far, and the total. For a folder, they count files."""
+T = TypeVar("T")
 
 _REPORT_INTERVAL_S = 0.2
 _UPLOAD_OPTIONS = {*RECEIPT_SEARCH_OPTIONS, "append", "format", "encoding", "errors"}
@@ -45,6 +46,10 @@ async def ingest(
         raise BadRequest("bad_parameter", "parent_id needs node: the id of the node to put there.")
     else:
         receipt = await _upload(backend, arguments, open_path, progress)
+    return await answer_of(backend, arguments, receipt)
+
+
+async def answer_of(backend: Backend, arguments: IngestArguments, receipt: Receipt) -> Answer:
     session = arguments.session
     receipt, on_file = notes.taken_from(receipt, arguments.max_chars)
     if receipt["ranking"] is None:
@@ -54,12 +59,19 @@ async def ingest(
             arguments.max_chars, [only(noted(body, receipt, warnings))], fallback_text
         )
     page = Page(arguments, session, receipt, on_file)
-    return await page.fit(receipt["ranking"], _search_of(backend, arguments))
+    return await page.fit(receipt["ranking"], search_of(backend, arguments))
 
 
-def _search_of(backend: Backend, arguments: IngestArguments) -> Search:
+def search_of(backend: Backend, arguments: IngestArguments) -> Search:
     options = arguments.model_dump(include=set(RECEIPT_SEARCH_OPTIONS), exclude_unset=True)
     return partial(backend.search, session=[arguments.session], **options)
+
+
+async def check_query(backend: Backend, arguments: IngestArguments) -> None:
+    """Search no document, so that a bad query is refused before anything changes."""
+    if arguments.q:
+        with suppress(NotFound):  # the session may be yet to come
+            await search_of(backend, arguments)(document=".")
 
 
 async def _upload(
@@ -68,24 +80,21 @@ async def _upload(
     session = arguments.session
     document = arguments.document or arguments.path or fresh_name()
     options = arguments.model_dump(include=_UPLOAD_OPTIONS, exclude_unset=True)
-    if arguments.path and not (arguments.format or arguments.append):
-        options["format"] = format_from_path(document, arguments.path)
     if arguments.content is not None:
         options["encoding"] = "utf-8"  # whatever a page's own <meta charset> says
     try:
         with _open(arguments, open_path) as source:
             upload = backend.upload(source.file, session=session, document=document, **options)
-            return await _with_progress(upload, source, progress)
+            return await with_progress(
+                upload, lambda: (source.position(), source.size_bytes), progress
+            )
     except CtxstreamError as error:
-        if error.code not in _CONTENT_ERRORS:
-            raise
-        raise await _noting_old_version(error, backend, session, document) from None
+        raise await noting_old_version(error, backend, session, document) from None
 
 
 async def _put_node(
     backend: Backend, arguments: IngestArguments, node_id: str, open_path: OpenPath | None
 ) -> Receipt:
-    """A query is run first too, as an upload checks its own, so that a bad one changes nothing."""
     if not (document := arguments.document):
         raise BadRequest("bad_parameter", "node needs document: the one to change.")
     if arguments.append or arguments.format or arguments.encoding or arguments.errors != "strict":
@@ -95,9 +104,8 @@ async def _put_node(
         node = await asyncio.to_thread(source.file.read, _MAX_NODE_BYTES + 1)
     if len(node) > _MAX_NODE_BYTES:
         raise TooLarge("node_too_large", "That is too large for a node. Ingest it without node.")
-    session, search = arguments.session, _search_of(backend, arguments)
-    if arguments.q:
-        await search()
+    session, search = arguments.session, search_of(backend, arguments)
+    await check_query(backend, arguments)
     receipt = await backend.put_node(
         document, node_id, node, session=session, parent_id=arguments.parent_id, mode=arguments.mode
     )
@@ -127,24 +135,28 @@ def _open(
     return nullcontext(OpenFile(file, len(data), file.tell))
 
 
-async def _noting_old_version(
+async def noting_old_version(
     error: CtxstreamError, backend: Backend, session: str, document: str
 ) -> CtxstreamError:
     """Say so if an older version is still searched, or an agent would take it for the new file."""
+    if error.code not in _CONTENT_ERRORS:
+        return error
     with suppress(CtxstreamError):
         if (await backend.get_document(document, session=session))["state"] == "complete":
             return type(error)(error.code, f"{error.message} Searches still see the old text.")
     return error
 
 
-async def _with_progress(
-    upload: Awaitable[Receipt], source: OpenFile, progress: Progress
-) -> Receipt:
-    running = asyncio.ensure_future(upload)
+async def with_progress(
+    work: Awaitable[T], measure: Callable[[], tuple[int, int]], progress: Progress
+) -> T:
+    running = asyncio.ensure_future(work)
     try:
         while not running.done():
             await asyncio.wait([running], timeout=_REPORT_INTERVAL_S)
-            await progress(min(source.position(), source.size_bytes), source.size_bytes)
+            done, total = measure()
+            await progress(min(done, total), total)
         return running.result()
     finally:
         running.cancel()
+        await asyncio.wait([running])

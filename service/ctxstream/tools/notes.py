@@ -56,6 +56,7 @@ def on_state(receipt: Receipt) -> list[str]:
 def taken_from(receipt: Receipt, max_chars: int) -> tuple[Receipt, list[str]]:
     """The receipt's notes and skipped parts as sentences, and the receipt with what else fits."""
     lean, room = receipt.copy(), max_chars // 6
+    lean.pop("origin", None)  # it means nothing to a model
     sentences = as_sentences(lean.pop("notes", ()), room)
     if skipped := lean.pop("skipped", None):
         named = ", ".join(f"{quoted(part['name'])} ({part['code']})" for part in skipped)

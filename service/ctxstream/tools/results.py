@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, NotRequired
 from typing_extensions import TypedDict
 
 from ctxstream.model.document import State
-from ctxstream.model.replies import FullPassage, OutlineEntry, SessionTotals
+from ctxstream.model.replies import FullPassage, OutlineEntry, Receipt, SessionTotals
 
 
 class Answer(NamedTuple):
@@ -34,6 +34,24 @@ class Reading(TypedDict, total=False):
     entries: list[OutlineEntry]
     truncated: bool
     next_cursor: str | None
+
+
+class FileCounts(TypedDict):
+    """What became of the files of a folder or a glob."""
+
+    added: int
+    updated: int
+    unchanged: int
+    removed: int
+    failed: int
+    skipped: dict[str, int]
+    """By cause. A folder that is left out counts once."""
+
+
+class Ingestion(Receipt):
+    """For a folder or a glob, it has only `session`, `files` and `ranking`."""
+
+    files: NotRequired[FileCounts]
 
 
 class DocumentSummary(TypedDict):

@@ -29,7 +29,7 @@ async def search(backend: Backend, arguments: SearchArguments) -> Answer:
     else:
         first = await (again(k=most_hits) if arguments.k > most_hits else again())
     await _require_documents(backend, arguments, first)
-    is_one = len(sessions) == 1 and not _spans_all_sessions(arguments)
+    is_one = len(sessions) == 1 and not spans_all_sessions(arguments)
     page = Page(arguments, sessions[0] if is_one else None)
     return await page.fit(first, again)
 
@@ -48,7 +48,7 @@ def _sessions(arguments: SearchArguments) -> Sequence[str]:
     return arguments.sessions or [arguments.session]
 
 
-def _spans_all_sessions(arguments: SearchArguments) -> bool:
+def spans_all_sessions(arguments: SearchArguments) -> bool:
     return arguments.all_sessions or mode_named(arguments.mode).requires_auth
 
 
@@ -64,7 +64,7 @@ async def _require_documents(
 
     A glob that matches none gets a note from the engine.
     """
-    if _spans_all_sessions(arguments):
+    if spans_all_sessions(arguments):
         return
     seen = {hit["document"] for hit in ranking["hits"]}
     for document in dict.fromkeys(arguments.document):

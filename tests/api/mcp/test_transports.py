@@ -89,7 +89,7 @@ async def test_stdio_reads_only_regular_files_under_its_roots(api, tmp_path):
             assert (await agent.call("ingest", path=path))[1]["document"] == path
         for path in ("out.txt", "out/a.txt", "../root-beside/a.txt", str(beside / "absent")):
             assert "--root" in await agent.failure("ingest", path=path)
-        for path in ("pipe", ".", "absent", "loop", "a\0b"):
+        for path in ("pipe", "absent", "loop", "a\0b"):
             assert "bad_path" in await agent.failure("ingest", path=path)
         assert "whole .gz" in await agent.failure("ingest", path="cut.txt.gz", session="cut")
         assert set(await agent.snippets("kept")) == {"kept in root", "kept in other", "kept packed"}

@@ -5,11 +5,12 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from mcp.server.stdio import stdio_server
 
 from ctxstream.cli.mcp.roots import Roots
+from ctxstream.cli.mcp.workspace import Workspace
 from ctxstream.client.client import Client
 from ctxstream.client.local_server import LocalServer
 from ctxstream.errors import CtxstreamError
@@ -17,8 +18,7 @@ from ctxstream.logs import log_to_stderr
 from ctxstream.request.options import Options
 from ctxstream.settings import load_settings
 from ctxstream.tools.arguments import IngestArguments
-from ctxstream.tools.backend import Backend
-from ctxstream.tools.catalogue import Tool, run_tool
+from ctxstream.tools.catalogue import Tool
 from ctxstream.tools.ingesting import Progress
 from ctxstream.tools.results import Answer
 from ctxstream.tools.sdk import make_server
@@ -30,7 +30,7 @@ _TRANSIENT_CODES = ("unreachable", "connection_lost", "shutting_down", "overload
 
 async def serve_stdio(url: str | None, token: str | None, folders: Sequence[Path]) -> None:
     log_to_stderr("warning")
-    runner = _ToolRunner(url or LocalServer(load_settings()), token, Roots(folders))
+    runner = _ToolRunner(url or LocalServer(load_settings()), token, Workspace(Roots(folders)))
     server = make_server(runner.run, reads_files=True)
     async with stdio_server() as (reading, writing):
         warming = asyncio.create_task(runner.warm_up())
@@ -39,10 +39,10 @@ async def serve_stdio(url: str | None, token: str | None, folders: Sequence[Path
 
 
 class _ToolRunner:
-    def __init__(self, server: str | LocalServer, token: str | None, roots: Roots) -> None:
+    def __init__(self, server: str | LocalServer, token: str | None, workspace: Workspace) -> None:
         self._server = server
         self._token = token
-        self._roots = roots
+        self._workspace = workspace
 
     async def warm_up(self) -> None:
         """Start the local server before the first tool call needs it."""
@@ -69,8 +69,7 @@ class _ToolRunner:
         self, url: str, arguments: Options, progress: Progress, retry_s: float
     ) -> Answer:
         async with Client(url, self._token, retry_s=retry_s) as client:
-            backend = cast(Backend, client)  # it has named options where Backend has **options
-            return await run_tool(backend, arguments, progress, self._roots.open)
+            return await self._workspace.run(client, arguments, progress)
 
 
 def _may_repeat(arguments: Options, error: CtxstreamError) -> bool:
