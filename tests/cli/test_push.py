@@ -44,6 +44,13 @@ async def test_unchanged_file_is_a_success_that_still_ranks_and_loads_little(cli
     assert not {"aiohttp", "numpy", "pydantic", "rich", "watchfiles"} & loaded
 
 
+async def test_file_on_standard_input_does_not_lend_that_name_to_its_document(cli):
+    cli.write("p/a.md", "disk full")
+    with (cli.folder / "p/a.md").open("rb") as file:
+        assert await (await cli.start("push", "/dev/stdin", stdin=file)).wait() == 0
+    assert (await cli("push", "p", "--json")).json["document"] == "p/a.md"
+
+
 async def test_odd_names_stay_text(cli):
     write(cli.folder, [os.fsdecode(b"p/\xff\x1b[2J"), "p/\x1b[2J\n", "p/.\x1b[2J"])
     result = await cli("push", "p", "-v")

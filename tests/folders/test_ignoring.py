@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import pytest
 
@@ -30,7 +31,7 @@ def listed_by_git(folder):
     listed = git(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = map(os.fsdecode, listed.split(b"\0"))
     shown = (name for name in names if "/." not in f"/{name}")
-    return sorted({n for n in shown if Path(folder, n).is_file()})
+    return sorted({n for n in shown if (p := Path(folder, n)).is_file() and not p.is_symlink()})
 
 
 def random_tree(chance, folder, depth=0):
@@ -86,7 +87,7 @@ def test_this_repository_gives_what_git_lists():
         pytest.skip("this is no checkout")
     try:
         listed = listed_by_git(top / "service")
-    except Exception as error:
+    except CalledProcessError as error:
         pytest.skip(f"git will not read a checkout of another user's: {error}")
     assert walked(top / "service") == listed
 

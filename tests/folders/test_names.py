@@ -45,6 +45,7 @@ async def test_documents_with_no_origin_are_adopted_and_their_copies_named(sessi
 
     assert pushed("sent") == ["./p/docs/a.md", "./p/docs/new.md", "./p/docs/sub/b.md"]
     assert pushed.notes == [("unclaimed", "./p/docs/gone.md"), ("duplicate", f"{home}/p/docs/a.md")]
+    assert (await session.push(home / "p/docs"))("sent") == [f"{home}/p/docs/a.md"]
     assert len(await session.names()) == 6
 
 

@@ -11,10 +11,17 @@ from ctxstream.errors import CtxstreamError
 from ctxstream.folders import ignoring, walk
 from ctxstream.folders.origins import Reading
 from ctxstream.folders.walk import Root
+from tests.cluster import CLUSTER
 from tests.folders.conftest import Session
 from tests.folders.trees import PNG, write
 
 
+on_both_stores = pytest.mark.parametrize(
+    "db", ["sqlite", *["opensearch"] * bool(CLUSTER)], indirect=True
+)
+
+
+@on_both_stores
 async def test_gone_ignored_and_binary_files_are_removed_only_by_a_sync(session, home):
     outdated = ["p/binary", "p/gone", "p/ignored", "p/linked", "p/old/a", "p/out/a"]
     write(home, [*outdated, "p/kept", "p/misread"])
@@ -30,6 +37,7 @@ async def test_gone_ignored_and_binary_files_are_removed_only_by_a_sync(session,
     assert await session.names() == ["p/kept", "p/misread"]
 
 
+@on_both_stores
 async def test_documents_of_others_stay(session, api, home):
     write(home, ["p/replaced", "p/appended", "p/staged", "p/alone", "p2/a"])
     await session.push("p/alone", "p2")

@@ -1,7 +1,6 @@
 """A watch keeps a session in step."""
 
 import asyncio
-import errno
 import os
 import shutil
 from contextlib import asynccontextmanager, suppress
@@ -112,9 +111,12 @@ async def test_name_that_is_not_utf8_does_not_end_a_watch(session, watched, home
             await until(session, {"p/a": text})
 
 
-async def test_without_notifications_changes_are_looked_for(session, watched, home, monkeypatch):
+@pytest.mark.parametrize("kind", [OSError, RuntimeError])
+async def test_without_notifications_changes_are_looked_for(
+    session, watched, home, monkeypatch, kind
+):
     def refuse(*_, **__):
-        raise OSError(errno.ENOSPC, "OS file watch limit reached")
+        raise kind("OS file watch limit reached")
 
     monkeypatch.setattr(notifications, "awatch", refuse)
     monkeypatch.setattr(watching, "_POLL_S", 0.05)

@@ -1,6 +1,6 @@
 """The documents of a session, by name and by the file that each came from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -23,8 +23,9 @@ class Known(NamedTuple):
     def is_whole(self) -> bool:
         """Whether sending the same bytes again would change nothing."""
         receipt = self.receipt
-        is_outdated = any(note["code"] == "upload_again" for note in receipt.get("notes", ()))
-        return receipt["state"] == "complete" and not (receipt["pending"] or is_outdated)
+        if "notes" in receipt and any(note["code"] == "upload_again" for note in receipt["notes"]):
+            return False
+        return receipt["state"] == "complete" and not receipt["pending"]
 
 
 class Catalog:
@@ -32,7 +33,7 @@ class Catalog:
         self.by_name: dict[str, Known] = {}
         self.names_of: dict[str, list[str]] = {}
         """For a file's path, its documents. Those whose name was chosen are not among them."""
-        self._prefixes: dict[tuple[bool, str], Counter[str | None]] = {}
+        self._prefixes: dict[tuple[bool, str], Counter[str | None]] = defaultdict(Counter)
         for receipt in receipts:
             self.add(receipt)
 
@@ -66,10 +67,8 @@ class Catalog:
 
     def _count(self, name: str, origin: Origin | None, step: int) -> None:
         if origin and origin.folder:
-            key = (origin.is_name_given, origin.folder)
-            if key not in self._prefixes:
-                self._prefixes[key] = Counter()
-            self._prefixes[key][prefix_in(name, origin.path, origin.folder)] += step
+            counts = self._prefixes[origin.is_name_given, origin.folder]
+            counts[prefix_in(name, origin.path, origin.folder)] += step
 
 
 def prefix_in(name: str, path: str, folder: str) -> str | None:

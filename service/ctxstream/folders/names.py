@@ -77,7 +77,7 @@ class Naming:
         taken, sent = set(names), {file.path for file, _ in files}
         self.displaced = {name: path for name, path in self.displaced.items() if path not in sent}
         for file, place in files:
-            if not place.walk.root.name and len(copies := self._names_of(file.path)) > 1:
+            if len(copies := self._names_of(file.path)) > 1 and not place.walk.root.name:
                 others = (name for name in copies if name not in taken)
                 self.notes += [Outcome("note", name, cause="duplicate") for name in others]
 
@@ -117,10 +117,9 @@ class Naming:
     def _earlier_name(self, file: Found, place: Place) -> str | None:
         if place.walk.root.name:
             return file.name
-        names = self._catalog.names_of.get(file.path) or self._adoptable.get(file.path)
-        if not names:
-            return None
-        return file.name if file.name in names else names[0]
+        if file.name in (names := self._names_of(file.path)):
+            return file.name
+        return min(self._catalog.names_of.get(file.path) or names, default=None)
 
     def _names_of(self, path: str) -> list[str]:
         return self._catalog.names_of.get(path, []) + self._adoptable.get(path, [])

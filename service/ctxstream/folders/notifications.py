@@ -23,6 +23,7 @@ class Notifications:
         self.refusal: Exception | None = None
         """Why the system will not watch the folders."""
         self._on_change = on_change
+        self._is_starting = False
         self._stop = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
 
@@ -35,7 +36,9 @@ class Notifications:
         await self.stop()
         self._stop, self.refusal = asyncio.Event(), None
         self._task = asyncio.create_task(self._run(frozenset(folders)))
+        self._is_starting = True
         await asyncio.sleep(0)  # its first step sets up the watches
+        self._is_starting = False
 
     async def stop(self) -> None:
         self._stop.set()
@@ -58,8 +61,11 @@ class Notifications:
                 for change, path in changes:
                     if path in folders or os.path.dirname(path) in folders:  # noqa: PTH120
                         self._on_change(path, change != Change.modified)
-        except* (FileNotFoundError, RuntimeError):
-            pass  # a folder has just gone, or an event has a name that is not UTF-8: start again
+        except* FileNotFoundError:
+            pass  # a folder has just gone: start again
+        except* RuntimeError as errors:
+            # Later on it means an event with a name that is not UTF-8, and a new start will do.
+            self.refusal = errors.exceptions[0] if self._is_starting else None
         except* (OSError, UnicodeError) as errors:
             self.refusal = errors.exceptions[0]
 

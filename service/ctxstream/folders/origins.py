@@ -60,12 +60,13 @@ def origin_of(receipt: Receipt) -> Origin | None:
         _, path, length, marks, format, encoding, errors, size, stamp, digest, machine = fields
         folder = None if length is None else path[:length]
         reading = _reading(format, encoding, errors)
-        if "\0" in path or not os.path.isabs(path) or type(size) is not int:  # noqa: PTH117
+        is_absolute = path.startswith("/") or os.path.isabs(path)  # noqa: PTH117
+        if "\0" in path or not is_absolute or type(size) is not int:
             return None
         if folder is not None and not (folder and path.startswith(paths.as_prefix(folder))):
             return None
         is_named, is_name_given = bool(marks & 1), bool(marks & 2)
-    except (ValueError, TypeError, RecursionError):
+    except (AttributeError, RecursionError, TypeError, ValueError):
         return None
     return Origin(path, folder, is_named, is_name_given, reading, size, stamp, digest, machine)
 

@@ -37,7 +37,7 @@ NOTES = {
     "cannot_list": "This token cannot list documents, so every file was sent.",
     "displaced": "Documents of other files had the same names, and were replaced: {}."
     " To keep both, give each folder its own name or session.",
-    "duplicate": "These second copies of files, under other spellings, are not kept up to date: {}."
+    "duplicate": "These second copies of files, under other spellings, were not updated: {}."
     " Remove them.",
     "moved": "The folder has moved. Its documents keep their names, such as {}.",
     "old_server": "The server is of an earlier release, which cannot say what has changed or gone."

@@ -18,9 +18,9 @@ _TRUE = (b"true", b"yes", b"on", b"1")
 
 def git_folder_of(folder: str) -> Path | None:
     """Where the repository is kept, if this is its top. In a worktree or submodule, .git says."""
-    place = Path(folder, ".git")
-    if not os.path.lexists(place):
+    if not os.access(f"{folder}/.git", os.F_OK):
         return None
+    place = Path(folder, ".git")
     with suppress(OSError, ValueError):
         if (pointer := _read(place)).startswith(b"gitdir: "):
             place = Path(folder, os.fsdecode(pointer.removeprefix(b"gitdir: ").rstrip(b"\r\n")))

@@ -45,5 +45,7 @@ def require_present(path: str) -> None:
 
 
 def is_stream(path: str) -> bool:
-    """Whether it can only be read through once, as a pipe or a file with no name any more."""
-    return path == STDIN or not ((real := Path(path).resolve()).is_file() or real.is_dir())
+    """Whether it is a pipe, a device or an open descriptor, and so no file to come back to."""
+    if path in (STDIN, "/dev/stdin") or path.startswith(("/dev/fd/", "/proc/self/fd/")):
+        return True
+    return not ((real := Path(path).resolve()).is_file() or real.is_dir())

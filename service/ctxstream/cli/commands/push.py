@@ -1,5 +1,6 @@
 """`ctxstream push`: its flags, and which go together. The push itself is in pushing.py."""
 
+import gc
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,7 @@ async def push(
         from ctxstream.cli.commands.querying import search_options
         from ctxstream.folders.walk import Root
 
+    gc.set_threshold(100_000)  # what it keeps of each file is in no cycle, and slow to scan
     paths = tuple(chain.from_iterable(map(expanded, paths)))
     if name is not None and len(paths) > 1:
         raise click.UsageError("--name takes one PATH. Push the others separately.")
