@@ -122,6 +122,14 @@ def test_a_syntax_error_leaves_the_other_definitions(language, source):
     assert {"before", "after"} <= {each.title for each in read(source, language)}
 
 
+def test_prototypes_after_a_macro_are_no_function_in_the_old_style():
+    source = (
+        "LIST_OF(a) get(b c);\nint put(void);\nstruct d {\n  int e;\n};\nint old(f) int f; {}\n"
+    )
+
+    assert {each.title for each in read(source, "c")} - {"", "d"} == {"old"}
+
+
 def test_a_header_may_be_cpp_and_javascript_may_have_flow_types():
     assert defined(read(SAMPLES["cpp"], "c")) == defined(read(SAMPLES["cpp"], "cpp"))
     assert defined(read("// @flow\ntype A = {b: 1};\n", "javascript")) == ["A"]

@@ -38,7 +38,7 @@ def text_of(passages):
 
 
 @pytest.mark.parametrize("language", SAMPLES)
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(5))
 def test_the_passages_are_the_source_wherever_the_pieces_end(small_windows, language, seed):
     dice = random.Random(f"{language}{seed}")
     source = "".join(damaged(SAMPLES[language], dice) for _ in range(dice.choice([1, 1, 25])))

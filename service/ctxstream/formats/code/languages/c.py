@@ -78,7 +78,9 @@ def _function(node: Node) -> Iterator[Match]:
         and not (path[1:] or node.child_by_field_name("type"))
     ):
         yield Match("scope", node, declarator)  # a macro, such as TEST(Queue, IsEmpty)
-    elif path[-1].type == "operator_cast" or _has_parameters(declarator):
+    elif path[-1].type == "operator_cast" or (
+        _has_parameters(declarator) and not _has_prototypes(node)
+    ):
         role: Role = "function" if node.child_by_field_name("body") else "signature"
         yield Match(role, node, path[-1], tuple(path[:-1]))
 
@@ -88,6 +90,14 @@ def _has_parameters(declarator: Node | None) -> bool:
     while declarator and declarator.type != "function_declarator":
         declarator = next(filter(_may_have_name, reversed(declarator.named_children)), None)
     return declarator is not None
+
+
+def _has_prototypes(function: Node) -> bool:
+    """A macro that stands for a type can make all up to the next brace parse as a K&R function."""
+    return any(
+        child.type == "declaration" and _is_function(child.child_by_field_name("declarator"))
+        for child in function.named_children
+    )
 
 
 def _tag(node: Node) -> Iterator[Match]:
