@@ -96,7 +96,7 @@ class Workspace:
         run: Callable[[A], Awaitable[Answer]],
     ) -> Answer:
         """Refresh, and then run the tool in the room that the notes on that leave."""
-        changes = Changes()
+        changes: Changes = Changes()
         warnings: list[str] = []
         for session in dict.fromkeys(sessions):
             refresher = self._refresher(client, session)
