@@ -61,3 +61,9 @@ def test_a_definition_changes_only_the_terms_of_the_title():
 def test_a_signature_is_told_from_comments_and_uses(code):
     at = code.index("▶")
     assert signature_of("go", code.replace("▶", "")) == (at, at + 2)
+
+
+def test_a_name_of_one_word_is_no_title_for_prose():
+    code = [Passage("x", "upload", defines=names) for names in (["upload"], [])]
+    prose = {each.terms[0] for each in parse_query("resume an upload").scored}
+    assert not any(prose & set(terms.title.split()) for terms in analyze(code))
