@@ -73,7 +73,7 @@ async def test_a_server_of_an_earlier_release_is_called_that():
             error, status = {"code": "unknown_route", "message": "There is no such route."}, 404
         else:
             [name] = {"origin", "generation"}.intersection(request.query)
-            message = f"Unknown parameter: {name}. Valid here: none."
+            message = f"Unknown parameter: format, {name}. Valid here: none."
             error, status = {"code": "unknown_parameter", "message": message}, 400
         return web.json_response({"error": error}, status=status)
 

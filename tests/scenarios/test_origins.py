@@ -24,6 +24,15 @@ async def test_an_origin_stays_with_its_version_through_a_restart(serving):
         assert [each.get("origin") for each in listing] == [ORIGIN, longest, None]
 
 
+@pytest.mark.one_store
+async def test_a_backup_has_it(serving, tmp_path):
+    async with serving() as api:
+        await api.store("disk", origin=ORIGIN)
+        (tmp_path / "copy.db").write_bytes((await api.request("POST", "/v1/admin/backup")).ok)
+    async with serving(store={"db": str(tmp_path / "copy.db")}) as api:
+        assert (await api.get()).ok["origin"] == ORIGIN
+
+
 async def test_a_staged_version_has_its_own_and_keeps_it_when_resumed(api):
     await api.store("[1]", "a.json", origin="old")
     async with api.open_put("a.json", origin="new", live=True) as upload:

@@ -178,7 +178,8 @@ async def test_a_file_on_its_way_gives_way_to_a_newer_upload_and_to_a_deletion(a
     files = [file(name, "slow text") for name in ("put", "again", "gone", "alone")]
     let_go = await held(api, *files, file("packed", zipped("slow text")))
     await api.store("quick text", "put")
-    await send(api, file("again", "quick text"), file("packed", "quick text"))
+    filler = file("filler", "x " * 100_000)  # a request of few bytes would wait for the held thread
+    await send(api, filler, file("again", "quick text"), file("packed", "quick text"))
     await api.delete("gone")
     superseded = (409, "superseded")
     expected = [superseded, superseded, (409, "stale_generation"), "complete", superseded]

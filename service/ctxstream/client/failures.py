@@ -107,9 +107,9 @@ def failure_of(url: str, reply: Reply) -> CtxstreamError | Interruption:
 def _unknown_to_older_server(error: CtxstreamError, path: str) -> str | None:
     if error.code == "unknown_route" and re.search(r"/v1/sessions/[^/]+/files\Z", path):
         return "many files in one request"
-    unknown = re.match(r"Unknown parameter: (origin|generation)\.", error.message)
+    unknown = re.match(r"Unknown parameter: [^.]*\b(origin|generation)\b", error.message)
     if error.code == "unknown_parameter" and unknown:
-        return f"{unknown[1]}= here"
+        return f"{unknown[1]}="
     return None
 
 

@@ -42,7 +42,7 @@ async def test_clients_go_on_after_a_copy_as_if_nothing_had_changed(serving, fil
         await api.post([chunk(1, "new walrus")], "staged", replace=True)
         await api.finish("staged", last_chunk_id=1)
         await api.post([chunk(2, "walrus"), {"chunk_id": 3, "is_last": True}], "gaps")
-        await api.put("# Walrus\n\nwalrus\n", "a.md")
+        await api.put("# Walrus\n\nwalrus\n", "a.md", origin="laptop")
         await api.post([chunk(0, "walrus")], "gaps")
         await api.finish("gaps")
         await api.fill(["gone"], session="emptied")

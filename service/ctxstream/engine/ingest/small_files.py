@@ -88,6 +88,8 @@ class SmallFiles:
     uploads: Uploads
     bodies: Bodies
     _threads: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_THREADS))
+    _thread_for_few: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
+    """So that a file which was just saved does not wait in line behind a whole folder."""
 
     async def store(
         self, session: str, options: FilesOptions, files: Sequence[SmallFile]
@@ -154,9 +156,11 @@ class SmallFiles:
     async def _read(self, files: list[_File]) -> AsyncGenerator[tuple[list[_File], list[Reading]]]:
         """Groups of files in order, while the threads are already at the next."""
         ahead: deque[asyncio.Task[tuple[list[_File], list[Reading]]]] = deque()
+        groups = list(_groups(files))
+        threads = self._threads if len(groups) > 1 else self._thread_for_few
         try:
-            for group in _groups(files):
-                ahead.append(asyncio.create_task(self._read_group(group)))
+            for group in groups:
+                ahead.append(asyncio.create_task(self._read_group(group, threads)))
                 if len(ahead) > _THREADS:
                     yield await ahead.popleft()
             while ahead:
@@ -165,10 +169,12 @@ class SmallFiles:
             for task in ahead:
                 task.cancel()
 
-    async def _read_group(self, group: list[_File]) -> tuple[list[_File], list[Reading]]:
+    async def _read_group(
+        self, group: list[_File], threads: asyncio.Semaphore
+    ) -> tuple[list[_File], list[Reading]]:
         scheduler = self.bodies.scheduler
         unread = [file.unread for file in group]
-        async with self._threads:
+        async with threads:
             await scheduler.wait_to_parse(sum(len(each.data) for each in unread))
             with scheduler.parsing_on_a_thread():
                 return group, await asyncio.to_thread(read_all, unread, self.uploads.limits)
