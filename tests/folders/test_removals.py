@@ -15,7 +15,6 @@ from tests.cluster import CLUSTER
 from tests.folders.conftest import Session
 from tests.folders.trees import PNG, write
 
-
 on_both_stores = pytest.mark.parametrize(
     "db", ["sqlite", *["opensearch"] * bool(CLUSTER)], indirect=True
 )
