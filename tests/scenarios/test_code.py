@@ -54,16 +54,17 @@ async def test_any_lines_read_as_they_are_in_the_file(api):
             assert text == "\n".join(lines[first - 1 : last])
 
 
-async def test_a_search_by_line_finds_what_it_does_in_text(api):
-    await api.store(SOURCE, "a.py", "code")
-    await api.store(SOURCE, "a.py", "text", format="text")
+async def test_by_line_an_indented_line_is_a_hit_of_its_own(api):
+    await api.store(SOURCE, "a.py")
+    lines = SOURCE.splitlines()
 
-    async def found(session):
-        hits = await api.all_hits("job", session, by="line", context_lines=2)
-        places = [(hit["location"]["line"], hit["location"]["end_line"]) for hit in hits]
-        return sorted(zip(places, [(hit["before"], hit["after"]) for hit in hits], strict=True))
+    hits = await api.all_hits("job", by="line", order="oldest", context_lines=1)
 
-    assert await found("code") == await found("text") != []
+    assert [(hit["location"]["line"], hit["location"]["end_line"]) for hit in hits] == [
+        (number, number) for number in (3, 5, 7, 14)
+    ]
+    assert (hits[2]["before"], hits[2]["snippet"]) == ([lines[5]], lines[6])
+    assert await api.all_hits("+put +weight", by="line") == []
 
 
 async def test_pieces_give_the_same_outline(api):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxstream.formats.registry import FORMATS, format_from_path
+from ctxstream.formats.registry import CODE_FORMATS, FORMATS, format_from_path
 from ctxstream.lines.entries import Entries, Syntax
 from ctxstream.lines.literals import (
     FIRST_PARSER_WITH_LITERALS,
@@ -27,7 +27,11 @@ LONG_LINE = 1024
 """The same, for a cut within a line."""
 _MAX_BLANK_LINES = 100
 
-_SYNTAXES: Mapping[str | None, Syntax] = {"jsonl": "records", "csv": "rows"}
+_SYNTAXES: Mapping[str | None, Syntax] = {
+    "jsonl": "records",
+    "csv": "rows",
+    **dict.fromkeys(CODE_FORMATS, "code"),
+}
 
 Block = list[StoredPassage]
 
@@ -118,11 +122,7 @@ def _are_joined(first: StoredPassage, second: StoredPassage, origin: Origin) -> 
     above, below = first.passage, second.passage
     if above.end_line is None or below.line is None or below.line < above.end_line:
         return False
-    if below.line > above.end_line and not (
-        starts_within_value(below, "rows", origin.is_from_earlier_release)
-        if origin.syntax_of(below) == "rows"
-        else may_continue(below.content, above.content)
-    ):
+    if below.line > above.end_line and not _may_go_on(above, below, origin):
         return False
     format = origin.format_of(below)
     return (
@@ -132,6 +132,13 @@ def _are_joined(first: StoredPassage, second: StoredPassage, origin: Origin) -> 
         and has_source_lines(above)
         and has_source_lines(below)
     )
+
+
+def _may_go_on(above: Passage, below: Passage, origin: Origin) -> bool:
+    """Whether an entry may run past the end of a line, from one passage into the next."""
+    if (syntax := origin.syntax_of(below)) == "rows":
+        return starts_within_value(below, syntax, origin.is_from_earlier_release)
+    return syntax != "code" and may_continue(below.content, above.content)
 
 
 def entries_of(blocks: Sequence[Block], syntax: Syntax, origins: Origins) -> Entries:

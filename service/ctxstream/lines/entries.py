@@ -12,9 +12,12 @@ from ctxstream.model.passage import StoredPassage
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-Syntax = Literal["text", "records", "rows", "layers"]
+Syntax = Literal["text", "code", "records", "rows", "layers"]
 """How passages spell their entries. `records` is the stored text of JSON lines, `rows` that of
-CSV and sheets, and with `layers` each passage is one entry. All else is `text`."""
+CSV and sheets, and with `layers` each passage is one entry. `code` is text in which no line
+continues another. All else is `text`."""
+PLAIN: tuple[Syntax, ...] = ("text", "code")
+"""Those that are stored as they were written."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxstream.lines.entries import Entries, Indexes, Mask
+from ctxstream.lines.entries import PLAIN, Entries, Indexes, Mask
 from ctxstream.lines.fields.conditions import Condition
 from ctxstream.lines.fields.values import some_keys, values_of
 from ctxstream.lines.matching import EntryQuery
@@ -85,7 +85,7 @@ class Sieve:
     """For each version with entries that passed all but `since` and `until`."""
 
     def sift(self, entries: Entries, given: Given) -> Matches:
-        if entries.syntax == "text" and b"\r" in entries.text:
+        if entries.syntax in PLAIN and b"\r" in entries.text:
             self.one_line_versions.update(
                 stored.id.version
                 for stored in entries.passages

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxstream.lines.entries import Indexes, Mask, Syntax
+from ctxstream.lines.entries import PLAIN, Indexes, Mask, Syntax
 
 _LINE_FEED, _CARRIAGE_RETURN, _SPACE, _TAB, _HASH = b"\n\r \t#"
 
@@ -78,10 +78,10 @@ def entry_ranges(text: bytes, firsts: Indexes, syntax: Syntax) -> tuple[Indexes,
     if syntax == "layers":
         starts, ends = firsts, np.append(firsts[1:], len(text)) - 1
         return starts[ends > starts], ends[ends > starts]
-    starts, ends = _lines(data, is_return_an_end=syntax != "text" and b"\r" in text)
+    starts, ends = _lines(data, is_return_an_end=syntax not in PLAIN and b"\r" in text)
     is_written, is_indented = _indentation(text, data, starts)
     starts, ends, is_indented = starts[is_written], ends[is_written], is_indented[is_written]
-    if syntax == "rows" or not len(starts):
+    if syntax in ("rows", "code") or not len(starts):
         return starts, ends
     is_link = _has_link_head(data, starts)
     if not (is_indented.any() or is_link.any()):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxstream.lines.entries import Entries, Mask
+from ctxstream.lines.entries import PLAIN, Entries, Mask
 from ctxstream.lines.fields.values import values_of
 from ctxstream.lines.times.reading import NO_TIME, DateOrder, Times, read_times
 
@@ -52,7 +52,7 @@ def timestamps_in(entries: Entries, given: Given) -> list[str]:
 
 
 def _are_records(entries: Entries, given: Given) -> Mask:
-    if entries.syntax != "text":
+    if entries.syntax not in PLAIN:
         return np.ones(len(entries), bool)
     is_record: Mask = np.frombuffer(entries.text, np.uint8)[entries.starts] == ord("{")
     if any(given):

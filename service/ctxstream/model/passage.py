@@ -37,7 +37,10 @@ class Passage:
     empty_sections: list[list[Any]] | None = None
     """Sections just before this passage that have no text: each one's depth, heading and page."""
     defines: list[str] | None = None
-    """In source code: the names whose definitions start in this passage, as they are written."""
+    """In source code: the names whose definitions start in this passage, as they are written.
+
+    It is empty, and not None, in the rest of a definition, whose title is then taken as a name.
+    """
     outline: list[list[Any]] | None = None
     """Of those that an outline lists: each one's depth, name, first line, last line and trail."""
     member: str | None = None

@@ -93,7 +93,7 @@ def test_a_long_function_is_cut_between_its_statements_and_defined_once():
     assert (first.title, first.defines) == ("run", ["run"])
     assert len(others) > 5
     for passage in others:
-        assert (passage.title, passage.defines) == ("run", None)
+        assert (passage.title, passage.defines) == ("run", [])
         assert passage.content.startswith("    if ready:")
 
 

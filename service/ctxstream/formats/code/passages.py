@@ -22,6 +22,7 @@ def passages_of(source: bytes, definitions: list[Definition], line: int) -> list
         if owner:
             for passage in own:
                 passage.title, passage.trail = owner.name, owner.trail or None
+                passage.defines = []
         while own and unplaced and unplaced[-1].name_start < end:
             _note(unplaced.pop(), own, lines)
         passages += own

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from ctxstream.lines.entries import Entries
+from ctxstream.lines.entries import PLAIN, Entries
 from ctxstream.lines.fields import logs, records, rows
 from ctxstream.lines.fields.objects import keys_of, value_at
 
@@ -14,8 +14,8 @@ Given = Sequence[Mapping[str, object] | None]
 """For each of some entries' passages, the fields that its entries have besides their text."""
 
 _LAYER_KEYS = ("type", "page", "component", "hidden")
-_READERS = {"text": logs.values, "records": records.values, "rows": rows.values}
-_KEY_READERS = {"text": logs.keys, "records": records.keys, "rows": rows.keys}
+_READERS = {"records": records.values, "rows": rows.values} | dict.fromkeys(PLAIN, logs.values)
+_KEY_READERS = {"records": records.keys, "rows": rows.keys} | dict.fromkeys(PLAIN, logs.keys)
 _SAMPLED_ENTRIES = 40
 _SAMPLED_BYTES = 16 * 1024
 _MAX_KEYS = 100
