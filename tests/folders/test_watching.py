@@ -30,7 +30,7 @@ def watched(session, monkeypatch):
 
         async def follow():
             while next_round := await watch.next():
-                await session.all_of(pusher.push(next_round.roots, sync=next_round.sync))
+                await session.all_of(pusher.push(*next_round))
                 watch.take(pusher.seen)
                 is_ready.set()
 
@@ -101,6 +101,25 @@ async def test_folder_that_vanishes_keeps_its_documents_and_is_waited_for(sessio
         await until(session, {"p/a": "3", "log": "2"})
         write(home, {"p/a": "4", "log": "4"})
         await until(session, {"p/a": "4", "log": "4"})
+
+
+async def test_removals_wait_if_deleting_begins_during_a_round(session, home, monkeypatch):
+    monkeypatch.setattr(watching, "_REMOVE_WITHIN_S", 1e9)
+    write(home, {"p/a": "1", "p/b": "1"})
+    roots, pusher = [Root("p")], session.pusher()
+    await session.all_of(pusher.push(roots))
+    watch = Watch(roots, pusher.seen, print)
+    try:
+        first = await watch.next()
+        with monkeypatch.context() as patch:
+            patch.setattr(watching, "_REMOVE_AFTER_S", 1e9)
+            (home / "p/a").unlink()
+            await eventually(lambda: asyncio.sleep(0, not first.may_remove()))
+            assert first.sync and (await session.all_of(pusher.push(*first)))("removed") == []
+        while await session.names() != ["p/b"]:
+            await session.all_of(pusher.push(*await watch.next()))
+    finally:
+        await watch.close()
 
 
 async def test_name_that_is_not_utf8_does_not_end_a_watch(session, watched, home):

@@ -4,9 +4,9 @@ import asyncio
 import errno
 import os
 import stat
-from collections.abc import AsyncGenerator, Iterable, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from contextlib import aclosing
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 
 from ctxstream.errors import Conflict, CtxstreamError, Forbidden, NotFound
@@ -77,8 +77,16 @@ class Pusher:
         """Have the next push list the documents again."""
         self._catalog = None
 
-    async def push(self, roots: Sequence[Root], *, sync: bool = False) -> AsyncGenerator[Outcome]:
-        """Yields for each entry in the order of the walk, and then the removals and notes."""
+    async def push(
+        self,
+        roots: Sequence[Root],
+        sync: bool = False,
+        may_remove: Callable[[], bool] = lambda: True,
+    ) -> AsyncGenerator[Outcome]:
+        """Yields for each entry in the order of the walk, and then the removals and notes.
+
+        A sync asks `may_remove` as it goes, and stops removing at the first no.
+        """
         ignoring = Ignoring() if self._uses_ignore_files else None
         walks = [Walk(root, ignoring, self._working_folder) for root in roots]
         notes: list[Outcome] = []
@@ -117,7 +125,8 @@ class Pusher:
             notes.append(Outcome("note", "", cause="old_server"))
         textless = {p: job.origin.reading for p, job in jobs.items() if job.file.spelled in refused}
         for walk in (walk for walk in walks if sync and walk.is_folder):
-            async with aclosing(self._remove(outdated(catalog, walk, jobs, textless))) as outcomes:
+            documents = takewhile(lambda _: may_remove(), outdated(catalog, walk, jobs, textless))
+            async with aclosing(self._remove(documents)) as outcomes:
                 async for outcome in outcomes:
                     yield outcome
             notes += naming.unclaimed(walk, jobs)

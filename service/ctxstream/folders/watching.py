@@ -1,6 +1,7 @@
 """What to push next, as the files at some roots change."""
 
 import asyncio
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -17,7 +18,10 @@ from ctxstream.folders.walk import Root, is_hidden
 _TICK_S = 0.25
 _REMOVE_AFTER_S = 0.3
 """Without a further loss. A file may be about to come back, or the whole folder about to go."""
-_REMOVE_WITHIN_S = 10.0
+_MANY_LOSSES = 20
+_REMOVE_MANY_AFTER_S = 3.0
+"""No events come while `rm -r` is in .git or an ignored folder."""
+_REMOVE_WITHIN_S = 30.0
 _POLL_S = 1.0
 _FULL_WALK_S = 60.0
 """A system drops events when too many come at once, and has none for another machine's writes."""
@@ -28,6 +32,7 @@ class Round(NamedTuple):
 
     roots: list[Root]
     sync: bool
+    may_remove: Callable[[], bool]
 
 
 class Watch:
@@ -49,7 +54,9 @@ class Watch:
         self._unsynced: set[str] = set()
         self._is_whole_round = False
         self._walked_at = self._synced_at = time.monotonic()
-        self._lost_at = 0.0
+        self._lost_at = -math.inf
+        self._losses = 0
+        self._syncing: set[str] = set()
 
     async def next(self) -> Round:
         while True:
@@ -60,13 +67,14 @@ class Watch:
                 self.doubt_all()
             if not self._unsynced:
                 self._synced_at = now
-            sync = now - self._lost_at > _REMOVE_AFTER_S or now - self._synced_at > _REMOVE_WITHIN_S
+            sync = self._is_calm()
             scope, self._changed = self._changed, set()
             self._unsynced |= scope
             if sync:
-                scope, self._unsynced = self._unsynced, set()
+                scope, self._unsynced, self._losses = self._unsynced, set(), 0
+            self._syncing = scope if sync else set()
             if roots := self._narrowed_to(scope):
-                return Round(roots, sync)
+                return Round(roots, sync, self._may_remove)
             self._has_news.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_TICK_S):
@@ -92,12 +100,24 @@ class Watch:
     async def close(self) -> None:
         await self._notifications.stop()
 
+    def _is_calm(self) -> bool:
+        now = time.monotonic()
+        wait_s = _REMOVE_MANY_AFTER_S if self._losses > _MANY_LOSSES else _REMOVE_AFTER_S
+        return now - self._lost_at > wait_s or now - self._synced_at > _REMOVE_WITHIN_S
+
+    def _may_remove(self) -> bool:
+        """Deleting may have begun during the round. Its removals then wait for a later one."""
+        if not (is_calm := self._is_calm()):
+            self._unsynced |= self._syncing
+        return is_calm
+
     def _on_change(self, path: str, is_new_or_gone: bool) -> None:
         folder, name = os.path.split(path)
         if is_new_or_gone and path in self._folders:  # one that takes its place needs a new watch
             self._folders = {each for each in self._folders if not paths.is_within(each, path)}
-        if is_new_or_gone and not is_hidden(name) and not os.path.lexists(path):
-            self._lost_at = time.monotonic()
+        is_shown = name in (IGNORE_FILE, ".git") or not is_hidden(name)
+        if is_new_or_gone and is_shown and not os.path.lexists(path):
+            self._lost_at, self._losses = time.monotonic(), self._losses + 1
         if name == IGNORE_FILE or (name == ".git" and is_new_or_gone):
             self._changed.add(folder)
         self._changed.add(path)
@@ -114,7 +134,7 @@ class Watch:
                 self._must_restart |= now.is_folder or not before or before.path != now.path
         stamps = {path: _stamp_at(path) for path in self._rule_stamps}
         if stamps != self._rule_stamps:
-            self._rule_stamps = stamps
+            self._rule_stamps, self._lost_at = stamps, time.monotonic()  # .git may be going
             self.doubt_all()
 
     async def _keep_notified(self) -> None:

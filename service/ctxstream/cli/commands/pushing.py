@@ -87,7 +87,7 @@ class Push:
             while True:
                 self._report.begin_round()
                 try:
-                    await self._take(self._pusher.push(next_round.roots, sync=next_round.sync))
+                    await self._take(self._pusher.push(*next_round))
                     has_lost = await self._has_lost_documents()
                 except (BadRequest, Forbidden, Unauthorized):
                     raise
