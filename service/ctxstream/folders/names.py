@@ -168,7 +168,11 @@ class Naming:
             folder = place.folder_of(file.path)
         is_given = bool(walk.root.name) and (before is None or before.is_name_given)
         reading = self._reading_of(file, name)
-        origin = Origin(file.path, folder, is_named or not walk.is_folder, is_given, reading)
+        walked_ns, glob = (before.walked_ns, before.glob) if before else (0, None)
+        if walk.is_folder or walk.root.glob:
+            walked_ns, glob = walk.started_ns, walk.root.glob or glob
+        marks = (is_named or not walk.is_folder, is_given)
+        origin = Origin(file.path, folder, *marks, reading, walked_ns=walked_ns, glob=glob)
         # A file that is named, but that its folder's push takes anyway, is not sent to say so.
         is_marked = is_named or walk.is_folder or bool(folder and place.holds(folder))
         is_current = (

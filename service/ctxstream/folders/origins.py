@@ -39,13 +39,17 @@ class Origin(NamedTuple):
     """Empty if the file's times could not vouch for the bytes that were read."""
     digest: str = ""
     machine: int = 0
+    walked_ns: int = 0
+    """When the walk that found it began. A file that came later cannot have had a document."""
+    glob: tuple[str, str] | None = None
+    """The real path of a folder, and the glob that found the file in it."""
 
     def dump(self) -> str:
         """Not with orjson, which refuses a path that is not UTF-8."""
         folder = self.folder and len(self.folder)
         marks = self.is_named + 2 * self.is_name_given
         state = (self.size_bytes, self.stamp, self.digest, self.machine)
-        fields = [_TAG, self.path, folder, marks, *self.reading, *state]
+        fields = [_TAG, self.path, folder, marks, *self.reading, *state, self.walked_ns, self.glob]
         is_utf8 = self.path.encode(errors="ignore").decode() == self.path
         return json.dumps(fields, ensure_ascii=not is_utf8, separators=(",", ":"))
 
@@ -57,7 +61,8 @@ def origin_of(receipt: Receipt) -> Origin | None:
         return None
     try:
         fields = json.loads(text) if "\\ud" in text else orjson.loads(text)
-        _, path, length, marks, format, encoding, errors, size, stamp, digest, machine = fields
+        _, path, length, marks, format, encoding, errors, *rest, walked_ns, glob = fields
+        size, stamp, digest, machine = rest
         folder = None if length is None else path[:length]
         reading = _reading(format, encoding, errors)
         is_absolute = path.startswith("/") or os.path.isabs(path)  # noqa: PTH117
@@ -65,10 +70,14 @@ def origin_of(receipt: Receipt) -> Origin | None:
             return None
         if folder is not None and not (folder and path.startswith(paths.as_prefix(folder))):
             return None
+        if type(walked_ns) is not int or (glob and list(map(type, glob)) != [str, str]):
+            return None
+        glob = (glob[0], glob[1]) if glob and path.startswith(paths.as_prefix(glob[0])) else None
         is_named, is_name_given = bool(marks & 1), bool(marks & 2)
     except (AttributeError, RecursionError, TypeError, ValueError):
         return None
-    return Origin(path, folder, is_named, is_name_given, reading, size, stamp, digest, machine)
+    state = (size, stamp, digest, machine, walked_ns, glob)
+    return Origin(path, folder, is_named, is_name_given, reading, *state)
 
 
 def _reading(format: object, encoding: object, errors: object) -> Reading:

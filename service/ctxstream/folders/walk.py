@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ class Root(NamedTuple):
     keep: Callable[[str, bool], bool] | None = None
     """Given an entry's path within the folder, with `/`, and whether it is a folder. What it turns
     down is not walked, reported or removed."""
+    glob: tuple[str, str] | None = None
+    """For the origin of a file that a glob has found."""
 
     @property
     def prefix(self) -> str:
@@ -44,6 +47,7 @@ class Walk:
 
     def __init__(self, root: Root, ignoring: Ignoring | None, working_folder: str = "") -> None:
         self.root = root
+        self.started_ns = time.time_ns()
         self._ignoring = ignoring
         self._given = os.path.join(working_folder, root.path)  # noqa: PTH118
         self.path = os.path.realpath(self._given)

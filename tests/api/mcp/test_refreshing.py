@@ -70,15 +70,21 @@ async def test_edits_renames_deletions_and_new_files_are_taken_first(project, ap
 
 async def test_it_works_after_a_restart_and_for_pushed_files(project):
     project.write(dict.fromkeys(["one.txt", "src/a.txt", "src/b.txt", "doc/a.txt"], "walrus"))
-    project.write({"latin.txt": b"caf\xe9"})
+    project.write({"latin.txt": b"caf\xe9", "a.md": "otter", "b.md": "badger"})
     async with project.agent() as agent:
         await agent.call("ingest", path="one.txt", document="named")
         await agent.call("ingest", path="latin.txt", encoding="cp1252")
         await agent.call("ingest", path="src")
+        await agent.call("ingest", path="*.md")
+        await agent.call("delete", document="b.md")
+    await project.let_its_clock_tick()
+    project.write(dict.fromkeys(["src/meanwhile.txt", "c.md", "c.txt"], "badger"))
     project.write({"one.txt": "badger", "src/a.txt": "badger", "latin.txt": b"caf\xe9 badger"})
     (project / "src/b.txt").unlink()
     async with project.agent() as agent:
-        assert (await found(agent, "badger"))[0] == {"named", "src/a.txt", "latin.txt"}
+        assert (await found(agent, "badger"))[0] == {
+            *("named", "src/a.txt", "latin.txt", "src/meanwhile.txt", "c.md")
+        }
         await push(project, "doc")
         assert await found(agent, "walrus") == ({"doc/a.txt"}, "")
         project.write(dict.fromkeys(["doc/a.txt", "doc/new.txt", "src/new.txt"], "heron"))

@@ -146,7 +146,7 @@ class Push:
 
     async def _only_document_for(self, roots: Sequence[Root]) -> list[Receipt] | None:
         """For one file, the document at its name may be all that matters. That spares a listing."""
-        path, name, _ = roots[0]
+        path, name = roots[0].path, roots[0].name
         if len(roots) > 1 or self._server.options["append"] or path == STDIN:
             return None
         if os.path.isfile(path):  # noqa: PTH113

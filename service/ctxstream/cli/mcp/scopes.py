@@ -5,12 +5,12 @@ import stat
 import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Collection, Iterable, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxstream.cli.mcp.globs import Glob
-from ctxstream.errors import CtxstreamError
+from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.folders import paths
 from ctxstream.folders.catalog import prefix_in
 from ctxstream.folders.contents import stamp_of
@@ -38,6 +38,8 @@ class Scope:
     is_name_given: bool
     reading: Reading
     glob: Glob | None = None
+    since_ns: int = 0
+    """When it was last walked by another process, as far as its documents tell."""
     files: set[str] | None = None
     """Those of the last walk."""
     arrivals: dict[str, str | None] = field(default_factory=dict)
@@ -78,18 +80,23 @@ class Scope:
         self._stamps[self.folder] = None
 
     def look_for_arrivals(self) -> None:
-        """It walks only if a folder or an ignore file has changed.
-
-        A file that is there at the first look may have had a document, which someone deleted.
-        """
+        """It walks only if a folder or an ignore file has changed."""
         before = self.files
         if before is None or any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
             found = [entry for entry in self.walk() if isinstance(entry, Found)]
             self.arrivals = {
                 file.path: self.arrivals.get(file.path)
                 for file in found
-                if file.path in self.arrivals or (before is not None and file.path not in before)
+                if file.path in self.arrivals
+                or (self._has_come_since(file) if before is None else file.path not in before)
             }
+
+    def _has_come_since(self, file: Found) -> bool:
+        """An older file with no document may have had one, which someone deleted."""
+        with suppress(OSError):
+            if 0 < self.since_ns < file.status.st_ctime_ns:  # as it also is after an edit
+                return self.since_ns < Path(file.path).parent.stat().st_ctime_ns
+        return False
 
     def untried(self) -> list[str]:
         return [path for path, stamp in self.arrivals.items() if _stamp(path) != stamp]
@@ -129,30 +136,47 @@ class Scope:
         """A glob's files are named one by one, or their origins would stand for the folder."""
         name = self.prefix[:-1] if self.is_name_given else None
         if self.glob:
+            glob = (self.folder, self.glob.text)
             return [
-                Root(self.spelled + paths.below(path, self.folder), name and self.name_of(path))
+                Root(
+                    self.spelled + paths.below(path, self.folder),
+                    name and self.name_of(path),
+                    glob=glob,
+                )
                 for path in sorted(self.files or () if files is None else files)
             ]
         if files is None:
-            return [Root(self.spelled, name)]
+            return [Root(self.spelled or ".", name)]
         wanted = {each for path in files for each in paths.and_parents(path)}
-        return [Root(self.spelled, name, lambda p, _: paths.joined(self.folder, p) in wanted)]
+        return [
+            Root(self.spelled or ".", name, lambda p, _: paths.joined(self.folder, p) in wanted)
+        ]
 
 
 def scopes_in(documents: Iterable[tuple[str, Origin]], roots: list[str]) -> Iterator[Scope]:
-    """The folders that these documents came from. One that is above a root is cut down to it."""
-    kinds: dict[tuple[str, str | None], Counter[tuple[str, Reading]]] = {}
+    """The folders and globs that these documents came from. One above a root is cut down to it."""
+    groups: dict[Key, list[tuple[str, Origin]]] = {}
     for name, origin in documents:
-        if origin.folder and (prefix := prefix_in(name, origin.path, origin.folder)):
-            key = (origin.folder, prefix if origin.is_name_given else None)
-            kinds.setdefault(key, Counter())[prefix, origin.reading] += 1
-    for (pushed, given), counts in kinds.items():
-        prefix, reading = counts.most_common(1)[0][0]
-        is_inside = any(paths.is_within(pushed, root) for root in roots)
+        whole = (origin.folder, "") if origin.folder else None
+        for folder, glob in filter(None, [whole, origin.glob]):
+            if (prefix := _prefix_in(name, origin.path, folder)) is not None:
+                key = (folder, glob, prefix * origin.is_name_given)
+                groups.setdefault(key, []).append((prefix, origin))
+    for (pushed, text, given), group in groups.items():
+        prefix, reading = Counter((each, o.reading) for each, o in group).most_common(1)[0][0]
+        since_ns = max(origin.walked_ns for _, origin in group)
+        is_inside = bool(text) or any(paths.is_within(pushed, root) for root in roots)
         for folder in [pushed] if is_inside else [r for r in roots if paths.is_within(r, pushed)]:
             own = prefix if folder == pushed else f"{prefix}{paths.below(folder, pushed)}/"
-            spelled = own if os.path.realpath(Path(roots[0], own)) == folder else folder
-            yield Scope(folder, spelled, own, given is not None, reading)
+            is_spelling = os.path.realpath(Path(roots[0], own)) == folder
+            spelled = own if is_spelling else paths.as_prefix(folder)
+            with suppress(BadRequest):  # the glob of an origin that was made up
+                pattern = Glob(text) if text else None
+                yield Scope(folder, spelled, own, bool(given), reading, pattern, since_ns)
+
+
+def _prefix_in(name: str, path: str, folder: str) -> str | None:
+    return "" if name == paths.below(path, folder) else prefix_in(name, path, folder)
 
 
 def _stamp(path: str, before_ns: int | None = None) -> str | None:
