@@ -14,6 +14,7 @@ from loadtest.bench import (
     command_trials,
     contenders,
     document_trials,
+    folder_trials,
     load_trials,
     log_trials,
     session_trials,
@@ -40,7 +41,7 @@ OPENSEARCH_PORT = 9470
 @click.option("--passages", default=100_000, show_default=True, help="Repeat the corpus to this.")
 @click.option("--rounds", default=3, show_default=True)
 @click.option("--opensearch/--no-opensearch", default=True, help="Needs micromamba, to install it.")
-@click.option("--scale/--no-scale", default=True, help="Also ten times the passages, and sheets.")
+@click.option("--scale/--no-scale", default=True, help="Also a gigabyte, sheets and a folder.")
 @click.option("--out", type=click.Path(path_type=Path), default="build/bench", show_default=True)
 def main(
     folder: Path | None,
@@ -97,6 +98,7 @@ def main(
     if scale:
         results.add(US, load_trials.at_scale(corpus, texts))
         results.add(US, document_trials.sheets())
+        results.add(US, folder_trials.project())
     click.echo(f"\n{results.write(out)}\n\nWritten to {out}/.")
 
 

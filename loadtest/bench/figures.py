@@ -79,6 +79,12 @@ SEARCH_BESIDE_TYPOS = "A million distinct terms: a plain search, ms"
 CORRECTED_SEARCH = "A million distinct terms: a corrected search, ms"
 FIRST_CORRECTED_SEARCH = "A million distinct terms: the first corrected search, ms"
 
+FIRST_PUSH = "10,000 source files: the first push, s"
+SECOND_PUSH = "10,000 source files: a second push, s"
+FOLDER_AS_CODE = "10,000 source files: joined as one source file, s"
+FOLDER_AS_TEXT = "10,000 source files: joined as one text file, s"
+WORST_SAVE = "10,000 source files: the longest from a save until searchable, s"
+
 LOG_INDEXED = "A large log: upload, until indexed, s"
 LOG_RARE_PASSAGE = "A large log: a rare word by passage, ms"
 LOG_RARE_LINE = "A large log: a rare word by line, ms"

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from loadtest import documents, logs, sockets, typos
+from loadtest import documents, folders, logs, sockets, typos
 from loadtest.bench import figures as f
 
 US, STOCK, OPENSEARCH, TANTIVY = "ctxstream", "stock FTS5", "OpenSearch", "tantivy"
@@ -130,4 +130,15 @@ TARGETS = [
         f.SEARCH_BESIDE_TYPOS,
         typos.MAX_CORRECTION_OVER_SEARCH,
     ),
+    *(
+        Target(name, (alone, US), (f.FIRST_PUSH, US), "≥", folders.MIN_SHARE_OF_ONE_FILE)
+        for name, alone in (
+            ("A folder's rate, over one source file's", f.FOLDER_AS_CODE),
+            ("A folder's rate, over one text file's", f.FOLDER_AS_TEXT),
+        )
+    ),
+    _slower(
+        "A second push, over the first", f.SECOND_PUSH, f.FIRST_PUSH, folders.MAX_SECOND_OVER_FIRST
+    ),
+    _at_most(f.WORST_SAVE, folders.MAX_SEARCHABLE_S),
 ]

@@ -24,7 +24,8 @@ from ctxstream.model.replies import DocumentList, Receipt
 
 _PAGE_DOCUMENTS = 1000
 _ENTRIES_A_TURN = 100
-_DELETIONS_AT_ONCE = 16
+_DELETIONS_AT_ONCE = 128
+"""Those in flight together share a commit, which on a cluster is slow."""
 _FULL = ("session_too_large", "disk_full")
 
 

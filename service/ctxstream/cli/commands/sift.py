@@ -11,7 +11,7 @@ from ctxstream.cli.running import asynchronous, importing
 
 
 @click.command(cls=flags.QueryCommand)
-@click.argument("path")
+@click.argument("file", metavar="PATH")
 @click.argument("query", required=False)
 @flags.ranking
 @flags.every_page
@@ -21,7 +21,7 @@ from ctxstream.cli.running import asynchronous, importing
 @flags.as_json
 @asynchronous
 async def sift(
-    path: str,
+    file: str,
     query: str | None,
     is_all: bool,
     no_ignore: bool,
@@ -50,7 +50,7 @@ async def sift(
         from ctxstream.cli.commands.sifting import Sift
         from ctxstream.cli.display.results import Results
 
-    path, *others = expanded(path)
+    path, *others = expanded(file)
     if others:
         raise click.UsageError("sift takes one PATH. Name their folder, or push them to a server.")
     reading = {name: options.pop(name) for name in ("format", "encoding", "errors")}
