@@ -37,6 +37,8 @@ class Times(NamedTuple):
     as_code: float
     """For the same bytes as one source file."""
     first: float
+    first_as_text: float
+    """For the folder with `--format text`, which leaves only what each file costs."""
     second: float
     median_save: float
     worst_save: float
@@ -62,10 +64,8 @@ def measure(contents: Sequence[bytes], suffix: str = ".py", db: str | None = Non
         paths = _write_project(project, contents, suffix)
         text.write_bytes(b"\n".join(contents))
         shutil.copy(text, code)
-        alone = []
-        for path in (text, code):
-            with _server(db) as url:
-                alone.append(seconds(_push, url, path))
+        as_text, as_code = _alone(db, text), _alone(db, code)
+        first_as_text = _alone(db, project, "--format", "text")
         with _server(db) as url:
             http = Http(url)
             first = seconds(_push, url, project)
@@ -74,7 +74,12 @@ def measure(contents: Sequence[bytes], suffix: str = ".py", db: str | None = Non
                 time.sleep(0.2)
             second = median(seconds(_push, url, project) for _ in range(3))
             saves = _saves_while_watching(url, project, paths)
-    return Times(*alone, first, second, median(saves), max(saves))
+    return Times(as_text, as_code, first, first_as_text, second, median(saves), max(saves))
+
+
+def _alone(db: str | None, path: Path, *flags: str) -> float:
+    with _server(db) as url:
+        return seconds(_push, url, path, *flags)
 
 
 @contextmanager
@@ -105,8 +110,8 @@ def _start_push(url: str, path: Path, *flags: str) -> subprocess.Popen[bytes]:
     )
 
 
-def _push(url: str, path: Path) -> None:
-    assert _start_push(url, path).wait() == 0, f"{path.name} was not pushed"
+def _push(url: str, path: Path, *flags: str) -> None:
+    assert _start_push(url, path, *flags).wait() == 0, f"{path.name} was not pushed"
 
 
 def _saves_while_watching(url: str, project: Path, paths: Sequence[Path]) -> list[float]:
@@ -144,10 +149,13 @@ def main(folder: Path | None, suffix: str, db: str | None) -> None:
         raise click.UsageError(f"There is no {suffix} file in {folder}.")
     size_mb, found = sum(map(len, contents)) / MB, measure(contents, suffix, db)
     report(f"A first push of {FILES:,} files, {size_mb:.0f} MB", f"{found.first:.1f} s")
-    for what, alone in (("source file", found.as_code), ("text file", found.as_text)):
-        share = alone / found.first
-        figure = f"{share:.2f} ({alone:.1f} s)"
-        report(f"  its rate over that of one {what}", figure, share >= MIN_SHARE_OF_ONE_FILE)
+    for what, alone, together in (
+        ("its rate over that of one source file", found.as_code, found.first),
+        ("its rate over that of one text file", found.as_text, found.first),
+        ("with --format text, over one text file", found.as_text, found.first_as_text),
+    ):
+        figure = f"{alone / together:.2f} ({alone:.1f}/{together:.1f} s)"
+        report(f"  {what}", figure, alone / together >= MIN_SHARE_OF_ONE_FILE)
     share = found.second / found.first
     figure = f"{share:.3f} ({found.second:.2f} s)"
     report("A second push, over the first", figure, share < MAX_SECOND_OVER_FIRST)

@@ -80,6 +80,7 @@ CORRECTED_SEARCH = "A million distinct terms: a corrected search, ms"
 FIRST_CORRECTED_SEARCH = "A million distinct terms: the first corrected search, ms"
 
 FIRST_PUSH = "10,000 source files: the first push, s"
+FIRST_PUSH_AS_TEXT = "10,000 source files: the first push, read as text, s"
 SECOND_PUSH = "10,000 source files: a second push, s"
 FOLDER_AS_CODE = "10,000 source files: joined as one source file, s"
 FOLDER_AS_TEXT = "10,000 source files: joined as one text file, s"

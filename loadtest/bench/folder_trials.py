@@ -11,6 +11,7 @@ def project() -> Figures:
         f.FOLDER_AS_TEXT: found.as_text,
         f.FOLDER_AS_CODE: found.as_code,
         f.FIRST_PUSH: found.first,
+        f.FIRST_PUSH_AS_TEXT: found.first_as_text,
         f.SECOND_PUSH: found.second,
         f.WORST_SAVE: found.worst_save,
     }

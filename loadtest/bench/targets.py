@@ -131,10 +131,11 @@ TARGETS = [
         typos.MAX_CORRECTION_OVER_SEARCH,
     ),
     *(
-        Target(name, (alone, US), (f.FIRST_PUSH, US), "≥", folders.MIN_SHARE_OF_ONE_FILE)
-        for name, alone in (
-            ("A folder's rate, over one source file's", f.FOLDER_AS_CODE),
-            ("A folder's rate, over one text file's", f.FOLDER_AS_TEXT),
+        Target(name, (alone, US), (together, US), "≥", folders.MIN_SHARE_OF_ONE_FILE)
+        for name, alone, together in (
+            ("A folder's rate, over one source file's", f.FOLDER_AS_CODE, f.FIRST_PUSH),
+            ("A folder's rate, over one text file's", f.FOLDER_AS_TEXT, f.FIRST_PUSH),
+            ("The same with the folder read as text", f.FOLDER_AS_TEXT, f.FIRST_PUSH_AS_TEXT),
         )
     ),
     _slower(
