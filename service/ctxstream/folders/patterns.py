@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dulwich.wildmatch import MalformedPattern, translate
 
 _STAR = b"[^/]*"
-_UP_TO_TRAILING_SPACES = re.compile(rb"(?s)(?: *(?:\\.|[^\\ ]))*+")
+_UP_TO_TRAILING_SPACES = re.compile(rb"(?s)(?: *(?:\\.|[^\\ ])|(?!))*+")
 _ESCAPE = re.compile(rb"(?s)\\(.)")
 _STARS_ALONE = re.compile(rb"(?<![^/])\*{3,}(?![^/])")
 _OF_ANY_LENGTH = re.compile(rb"\(\?:|\.\*|\]\+")
