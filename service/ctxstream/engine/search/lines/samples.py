@@ -50,21 +50,20 @@ class Samples:
 
     async def are_all_line_by_line(self, plan: Plan) -> bool:
         """Whether every document that the plan covers is a log, JSON lines or a table."""
-        unnamed = []
+        sampled = 0
         for session in plan.sessions:
             after, limit = "", _FIRST_LISTING
             while documents := await self._store.list_documents(session, after, limit):
-                for each in (each for each in documents if _is_covered(each, plan)):
-                    if not _may_be_line_by_line(format := each.current.format):
+                covered = [each for each in documents if _is_covered(each, plan)]
+                if not all(_may_be_line_by_line(each.current.format) for each in covered):
+                    return False
+                for each in filter(_is_text_not_named_as_a_log, covered):
+                    sampled += 1
+                    if sampled <= _MAX_SAMPLED_DOCUMENTS and not await self._is_log(each):
                         return False
-                    if format == "text" and not _LOG_NAME.search(each.address.document):
-                        unnamed.append(each)
                 if len(documents) < limit:
                     break
                 after, limit = documents[-1].address.document, _LATER_LISTINGS
-        for document in unnamed[:_MAX_SAMPLED_DOCUMENTS]:
-            if not await self._is_log(document):
-                return False
         return True
 
     async def _is_log(self, document: Document) -> bool:
@@ -92,6 +91,10 @@ def _timestamps(stored: StoredPassage, reader: PassageReader) -> list[str]:
 def _is_covered(document: Document, plan: Plan) -> bool:
     is_complete = document.current.state == "complete"
     return covers(plan.filters, DocumentState(document.address.document, is_complete))
+
+
+def _is_text_not_named_as_a_log(document: Document) -> bool:
+    return document.current.format == "text" and not _LOG_NAME.search(document.address.document)
 
 
 def _may_be_line_by_line(format: str | None) -> bool:
