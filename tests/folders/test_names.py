@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from ctxstream.folders import moves
+from ctxstream.folders import contents, moves
 from tests.folders.trees import write
 
 FILES = ["p/docs/a.md", "p/docs/sub/b.md"]
@@ -112,6 +112,18 @@ async def test_copy_or_another_project_or_another_machine_is_no_move(session, ho
     monkeypatch.setattr(moves, "this_machine", lambda: -1)
     assert (await session.push("elsewhere", sync=True)).notes == []
     assert len(await session.names()) == 8
+
+
+async def test_project_that_shares_files_with_a_deleted_one_is_no_move(session, home, monkeypatch):
+    monkeypatch.setattr(contents, "settled_stamp_of", contents.stamp_of)
+    write(home, {"p/LICENSE": "MIT", "p/notes.md": "the only copy"})
+    os.utime("p/LICENSE", (1, 1))
+    await session.push("p")
+    shutil.rmtree("p")
+    write(home, {"q/LICENSE": "MIT", "q/a.md": "a"})
+
+    assert (await session.push("q", sync=True)).notes == []
+    assert await session.names() == ["p/LICENSE", "p/notes.md", "q/LICENSE", "q/a.md"]
 
 
 async def test_odd_names_fail_one_by_one(session, home):

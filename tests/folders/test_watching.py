@@ -122,6 +122,31 @@ async def test_removals_wait_if_deleting_begins_during_a_round(session, home, mo
         await watch.close()
 
 
+@pytest.mark.parametrize("rules", ["p/.gitignore", ".gitignore", ".git/info/exclude"])
+@pytest.mark.parametrize("lose", [os.unlink, lambda path: os.truncate(path, 0)])
+async def test_nothing_is_sent_while_rules_are_gone_for_a_moment(
+    session, home, monkeypatch, rules, lose
+):
+    monkeypatch.setattr(watching, "_TICK_S", 0.02)
+    monkeypatch.setattr(watching, "_RULES_RETURN_S", 1e9)
+    write(home, {".git/HEAD": "", rules: "secret", "p/secret": "1", "p/a": "1"})
+    roots, pusher = [Root("p")], session.pusher()
+    await session.all_of(pusher.push(roots))
+    watch = Watch(roots, pusher.seen, print)
+    try:
+        await watch.next()
+        monkeypatch.setattr(watching, "_REMOVE_WITHIN_S", 1e9)
+        lose(rules)
+        waiting = asyncio.create_task(watch.next())
+        await asyncio.wait([waiting], timeout=0.5)
+        assert not waiting.done()
+
+        monkeypatch.setattr(watching, "_RULES_RETURN_S", 0)
+        assert (await session.all_of(pusher.push(*await waiting)))("sent") == ["p/secret"]
+    finally:
+        await watch.close()
+
+
 async def test_name_that_is_not_utf8_does_not_end_a_watch(session, watched, home):
     write(home, {"p/a": "1", os.fsdecode(b"p/\xff/a"): "1"})
     async with watched("p"):

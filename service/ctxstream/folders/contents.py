@@ -40,6 +40,11 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size:x}.{status.st_mtime_ns:x}.{status.st_ctime_ns:x}"
 
 
+def may_be_copy(stamp: str, status: os.stat_result) -> bool:
+    """Whether it has the stamp's size and time of modification, which a move keeps."""
+    return not stamp or stamp.rpartition(".")[0] == stamp_of(status).rpartition(".")[0]
+
+
 def settled_stamp_of(status: os.stat_result) -> str:
     """For a file that is about to be read. Empty if a write might leave its stamp as it is.
 

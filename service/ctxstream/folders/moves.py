@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ctxstream.folders import paths
 from ctxstream.folders.catalog import Catalog, Known
-from ctxstream.folders.contents import MAX_HASHED_BYTES, digest_of, open_regular
+from ctxstream.folders.contents import MAX_HASHED_BYTES, digest_of, may_be_copy, open_regular
 from ctxstream.folders.origins import Origin, this_machine
 from ctxstream.folders.outcomes import Outcome
 from ctxstream.folders.walk import Walk
@@ -57,11 +57,12 @@ def _moved(origin: Origin, old: str, new: str) -> Origin:
 
 
 def _is_at(path: str, origin: Origin, catalog: Catalog) -> bool:
-    """Whether the file is there, and has no document of its own yet."""
+    """Whether the file is there, with no document yet. Bytes alone may be a common licence."""
     if catalog.names_of.get(path):
         return False
     with suppress(OSError, ValueError):
-        if (status := os.lstat(path)).st_size == origin.size_bytes:
+        status = os.lstat(path)
+        if status.st_size == origin.size_bytes and may_be_copy(origin.stamp, status):
             with open_regular(path, status) as file:
                 return status.st_size > MAX_HASHED_BYTES or digest_of(file) == origin.digest
     return False

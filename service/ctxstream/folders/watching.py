@@ -22,6 +22,8 @@ _MANY_LOSSES = 20
 _REMOVE_MANY_AFTER_S = 3.0
 """No events come while `rm -r` is in .git or an ignored folder."""
 _REMOVE_WITHIN_S = 30.0
+_RULES_RETURN_S = 3.0
+"""A file of rules may be gone only while it is saved, or just before the secrets that it hides."""
 _POLL_S = 1.0
 _FULL_WALK_S = 60.0
 """A system drops events when too many come at once, and has none for another machine's writes."""
@@ -57,11 +59,16 @@ class Watch:
         self._lost_at = -math.inf
         self._losses = 0
         self._syncing: set[str] = set()
+        self._doubtful_rules: dict[str, float] = {}
+        """Files of rules that may have been deleted or emptied, each with when."""
 
     async def next(self) -> Round:
         while True:
             self._check_roots_and_rules()
             await self._keep_notified()
+            if self._awaits_rules():
+                await asyncio.sleep(_TICK_S)
+                continue
             now = time.monotonic()
             if now - self._walked_at > (_POLL_S if self._is_polling else _FULL_WALK_S):
                 self.doubt_all()
@@ -105,6 +112,18 @@ class Watch:
         wait_s = _REMOVE_MANY_AFTER_S if self._losses > _MANY_LOSSES else _REMOVE_AFTER_S
         return now - self._lost_at > wait_s or now - self._synced_at > _REMOVE_WITHIN_S
 
+    def _awaits_rules(self) -> bool:
+        """For as long as deleting goes on, since `rm -r` takes the rules first."""
+        now = time.monotonic()
+        self._doubtful_rules = {
+            path: since
+            for path, since in self._doubtful_rules.items()
+            if now - max(since, self._lost_at) < _RULES_RETURN_S
+            and now - since < _REMOVE_WITHIN_S
+            and _is_missed(path)
+        }
+        return bool(self._doubtful_rules)
+
     def _may_remove(self) -> bool:
         """Deleting may have begun during the round. Its removals then wait for a later one."""
         if not (is_calm := self._is_calm()):
@@ -118,6 +137,8 @@ class Watch:
         is_shown = name in (IGNORE_FILE, ".git") or not is_hidden(name)
         if is_new_or_gone and is_shown and not os.path.lexists(path):
             self._lost_at, self._losses = time.monotonic(), self._losses + 1
+        if name == IGNORE_FILE:
+            self._doubtful_rules[path] = time.monotonic()
         if name == IGNORE_FILE or (name == ".git" and is_new_or_gone):
             self._changed.add(folder)
         self._changed.add(path)
@@ -134,6 +155,10 @@ class Watch:
                 self._must_restart |= now.is_folder or not before or before.path != now.path
         stamps = {path: _stamp_at(path) for path in self._rule_stamps}
         if stamps != self._rule_stamps:
+            changed = (
+                path for path, was in self._rule_stamps.items() if was not in (None, stamps[path])
+            )
+            self._doubtful_rules |= dict.fromkeys(changed, time.monotonic())
             self._rule_stamps, self._lost_at = stamps, time.monotonic()  # .git may be going
             self.doubt_all()
 
@@ -187,6 +212,14 @@ def _stamp_at(path: str) -> str | None:
     with suppress(OSError, ValueError):
         return stamp_of(os.stat(path))  # noqa: PTH116
     return None
+
+
+def _is_missed(rule_file: str) -> bool:
+    """A .gitignore that has gone with its folder had nothing left to hide."""
+    with suppress(OSError, ValueError):
+        return not os.stat(rule_file).st_size  # noqa: PTH116
+    folder, name = os.path.split(rule_file)
+    return name != IGNORE_FILE or os.path.isdir(folder)  # noqa: PTH112
 
 
 def _shown_in(folder: str, scope: set[str]) -> Iterable[str]:
