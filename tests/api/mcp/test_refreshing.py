@@ -220,3 +220,36 @@ async def test_calls_at_once_all_see_the_change_which_is_sent_once(project):
         answers = await asyncio.gather(*(found(agent, "badger") for _ in range(6)))
         assert all(documents == {"d/a.txt", "d/b.txt"} for documents, _ in answers)
         assert sum(bool(note) for _, note in answers) == 1
+
+
+async def test_an_undone_edit_that_another_client_had_sent_is_undone_in_the_session(project):
+    project.write({"d/a.txt": "walrus"})
+    async with project.agent() as agent:
+        await agent.call("ingest", path="d")
+        for _ in range(2):
+            project.write({"d/a.txt": "badger"})  # the session's totals stay the same
+            await push(project, "d")
+            await project.let_its_clock_tick()
+            project.write({"d/a.txt": "walrus"})
+            assert await agent.snippets("walrus badger") == ["walrus"]
+
+
+async def test_a_deleted_file_that_is_ignored_is_said_to_be_gone(project):
+    project.write({".gitignore": "*.log", "app.log": "walrus"})
+    await push(project, "app.log")
+    (project / "app.log").unlink()
+    async with project.agent() as agent:
+        assert "Its file is gone" in (await found(agent, "walrus"))[1]
+
+
+async def test_a_search_or_a_read_may_spell_a_files_name_another_way(project):
+    project.write({"src/a.txt": "walrus", "b.txt": "walrus"})
+    async with project.agent() as agent:
+        await agent.call("ingest", path=".")
+        for name in ("src/a.txt", str(project / "src/a.txt")):
+            assert (await agent.call("read", document=name, lines="1"))[1]["text"] == "walrus"
+        for name in ("src/a.txt", "src/*"):
+            assert (await found(agent, "walrus", document=name))[0] == {"./src/a.txt"}
+        await agent.call("ingest", content="walrus", document="src/a.txt")
+        for name in ("src/a.txt", "src/*"):
+            assert (await found(agent, "walrus", document=name))[0] == {"src/a.txt"}

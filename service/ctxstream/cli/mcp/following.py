@@ -21,6 +21,7 @@ _RESENT_BYTES_PER_S = 256 * 2**10
 
 TOO_LARGE = "It is too large to send at each change: call ingest with its path."
 _NOT_ALLOWED = "It is hidden or ignored, so it is only read if you call ingest with its path."
+_GONE = "Its file is gone, but is hidden or ignored, so call delete to remove it."
 _NO_FOLDER = "Its folder is missing."
 _IN_OTHER_HANDS = "Another upload of it is unfinished."
 
@@ -42,6 +43,8 @@ class Following:
         self._not_before: dict[str, float] = {}
         self._digests: dict[str, tuple[str, str]] = {}
         """By path, a stamp and the digest that the file then had."""
+        self._touches: dict[str, str] = {}
+        """By name, the stamp that its file had when `is_newly_touched` last said so."""
 
     def take_stock(self) -> None:
         """Catch up with the ledger."""
@@ -88,6 +91,33 @@ class Following:
             return digest == origin.digest
         return False
 
+    def is_newly_touched(self, name: str) -> bool:
+        """Once for each touch. It may have undone an edit that another client had sent."""
+        origin = self.documents[name].origin
+        with suppress(OSError):
+            stamp = contents.stamp_of(os.lstat(origin.path))
+            if origin.size_bytes and stamp != self._touches.get(name):
+                self._touches[name] = stamp
+                return self.was_only_touched(origin)
+        return False
+
+    def name_meant_by(self, given: str) -> str:
+        """A file's document is `./src/a.py` after an ingest of `.`, and agents write `src/a.py`."""
+        names = self._ledger.documents
+        if given in names:
+            return given
+        if "*" in given:
+            start = given.partition("*")[0]
+            if not any(name.startswith(start) for name in names):
+                return f"./{given}" if any(n.startswith(f"./{start}") for n in names) else given
+            return given
+        with suppress(OSError, ValueError):
+            path = os.path.realpath(Path(self._permission.roots.folders[0], given))
+            for name, (_, origin) in self.documents.items():
+                if origin.path == path and not origin.is_name_given:
+                    return name
+        return given
+
     def reason_to_leave(self, followed: Followed) -> str | None:
         """Why a document must stay as it is, though its file has changed or gone."""
         receipt, origin = followed
@@ -95,7 +125,7 @@ class Following:
         if newest["state"] == "open" or "origin" not in newest:
             return _IN_OTHER_HANDS
         if not self._permission.allows(origin.path):
-            return _NOT_ALLOWED
+            return _NOT_ALLOWED if os.path.lexists(origin.path) else _GONE
         root = next(r for r in self._permission.roots.folders if paths.is_within(origin.path, r))
         if not all(map(os.path.isdir, [root, origin.folder or root])):
             return _NO_FOLDER

@@ -31,13 +31,14 @@ class Ledger:
         self._unsteady: list[str] = []
         """The documents that were new or different in the last listing, such as a live log."""
 
-    async def update(self, client: Client) -> None:
-        """Catch up, if the session's totals show that someone else has written to it."""
+    async def update(self, client: Client) -> bool:
+        """Catch up, if the totals show that someone else has written. Returns whether it listed."""
         totals = await self._totals_at(client)
         if totals != self._totals and totals[0] == self._totals[0] and self._unsteady:
             await self.look_up(client, self._unsteady)
-        if totals != self._totals:
+        if must_list := totals != self._totals:
             await self.list_all(client)
+        return must_list
 
     async def look_up(self, client: Client, names: Collection[str]) -> None:
         """Totals miss a change that keeps the sizes, so do this before writing to a document."""

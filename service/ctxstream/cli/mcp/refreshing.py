@@ -61,10 +61,9 @@ class Refresher:
     async def refresh(self, client: Client) -> Changes:
         async with self._lock:
             self._recorder.client, self._changes = client, Changes()
-            await self.ledger.update(client)
+            is_listed = await self.ledger.update(client)
             self.permission.read_rules_anew()
-            self.following.take_stock()
-            changed = self._to_write(self.following.documents)
+            changed = self._to_write(await self._differing(client, is_listed))
             self._removed = {
                 n: f for n, f in self._removed.items() if n not in self.ledger.documents
             }
@@ -77,6 +76,17 @@ class Refresher:
                 self._changes.give_up(changed, [*back, *new], reason)
             self._note_refusals()
             return self._changes
+
+    async def _differing(self, client: Client, is_listed: bool) -> list[str]:
+        """The documents whose files have other stamps. An edit may have left the totals alone."""
+        following, state_of = self.following, self._pusher.state_of
+        following.take_stock()
+        names = [n for n, each in following.documents.items() if state_of(each.origin) != "same"]
+        touched = [name for name in names if following.is_newly_touched(name)]
+        if touched and not is_listed:
+            await self.ledger.look_up(client, touched)
+            following.take_stock()
+        return names
 
     def _to_write(self, names: Iterable[str]) -> list[str]:
         """The documents to send again or remove. It notes those that are old, and must stay so."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TypeVar, cast
 
 from ctxstream.cli.mcp.adding import Adding
+from ctxstream.cli.mcp.following import Following
 from ctxstream.cli.mcp.permission import Permission
 from ctxstream.cli.mcp.refreshing import Refresher
 from ctxstream.cli.mcp.roots import Roots
@@ -98,11 +99,13 @@ class Workspace:
         """Refresh, and then run the tool in the room that the notes on that leave."""
         changes: Changes = Changes()
         warnings: list[str] = []
-        for session in dict.fromkeys(sessions):
-            refresher = self._refresher(client, session)
+        refreshers = [self._refresher(client, session) for session in dict.fromkeys(sessions)]
+        for refresher in refreshers:
             with suppress(BadRequest, Forbidden):  # the tool meets it too, and says so
                 changes.extend(await refresher.refresh(client))
             warnings += on_references(arguments, refresher.replaced)
+        if len(refreshers) == 1:
+            arguments = _with_names_meant(arguments, refreshers[0].following)
         max_chars = arguments.max_chars
         if isinstance(arguments, ReadArguments) and arguments.document:
             max_chars = arguments.document_max_chars
@@ -129,6 +132,15 @@ def _sends_files(arguments: IngestArguments) -> bool:
     """As whole documents. Any other use of a path is not followed."""
     is_part = arguments.append or arguments.node or arguments.parent_id
     return arguments.content is None and not is_part
+
+
+def _with_names_meant(arguments: A, following: Following) -> A:
+    if isinstance(arguments, IngestArguments) or not (given := arguments.document):
+        return arguments
+    following.take_stock()
+    meant = following.name_meant_by
+    document = meant(given) if isinstance(given, str) else list(map(meant, given))
+    return arguments.model_copy(update={"document": document})
 
 
 async def _sessions_of(client: Client, arguments: SearchArguments) -> list[str]:
