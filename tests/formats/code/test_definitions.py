@@ -122,6 +122,42 @@ def test_a_syntax_error_leaves_the_other_definitions(language, source):
     assert {"before", "after"} <= {each.title for each in read(source, language)}
 
 
+@pytest.mark.parametrize("language", ["typescript", "tsx"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_call_signatures_without_semicolons_hide_no_definition(language, line_end):
+    signatures = """\
+  <A>(recipe: Recipe<A>): A // the plain one
+
+  /**
+   * Curried.
+   */
+  <A extends Base>(recipe: A): Curried<
+    A,
+    false
+  >
+  // With a state.
+  <A, B extends any[]>(recipe: (state: A, ...rest: B) => A): (state?: A) => A
+  <
+    A
+  >(base: A): A
+"""
+    source = (
+        f"export interface Produce {{\n{signatures}}}\n"
+        f"export const dual: {{\n{signatures}}} = function () {{}}\n"
+        "export interface Queue<in out A, out B> {\n  take(): A\n}\n"
+    )
+
+    passages = read(source.replace("\n", line_end), language)
+
+    assert [entry for each in passages for entry in each.outline] == [
+        [1, "Produce", 1, 16, []],
+        [1, "dual", 17, 32, []],
+        [1, "Queue", 33, 35, []],
+        [2, "take", 34, 34, ["Queue"]],
+    ]
+    assert "\n".join(each.content for each in passages) + "\n" == source
+
+
 def test_prototypes_after_a_macro_are_no_function_in_the_old_style():
     source = (
         "LIST_OF(a) get(b c);\nint put(void);\nstruct d {\n  int e;\n};\nint old(f) int f; {}\n"

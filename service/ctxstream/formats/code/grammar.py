@@ -56,6 +56,8 @@ class Grammar:
     after a syntax error.
     """
     prepare: Callable[[bytes], Prepared] = Prepared
+    respell: Callable[[bytes], bytes] = bytes
+    """For a source that did not parse: the same in a form that may, with the same offsets."""
 
     @cached_property
     def query(self) -> Query:

@@ -40,6 +40,9 @@ def _roots(source: bytes, grammar: Grammar) -> Iterator[Node]:
     """Of the whole source; or of its parts, if a syntax error has swallowed later definitions."""
     parser = Parser(grammar.language)
     root = parser.parse(source).root_node
+    if root.has_error and (respelled := grammar.respell(source)) != source:
+        del root
+        root = parser.parse(source := respelled).root_node
     starts = _fresh_starts(source, root, grammar) if root.has_error and grammar.first_words else []
     if not starts:
         yield root

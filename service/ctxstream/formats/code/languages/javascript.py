@@ -8,6 +8,7 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node
 
 from ctxstream.formats.code.grammar import Grammar, Match, Role
+from ctxstream.formats.code.languages.type_syntax import respelled
 
 _VALUES = "[(arrow_function) (function_expression) (generator_function) (class) {}]"
 _FUNCTION = _VALUES.format("")
@@ -180,6 +181,7 @@ def _grammar(language: object, patterns: str) -> Grammar:
         language=Language(language),
         patterns=_PATTERNS + patterns,
         first_words=b"export|function|async|class|abstract|interface|type|enum|declare|const|let|var",
+        respell=respelled if patterns is _TYPESCRIPT_PATTERNS else bytes,
         rules={
             "top": _top,
             "binding": _binding,
