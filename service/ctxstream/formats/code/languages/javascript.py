@@ -1,7 +1,7 @@
 """JavaScript and TypeScript, with or without JSX."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import tree_sitter_javascript
 import tree_sitter_typescript
@@ -176,12 +176,12 @@ def _namespace(node: Node) -> Iterator[Match]:
         yield from _top(body)
 
 
-def _grammar(language: object, patterns: str) -> Grammar:
+def _grammar(language: object, patterns: str, respell: Callable[[bytes], bytes] = bytes) -> Grammar:
     return Grammar(
         language=Language(language),
         patterns=_PATTERNS + patterns,
         first_words=b"export|function|async|class|abstract|interface|type|enum|declare|const|let|var",
-        respell=respelled if patterns is _TYPESCRIPT_PATTERNS else bytes,
+        respell=respell,
         rules={
             "top": _top,
             "binding": _binding,
@@ -194,8 +194,10 @@ def _grammar(language: object, patterns: str) -> Grammar:
 
 
 _JAVASCRIPT = _grammar(tree_sitter_javascript.language(), _JAVASCRIPT_PATTERNS)
-_TYPESCRIPT = _grammar(tree_sitter_typescript.language_typescript(), _TYPESCRIPT_PATTERNS)
-_TSX = _grammar(tree_sitter_typescript.language_tsx(), _TYPESCRIPT_PATTERNS)
+_TYPESCRIPT = _grammar(
+    tree_sitter_typescript.language_typescript(), _TYPESCRIPT_PATTERNS, respelled
+)
+_TSX = _grammar(tree_sitter_typescript.language_tsx(), _TYPESCRIPT_PATTERNS, respelled)
 
 
 def grammar_for(source: bytes) -> Grammar:
