@@ -38,6 +38,8 @@ def test_each_platform_has_wheels_of_everything_and_the_sqlite_that_is_tested(pl
     (tmp_path / "tested.txt").write_text(f"apsw=={version('apsw')}")
     resolve = [*UV, "pip", "compile", ROOT / "pyproject.toml"]
     options = ["--only-binary=:all:", f"--python-platform={platform}", "--constraint=tested.txt"]
+    if platform == "aarch64-unknown-linux-musl":  # the one exception, which the README names
+        options.append("--no-binary=tree-sitter")
 
     run = subprocess.run([*resolve, *options], cwd=tmp_path, capture_output=True, text=True)
 
