@@ -10,6 +10,7 @@ import orjson
 from ctxstream.client.failures import Backoff, Interruption, is_transient
 from ctxstream.client.transport import Transport
 from ctxstream.errors import BadRequest, CtxstreamError, TooLarge, error_with_status
+from ctxstream.formats.passage_text import fits_utf8
 from ctxstream.model.file import SmallFile
 from ctxstream.model.replies import Receipt
 
@@ -78,10 +79,10 @@ def _as_json(file: SmallFile) -> bytes:
     """Raises for what JSON cannot hold. The server checks the rest."""
     if not isinstance(file.data, bytes | bytearray | memoryview):
         raise BadRequest("bad_source", f"The data is {type(file.data).__name__}. Give bytes.")
-    if not (isinstance(file.document, str) and _is_utf8(file.document)):
+    if not (isinstance(file.document, str) and fits_utf8(file.document)):
         raise BadRequest("bad_name", f"The name {file.document!r} is not UTF-8. Choose another.")
     for name, text in (("origin", file.origin), ("format", file.format)):
-        if not (text is None or (isinstance(text, str) and _is_utf8(text))):
+        if not (text is None or (isinstance(text, str) and fits_utf8(text))):
             raise BadRequest("bad_parameter", f"{name} must be text that UTF-8 can hold.")
     fields = orjson.dumps({"document": file.document, "origin": file.origin, "format": file.format})
     return b"%b,%b}" % (fields[:-1], _content(file.data))
@@ -93,7 +94,3 @@ def _content(data: bytes) -> bytes:
         if 3 * len(text := orjson.dumps(str(data, "utf-8"))) <= 4 * len(data):
             return b'"content":%b' % text
     return b'"content_base64":"%b"' % b2a_base64(data, newline=False)
-
-
-def _is_utf8(text: str) -> bool:
-    return text.isascii() or text.encode(errors="ignore").decode() == text

@@ -45,14 +45,18 @@ def may_be_copy(stamp: str, status: os.stat_result) -> bool:
     return not stamp or stamp.rpartition(".")[0] == stamp_of(status).rpartition(".")[0]
 
 
+def tick_ns_of(status: os.stat_result) -> int:
+    """The longest that the clock of the file's file system may stand still."""
+    return _FINE_GRAIN_NS if status.st_mtime_ns % _SECOND_NS else _COARSE_GRAIN_NS
+
+
 def settled_stamp_of(status: os.stat_result) -> str:
     """For a file that is about to be read. Empty if a write might leave its stamp as it is.
 
     That is so within a tick of the file system's clock, and in /proc, where every size is 0.
     """
     changed_ns = max(status.st_ctime_ns, status.st_mtime_ns if os.name == "nt" else 0)
-    grain_ns = _FINE_GRAIN_NS if status.st_mtime_ns % _SECOND_NS else _COARSE_GRAIN_NS
-    is_settled = status.st_size and time.time_ns() - changed_ns > grain_ns
+    is_settled = status.st_size and time.time_ns() - changed_ns > tick_ns_of(status)
     return stamp_of(status) if is_settled else ""
 
 

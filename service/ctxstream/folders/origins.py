@@ -10,6 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from ctxstream.folders import paths
+from ctxstream.formats.passage_text import fits_utf8
 from ctxstream.model.file import DecodeErrors
 from ctxstream.model.replies import Receipt
 
@@ -50,13 +51,15 @@ class Origin(NamedTuple):
         marks = self.is_named + 2 * self.is_name_given
         state = (self.size_bytes, self.stamp, self.digest, self.machine)
         fields = [_TAG, self.path, folder, marks, *self.reading, *state, self.walked_ns, self.glob]
-        is_utf8 = self.path.encode(errors="ignore").decode() == self.path
-        return json.dumps(fields, ensure_ascii=not is_utf8, separators=(",", ":"))
+        return json.dumps(fields, ensure_ascii=not fits_utf8(self.path), separators=(",", ":"))
 
 
 def origin_of(receipt: Receipt) -> Origin | None:
     """None if the document has none, or one that another program wrote."""
-    text = receipt.get("origin", "")
+    return load_origin(receipt.get("origin", ""))
+
+
+def load_origin(text: str) -> Origin | None:
     if not text.startswith(f'["{_TAG}",'):
         return None
     try:

@@ -15,6 +15,7 @@ from ctxstream.folders.names import Job
 from ctxstream.folders.origins import Origin, Reading, this_machine
 from ctxstream.folders.outcomes import SKIPPED_AS, Outcome
 from ctxstream.folders.target import Target
+from ctxstream.formats.passage_text import fits_utf8
 from ctxstream.formats.recognition import HEAD_BYTES
 from ctxstream.formats.registry import choose_spec
 from ctxstream.model.file import (
@@ -267,6 +268,6 @@ def _with_state(job: Job, size_bytes: int, stamp: str, digest: str) -> Origin:
     )
     if len(origin.path) > MAX_ORIGIN_BYTES // 8 and len(origin.dump().encode()) > MAX_ORIGIN_BYTES:
         raise BadRequest("path_too_long", "Its path is too long to be kept. Move it higher up.")
-    if not job.name.isascii() and job.name.encode(errors="ignore").decode() != job.name:
+    if not fits_utf8(job.name):
         raise BadRequest("bad_name", "Its name is not UTF-8. Rename it.")
     return origin

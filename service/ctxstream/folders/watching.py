@@ -14,6 +14,7 @@ from ctxstream.folders.ignoring import IGNORE_FILE
 from ctxstream.folders.notifications import Notifications
 from ctxstream.folders.pusher import Seen
 from ctxstream.folders.walk import Root, is_hidden
+from ctxstream.formats.passage_text import fits_utf8
 
 _TICK_S = 0.25
 _REMOVE_AFTER_S = 0.3
@@ -169,7 +170,7 @@ class Watch:
         self._must_restart = False
         places = [place for place in self._places.values() if place]
         # A folder whose name is not UTF-8 cannot be watched, but has no file that can be pushed.
-        folders = {each for each in self._folders if each.encode(errors="ignore").decode() == each}
+        folders = set(filter(fits_utf8, self._folders))
         folders |= {p.path if p.is_folder else os.path.dirname(p.path) for p in places}  # noqa: PTH120
         await notifications.start(set(filter(os.path.isdir, folders)))
         if notifications.refusal and not self._is_polling:

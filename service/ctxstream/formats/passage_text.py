@@ -6,6 +6,11 @@ from typing import Any
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def fits_utf8(text: str) -> bool:
+    """A file's name does not if its bytes were not UTF-8."""
+    return text.isascii() or not _SURROGATE.search(text)
+
+
 def without_surrogates(text: str) -> str:
     """Replace lone surrogates, which JSON can escape but UTF-8 cannot encode, with U+FFFD."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

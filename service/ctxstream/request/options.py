@@ -16,6 +16,7 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from ctxstream.errors import BadRequest
+from ctxstream.formats.passage_text import fits_utf8
 from ctxstream.formats.registry import APPENDING_FORMATS, FORMATS
 from ctxstream.model.chunk import MAX_CHUNK_ID
 from ctxstream.model.file import MAX_ORIGIN_BYTES, DecodeErrors
@@ -317,8 +318,7 @@ def require_query(q: str | None, syntax: Syntax, typos: bool) -> None:
 
 
 def check_origin(origin: str | None) -> None:
-    encoded = (origin or "").encode(errors="ignore")
-    if len(encoded) > MAX_ORIGIN_BYTES or encoded.decode() != (origin or ""):
+    if origin and not (fits_utf8(origin) and len(origin.encode()) <= MAX_ORIGIN_BYTES):
         raise BadRequest("bad_parameter", f"origin may be up to {MAX_ORIGIN_BYTES} bytes of UTF-8.")
 
 

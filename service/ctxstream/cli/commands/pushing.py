@@ -14,7 +14,7 @@ from ctxstream.cli.commands.push_report import Report
 from ctxstream.cli.commands.push_target import Server
 from ctxstream.cli.commands.querying import checked, rolling_options, show_pages
 from ctxstream.cli.display.failures import explain
-from ctxstream.cli.display.progress import drawn
+from ctxstream.cli.display.progress import DRAW_AFTER_S, drawn
 from ctxstream.cli.display.results import Results
 from ctxstream.cli.display.terminal import show, show_json, tell
 from ctxstream.client.files import unpacked
@@ -28,7 +28,6 @@ from ctxstream.folders.walk import Found, Root, Walk
 from ctxstream.model.replies import Ranking, Receipt
 
 _WARN_IF_STAGED_AFTER_S = 2.0
-_DRAW_AFTER_S = 0.25
 _RANK_EVERY_S = 0.5
 _COUNT_EVERY_S = 2.0
 _FIRST_PAUSE_S = 0.25
@@ -54,7 +53,7 @@ class Push:
         if report.as_json and rolling:
             report.held = []
         try:
-            with drawn(server.progress, as_json=report.as_json, after_s=_DRAW_AFTER_S) as is_drawn:
+            with drawn(server.progress, as_json=report.as_json, after_s=DRAW_AFTER_S) as is_drawn:
                 ranking = asyncio.create_task(self._keep_ranking()) if is_drawn else None
                 try:
                     await self._push(roots, sync)

@@ -12,7 +12,7 @@ from ctxstream.cli.commands.querying import rolling_options
 from ctxstream.cli.commands.scratch import SESSION, Scratch
 from ctxstream.cli.display import layout
 from ctxstream.cli.display.failures import explain
-from ctxstream.cli.display.progress import ProgressView, drawn
+from ctxstream.cli.display.progress import DRAW_AFTER_S, ProgressView, drawn
 from ctxstream.cli.display.results import tell_what_was_not_read
 from ctxstream.cli.display.terminal import tell
 from ctxstream.client.files import unpacked
@@ -21,8 +21,6 @@ from ctxstream.folders.outcomes import SKIPPED_AS, Outcome, Tally
 from ctxstream.folders.target import Target
 from ctxstream.model.replies import Ranking
 
-_DRAW_AFTER_S = 0.25
-"""A small file is done by then, and need not wait for the display to load."""
 _MOST_TROUBLES_TOLD = 5
 
 
@@ -39,7 +37,7 @@ class Sift:
         name = path.encode(errors="replace")[-512:].decode(errors="ignore")
         file = Input(path, "stdin" if path == STDIN else name)
         self.progress.begin(file.name, file.size_bytes)
-        with drawn(self.progress, as_json=self.as_json, after_s=_DRAW_AFTER_S) as is_drawn:
+        with drawn(self.progress, as_json=self.as_json, after_s=DRAW_AFTER_S) as is_drawn:
             rolling = rolling_options(self.searching) if is_drawn else {}
             receipt = await self.scratch.upload(
                 file.source,
@@ -67,7 +65,7 @@ class Sift:
             earlier=(),
         )
         tally, not_read = Tally(), list[Outcome]()
-        with drawn(self.progress, as_json=self.as_json, after_s=_DRAW_AFTER_S):
+        with drawn(self.progress, as_json=self.as_json, after_s=DRAW_AFTER_S):
             async with aclosing(pusher.push([Root(path)])) as outcomes:
                 async for outcome in outcomes:
                     tally.add(outcome)

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 _MAX_NAME_CHARS = 30
 
+DRAW_AFTER_S = 0.25
+"""A small file is done by then, and need not wait for the display to load."""
+
 
 class ProgressView:
     """An upload's progress and the latest ranking. Events update it, and `drawn` displays it."""

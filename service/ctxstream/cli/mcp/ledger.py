@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from ctxstream.client.client import Client
 from ctxstream.errors import Conflict, CtxstreamError, NotFound
 from ctxstream.folders.catalog import Known
-from ctxstream.folders.origins import Origin, origin_of
+from ctxstream.folders.origins import Origin, load_origin, origin_of
 from ctxstream.model.file import SmallFile
 from ctxstream.model.replies import DocumentList, Receipt
 
@@ -150,21 +150,19 @@ class Recorder:
         documents = list(map(unfinished, receipts)) if self.resends else receipts
         return {"documents": documents, "next_cursor": None}
 
-    async def delete_document(self, document: str, *, session: str, generation: str) -> None:
+    async def delete_document(self, document: str, *, session: str, generation: str | None) -> None:
         await self.client.delete_document(document, session=session, generation=generation)
         self.ledger.record(document, None)
 
     async def delete_version(self, receipt: Receipt) -> None:
         """A version that a refused upload left staged goes with it, which no generation allows."""
-        name, generation = (
-            receipt["document"],
-            None if receipt["pending"] else receipt["generation"],
+        generation = None if receipt["pending"] else receipt["generation"]
+        await self.delete_document(
+            receipt["document"], session=receipt["session"], generation=generation
         )
-        await self.client.delete_document(name, session=receipt["session"], generation=generation)
-        self.ledger.record(name, None)
 
     def _refusal(self, name: str, text: str | None) -> Conflict | None:
-        origin = origin_of(cast(Receipt, {"origin": text or ""}))
+        origin = load_origin(text or "")
         if origin is None or self.may_write(name, origin):
             return None
         return Conflict("superseded", "The file or its document was changed meanwhile.")

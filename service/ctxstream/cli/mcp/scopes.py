@@ -13,16 +13,13 @@ from ctxstream.cli.mcp.globs import Glob
 from ctxstream.errors import BadRequest, CtxstreamError
 from ctxstream.folders import paths
 from ctxstream.folders.catalog import prefix_in
-from ctxstream.folders.contents import stamp_of
+from ctxstream.folders.contents import stamp_of, tick_ns_of
 from ctxstream.folders.ignoring import IGNORE_FILE, Ignoring
 from ctxstream.folders.origins import Origin, Reading
 from ctxstream.folders.outcomes import Outcome
 from ctxstream.folders.pusher import Pusher
 from ctxstream.folders.sending import failure
 from ctxstream.folders.walk import Found, Root, Walk
-
-_SECOND_NS = 10**9
-_FINE_GRAIN_NS, _COARSE_GRAIN_NS = _SECOND_NS // 50, 2 * _SECOND_NS
 
 Key = tuple[str, str, str]
 
@@ -185,5 +182,5 @@ def _stamp(path: str, before_ns: int | None = None) -> str | None:
         status = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
         return ""
-    grain_ns = _FINE_GRAIN_NS if status.st_mtime_ns % _SECOND_NS else _COARSE_GRAIN_NS
-    return None if before_ns and status.st_ctime_ns > before_ns - grain_ns else stamp_of(status)
+    is_too_new = before_ns and status.st_ctime_ns > before_ns - tick_ns_of(status)
+    return None if is_too_new else stamp_of(status)

@@ -27,6 +27,12 @@ class Batch(NamedTuple):
     size_bytes: int
 
 
+def queued_bytes(passage: Passage) -> int:
+    """What it counts as in the writer's queue."""
+    text_bytes = len(passage.content) + len(passage.keywords) + len(passage.layer or "")
+    return text_bytes + PASSAGE_OVERHEAD_BYTES
+
+
 class PassageBuffer:
     """Numbers and analyses passages, and holds them until they are taken."""
 
@@ -56,12 +62,7 @@ class PassageBuffer:
                 self._to_skip -= 1
                 continue
             self._parsed.append(passage)
-            self.size_bytes += (
-                len(passage.content)
-                + len(passage.keywords)
-                + len(passage.layer or "")
-                + PASSAGE_OVERHEAD_BYTES
-            )
+            self.size_bytes += queued_bytes(passage)
             # The end of a long JSON string gives many passages at once. Let others run between.
             if self.size_bytes - paused_at_bytes > _OPERATION_BYTES:
                 paused_at_bytes = self.size_bytes

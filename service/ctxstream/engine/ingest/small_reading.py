@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ctxstream.engine.documents.operations import AddFile
 from ctxstream.engine.documents.version_choice import ForNewFile
-from ctxstream.engine.ingest.tracking import PASSAGE_OVERHEAD_BYTES
+from ctxstream.engine.ingest.passages import queued_bytes
 from ctxstream.errors import CtxstreamError
 from ctxstream.formats.reader import FileReader
 from ctxstream.model.file import Checkpoint
@@ -70,5 +70,4 @@ def _parse(file: Unread, limits: Limits) -> tuple[Reading, list[Passage]]:
         return None, []
     end = Checkpoint(len(file.data), reader.line)
     operation = AddFile(file.choice, [], end, reader.findings)
-    text_bytes = sum([len(p.content) + len(p.keywords) + len(p.layer or "") for p in passages])
-    return Ready(operation, text_bytes + PASSAGE_OVERHEAD_BYTES * len(passages)), passages
+    return Ready(operation, sum(map(queued_bytes, passages))), passages

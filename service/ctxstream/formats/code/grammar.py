@@ -1,6 +1,6 @@
 """What is declared about a language: its tree-sitter grammar, and a query for its definitions."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -62,6 +62,16 @@ class Grammar:
     @cached_property
     def query(self) -> Query:
         return Query(self.language, self.patterns)
+
+
+def unwrapped(unread: list[Node], wrappers: Container[str]) -> Iterator[Node]:
+    """Takes nodes from the list's end, and goes into wrappers. The caller may add more to it."""
+    while unread:
+        node = unread.pop()
+        if node.type in wrappers:
+            unread += node.named_children
+        else:
+            yield node
 
 
 def blanked(text: bytes) -> bytes:

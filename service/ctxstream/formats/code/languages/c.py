@@ -7,7 +7,7 @@ import tree_sitter_c
 import tree_sitter_cpp
 from tree_sitter import Language, Node
 
-from ctxstream.formats.code.grammar import Grammar, Match, Role
+from ctxstream.formats.code.grammar import Grammar, Match, Role, unwrapped
 from ctxstream.formats.code.languages.preprocessor import prepared
 
 _PATTERNS = """
@@ -127,12 +127,8 @@ def _namespace(node: Node) -> Iterator[Match]:
 
 
 def _variables(scope: Node) -> Iterator[Match]:
-    unread = scope.named_children
-    while unread:
-        node = unread.pop()
-        if (kind := node.type) in _AROUND_DECLARATIONS:
-            unread += node.named_children
-        elif kind == "declaration" and not node.has_error:
+    for node in unwrapped(scope.named_children, _AROUND_DECLARATIONS):
+        if node.type == "declaration" and not node.has_error:
             first = node.children[0]
             is_extern = first.type == "storage_class_specifier" and first.text == b"extern"
             for each in node.children_by_field_name("declarator"):

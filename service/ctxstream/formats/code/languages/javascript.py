@@ -7,7 +7,7 @@ import tree_sitter_javascript
 import tree_sitter_typescript
 from tree_sitter import Language, Node
 
-from ctxstream.formats.code.grammar import Grammar, Match, Role
+from ctxstream.formats.code.grammar import Grammar, Match, Role, unwrapped
 from ctxstream.formats.code.languages.type_syntax import respelled
 
 _VALUES = "[(arrow_function) (function_expression) (generator_function) (class) {}]"
@@ -51,8 +51,11 @@ _ROLES: dict[str, Role] = {
 _AROUND_A_VALUE = frozenset(
     {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
 )
-_AROUND_A_DECLARATION = frozenset(
-    {"export_statement", "ambient_declaration", "lexical_declaration", "variable_declaration"}
+_AROUND_A_BINDING = frozenset(
+    {
+        *("export_statement", "expression_statement"),
+        *("ambient_declaration", "lexical_declaration", "variable_declaration"),
+    }
 )
 _NAMES = frozenset({"identifier", "property_identifier", "private_property_identifier"})
 _NOT_OWNERS = (b"prototype", b"exports", b"module")
@@ -67,12 +70,8 @@ _GIVES_VALUE = re.compile(
 
 def _top(program: Node) -> Iterator[Match]:
     """The variables of a file or a namespace. Here `f = memo(() => …)` is a function too."""
-    unread = program.named_children
-    while unread:
-        node = unread.pop()
-        if (kind := node.type) in _AROUND_A_DECLARATION or kind == "expression_statement":
-            unread += node.named_children
-        elif kind in ("variable_declarator", "assignment_expression"):
+    for node in unwrapped(program.named_children, _AROUND_A_BINDING):
+        if node.type in ("variable_declarator", "assignment_expression"):
             yield from _binding(node, is_top=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import tree_sitter_python
 from tree_sitter import Language, Node
 
-from ctxstream.formats.code.grammar import Grammar, Match
+from ctxstream.formats.code.grammar import Grammar, Match, unwrapped
 
 _PATTERNS = """
 [(comment) (decorator)] @lead
@@ -21,27 +21,20 @@ _CONDITIONS = frozenset(
         *("try_statement", "except_clause", "finally_clause", "expression_statement", "ERROR"),
     }
 )
+_AROUND_TARGETS = ("pattern_list", "tuple_pattern", "list_pattern", "type", "generic_type")
 
 
 def _variables(module: Node) -> Iterator[Match]:
     unread = module.named_children
-    while unread:
-        node = unread.pop()
-        if (kind := node.type) in _CONDITIONS:
-            unread += node.named_children
-        elif kind in ("assignment", "type_alias_statement"):
+    for node in unwrapped(unread, _CONDITIONS):
+        if node.type in ("assignment", "type_alias_statement"):
             yield from (Match("variable", node, name) for name in _targets(node))
             unread += node.children_by_field_name("right")
 
 
 def _targets(assignment: Node) -> Iterator[Node]:
-    unread = assignment.children_by_field_name("left")
-    while unread:
-        node = unread.pop()
-        if (kind := node.type) == "identifier":
-            yield node
-        elif kind in ("pattern_list", "tuple_pattern", "list_pattern", "type", "generic_type"):
-            unread += node.named_children
+    nodes = unwrapped(assignment.children_by_field_name("left"), _AROUND_TARGETS)
+    return (node for node in nodes if node.type == "identifier")
 
 
 _GRAMMAR = Grammar(
